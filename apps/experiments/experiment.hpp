@@ -69,6 +69,8 @@ struct ResultTable {
   std::vector<Row> rows;
   /// Whether the report shows the first run of the first setting in detail.
   bool illustrated = true;
+  /// Whether each row ends with the seconds that one of its runs takes.
+  bool timed = false;
 };
 
 enum class Metric {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "common/estimate.hpp"
 #include "common/stopwatch.hpp"
 #include "tanml/meta/trainer.hpp"
 
@@ -38,7 +39,7 @@ double share_right(const Tensor& outputs, const Tensor& one_hot, std::size_t row
   return right / tied;
 }
 
-double score(Metric metric, const Tasks& tasks, const std::vector<Prediction>& predictions) {
+double score(Metric metric, std::span<const Task> tasks, std::span<const Prediction> predictions) {
   double numerator = 0;
   double denominator = 0;
   for (std::size_t task = 0; task < tasks.size(); ++task) {
@@ -50,6 +51,13 @@ double score(Metric metric, const Tasks& tasks, const std::vector<Prediction>& p
     }
   }
   return numerator / denominator;
+}
+
+double accuracy_margin(const Tasks& tasks, const std::vector<Prediction>& predictions) {
+  Numbers scores;
+  for (std::size_t task = 0; task < tasks.size(); ++task)
+    scores.push_back(score(Metric::accuracy, {&tasks[task], 1}, {&predictions[task], 1}));
+  return estimate_mean(scores).margin;
 }
 
 std::optional<double> coverage(const Tasks& tasks, const std::vector<Prediction>& predictions) {
@@ -106,6 +114,8 @@ void fit_and_score(const Method& method, const Draw& tasks, const Attempt& attem
   const double value = score(attempt.metric, tasks.test, predictions);
   if (!std::isfinite(value)) return;
   outcome.score = value;
+  if (attempt.metric == Metric::accuracy && tasks.test.size() > 1)
+    outcome.margin = accuracy_margin(tasks.test, predictions);
   outcome.coverage = coverage(tasks.test, predictions);
   if (attempt.detailed && attempt.metric == Metric::nmse)
     details.fits = sample_fits(fitted.predict, tasks.test);
@@ -142,6 +152,7 @@ void to_json(nlohmann::json& json, const Outcome& outcome) {
           {"fits", nlohmann::json::array()},
           {"similarity", details.similarity}};
   if (outcome.score) json["score"] = *outcome.score;
+  if (outcome.margin) json["margin"] = *outcome.margin;
   if (outcome.coverage) json["coverage"] = *outcome.coverage;
   for (const auto& [x, mean, lower, upper] : details.fits)
     json["fits"].push_back(std::vector{x, mean, lower, upper});
@@ -153,6 +164,7 @@ void from_json(const nlohmann::json& json, Outcome& outcome) {
                          .curve_scores = read_numbers(json.at("curve").at(1)),
                          .similarity = read_numbers(json.at("similarity"))}};
   if (json.contains("score")) outcome.score = json.at("score");
+  if (json.contains("margin")) outcome.margin = json.at("margin");
   if (json.contains("coverage")) outcome.coverage = json.at("coverage");
   for (const nlohmann::json& fit : json.at("fits")) {
     outcome.details.fits.push_back(

@@ -30,6 +30,8 @@ struct Details {
 struct Outcome {
   /// Empty if the run diverged.
   std::optional<double> score{};
+  /// For an accuracy: half the width of its 95 % interval over the test tasks.
+  std::optional<double> margin{};
   /// The share of the test points within their 90 % intervals, if there are any.
   std::optional<double> coverage{};
   double seconds = 0;

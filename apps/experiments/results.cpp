@@ -14,10 +14,11 @@ using Json = nlohmann::ordered_json;
 /// The mean to three digits, and the margin to as many places.
 std::string estimate_text(const Estimate& estimate) {
   const auto& [mean, margin, count] = estimate;
+  const bool has_margin = !std::isnan(margin);
   if (mean >= 1000 || (mean > 0 && mean < 1e-3))
-    return count > 1 ? fmt::format("{:.1e} ± {:.0e}", mean, margin) : fmt::format("{:.1e}", mean);
+    return has_margin ? fmt::format("{:.1e} ± {:.0e}", mean, margin) : fmt::format("{:.1e}", mean);
   const int places = mean > 0 ? std::clamp(2 - static_cast<int>(std::floor(std::log10(mean))), 0, 5) : 0;
-  return fmt::format("{:.{}f}", mean, places) + (count > 1 ? fmt::format(" ± {:.{}f}", margin, places) : "");
+  return fmt::format("{:.{}f}", mean, places) + (has_margin ? fmt::format(" ± {:.{}f}", margin, places) : "");
 }
 
 std::string cell_text(const Cell& cell) {
@@ -47,7 +48,9 @@ Estimate Cell::estimate() const {
   for (const Outcome& run : runs) {
     if (run.score) scores.push_back(*run.score);
   }
-  return estimate_mean(scores);
+  Estimate estimate = estimate_mean(scores);
+  if (runs.size() == 1) estimate.margin = runs.front().margin.value_or(estimate.margin);
+  return estimate;
 }
 
 std::string Results::metric_name() const {
@@ -60,22 +63,28 @@ std::string Results::method() const {
   };
   const bool shortened =
       protocol.runs < experiment.full.runs || protocol.iterations < experiment.full.iterations;
+  const bool over_tasks = protocol.runs == 1 && experiment.metric == Metric::accuracy;
   return fmt::format(
-      "Each cell is the mean of {}, from seed {}, with its 95 % interval. The paper's figure is in "
+      "Each cell is the mean of {}, from seed {}, with its 95 % interval{}. The paper's figure is in "
       "brackets.{}",
-      describe(protocol), seed,
+      describe(protocol), seed, over_tasks ? " over the test tasks" : "",
       shortened ? fmt::format("\nThis is shortened: --full does {}.", describe(experiment.full)) : "");
 }
 
 std::vector<TextRow> Results::rows(const ResultTable& table) const {
   std::vector<TextRow> lines{{metric_name()}};
   for (const Setting& setting : table.settings) lines[0].push_back(setting.name);
+  if (table.timed) lines[0].emplace_back("seconds a run");
   for (const Row& row : table.rows) {
     TextRow& line = lines.emplace_back(TextRow{row.label});
+    Numbers seconds;
     for (std::size_t column = 0; column < table.settings.size(); ++column) {
-      line.push_back(cell_text(cell(table.settings[column], row)) +
+      const Cell& own = cell(table.settings[column], row);
+      line.push_back(cell_text(own) +
                      (row.published.empty() ? "" : fmt::format(" ({})", row.published.at(column))));
+      for (const Outcome& run : own.runs) seconds.push_back(run.seconds);
     }
+    if (table.timed) line.push_back(fmt::format("{:.0f}", estimate_mean(seconds).mean));
   }
   return lines;
 }

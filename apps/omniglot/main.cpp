@@ -113,15 +113,18 @@ Experiment describe_convolutional(const std::string& data, std::size_t tests) {
           .metric = Metric::accuracy,
           .full = {5, *meta::Settings{.ways = 5}.completed().iterations},
           .quick = {1, 100},
-          .tables = {{"fixed",
-                      "A fixed set of T tasks",
-                      {omniglot.setting("T = 50", 50, tests), omniglot.setting("T = 150", 150, tests)},
-                      rows({})},
-                     // The one training task ties a journal to the pool that the methods draw from.
-                     {"fresh",
-                      "Fresh episodes, turned and distorted",
-                      {omniglot.setting("fresh", 1, tests)},
-                      rows(std::make_shared<const Classes>(omniglot.background))}}};
+          .tables = {
+              {.name = "fixed",
+               .title = "A fixed set of T tasks",
+               .settings = {omniglot.setting("T = 50", 50, tests), omniglot.setting("T = 150", 150, tests)},
+               .rows = rows({}),
+               .timed = true},
+              // The one training task ties a journal to the pool that the methods draw from.
+              {.name = "fresh",
+               .title = "Fresh episodes, turned and distorted",
+               .settings = {omniglot.setting("fresh", 1, tests)},
+               .rows = rows(std::make_shared<const Classes>(omniglot.background)),
+               .timed = true}}};
 }
 
 }  // namespace

@@ -109,12 +109,13 @@ std::string per_task_text(const meta::Evaluation& evaluation) {
 }
 
 void evaluate(const EvaluateFlags& flags) {
-  if (meta::ImageModel::is_in(flags.job.model)) {
+  const auto model = meta::load_any_model(flags.job.model);
+  if (const auto* of_images = std::get_if<meta::ImageModel>(&model)) {
     if (flags.per_task) throw UsageError("--per-task is for a model of a table");
-    return evaluate_images(flags.job, flags.episodes, flags.seed, flags.json);
+    return evaluate_images(*of_images, flags.job, flags.episodes, flags.seed, flags.json);
   }
   if (flags.episodes.given()) throw UsageError("--ways, --shots and --episodes are for a model of images");
-  const ModelJob job = flags.job.load();
+  const ModelJob job = flags.job.read_table_for(std::get<meta::Model>(model));
   const auto to_json = [&](const meta::Evaluation& evaluation) {
     return json_report(evaluation, flags.per_task);
   };

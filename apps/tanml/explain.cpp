@@ -54,7 +54,7 @@ std::string explanation_text(meta::Explanation explanation) {
 }
 
 void explain(const ExplainFlags& flags) {
-  const ModelJob job = flags.job.load();
+  const ModelJob job = flags.job.read_table_for(meta::Model::load(flags.job.model));
   print_by_target(job.model.explain(job.table, flags.neighbours, job.run), flags.json, explanation_json,
                   explanation_text);
 }

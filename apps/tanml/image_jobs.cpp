@@ -63,8 +63,8 @@ void EpisodeFlags::add_to(Command& command) {
   command.option("--episodes", episodes, "How many to score; 0 takes 1000").within(0, 1e6).heading("Images");
 }
 
-void evaluate_images(const ModelJobFlags& job, const EpisodeFlags& flags, std::uint64_t seed, bool json) {
-  const ImageModel model = ImageModel::load(job.model);
+void evaluate_images(const ImageModel& model, const ModelJobFlags& job, const EpisodeFlags& flags,
+                     std::uint64_t seed, bool json) {
   const meta::Settings& settings = model.settings();
   const meta::EpisodeOptions options{.ways = flags.ways > 0 ? flags.ways : *settings.ways,
                                      .shots = flags.shots > 0 ? flags.shots : *settings.shots,
@@ -102,10 +102,9 @@ void evaluate_images(const ModelJobFlags& job, const EpisodeFlags& flags, std::u
                            {"chance", fmt::format("{:.4f}", chance.mean)}});
 }
 
-void predict_images(const ModelJobFlags& job, const std::string& support,
+void predict_images(const ImageModel& model, const ModelJobFlags& job, const std::string& support,
                     const std::vector<std::string>& files) {
   using meta::detail::csv_field;
-  const ImageModel model = ImageModel::load(job.model);
   const ImageFormat format = format_for(model.settings(), model.channels());
   const std::vector<meta::ImageClass> classes = read_image_classes(support, format, note);
   const meta::Tensor chances =

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "model_job.hpp"
+#include "tanml/meta/images.hpp"
 #include "training_job.hpp"
 
 namespace tanml::apps {
@@ -21,9 +22,10 @@ struct EpisodeFlags {
   bool given() const { return ways + shots + episodes > 0; }
 };
 
-void evaluate_images(const ModelJobFlags& job, const EpisodeFlags& flags, std::uint64_t seed, bool json);
+void evaluate_images(const meta::ImageModel& model, const ModelJobFlags& job, const EpisodeFlags& flags,
+                     std::uint64_t seed, bool json);
 
-void predict_images(const ModelJobFlags& job, const std::string& support,
+void predict_images(const meta::ImageModel& model, const ModelJobFlags& job, const std::string& support,
                     const std::vector<std::string>& files);
 
 }  // namespace tanml::apps

@@ -61,7 +61,7 @@ std::string describe_settings(const meta::Settings& settings) {
   return "Settings\n" + text_table(rows, 2);
 }
 
-std::string describe_images(const meta::ImageModel& model) {
+std::string describe_model(const meta::ImageModel& model) {
   std::vector<TextRow> rows{{"channels", fmt::to_string(model.channels())},
                             {"training classes", fmt::to_string(model.training_classes().size())}};
   for (const auto& [name, tensor] : model.parameters())
@@ -69,14 +69,16 @@ std::string describe_images(const meta::ImageModel& model) {
   return fmt::format("{}\nLearned for images\n{}", describe_settings(model.settings()), text_table(rows, 2));
 }
 
-std::string describe_model(const std::string& path) {
-  if (meta::ImageModel::is_in(path)) return describe_images(meta::ImageModel::load(path));
-  const meta::Model model = meta::Model::load(path);
+std::string describe_model(const meta::Model& model) {
   std::string text =
       fmt::format("Columns\n{}\n{}", describe_columns(model), describe_settings(model.settings()));
   for (std::size_t target = 0; target < model.columns().targets.size(); ++target)
     text += '\n' + describe_target(model, target);
   return text;
+}
+
+std::string describe_file(const std::string& path) {
+  return std::visit([](const auto& model) { return describe_model(model); }, meta::load_any_model(path));
 }
 
 }  // namespace
@@ -87,7 +89,7 @@ void add_info_command(Command& program) {
                                         .summary = "Describe this build and its devices, or a model",
                                         .example = "tanml info visits.safetensors"});
   command.option("MODEL", *path, "What 'tanml train' wrote");
-  command.on_run([path] { std::cout << (path->empty() ? describe_build() : describe_model(*path)); });
+  command.on_run([path] { std::cout << (path->empty() ? describe_build() : describe_file(*path)); });
 }
 
 }  // namespace tanml::apps

@@ -11,8 +11,7 @@ void ModelJobFlags::add_to(Command& command) {
   device.add_to(command);
 }
 
-ModelJob ModelJobFlags::load() const {
-  const meta::Model loaded = meta::Model::load(model);
+ModelJob ModelJobFlags::read_table_for(const meta::Model& loaded) const {
   return {
       .model = loaded, .table = data.read(loaded.columns()), .run = {.device = device.open(), .note = note}};
 }

@@ -23,7 +23,8 @@ struct ModelJobFlags {
   DeviceFlags device;
 
   void add_to(Command& command);
-  ModelJob load() const;
+  /// `loaded` is from the file that `model` names.
+  ModelJob read_table_for(const meta::Model& loaded) const;
 };
 
 }  // namespace tanml::apps

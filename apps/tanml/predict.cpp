@@ -18,12 +18,14 @@ struct PredictFlags {
 void predict(PredictFlags flags) {
   if (!flags.support.empty()) {
     flags.more_images.insert(flags.more_images.begin(), flags.job.data.path);
-    return predict_images(flags.job, flags.support, flags.more_images);
+    return predict_images(meta::ImageModel::load(flags.job.model), flags.job, flags.support,
+                          flags.more_images);
   }
-  if (meta::ImageModel::is_in(flags.job.model))
+  const auto model = meta::load_any_model(flags.job.model);
+  if (std::holds_alternative<meta::ImageModel>(model))
     throw UsageError("a model of images needs --support: a folder with a few examples of each class");
   if (!flags.more_images.empty()) throw UsageError("a model of a table takes one table");
-  const ModelJob job = flags.job.load();
+  const ModelJob job = flags.job.read_table_for(std::get<meta::Model>(model));
   job.table.write_predictions(std::cout, job.model.predict(job.table, job.run));
   if (job.table.open_row_count() == 0) note("Every row has a target. Leave it empty in the rows to predict.");
 }

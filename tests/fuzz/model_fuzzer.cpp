@@ -4,7 +4,7 @@
 #include <optional>
 #include <sstream>
 
-#include "model/model_file.hpp"
+#include "images/image_model_file.hpp"
 
 namespace {
 
@@ -15,7 +15,9 @@ std::optional<Safetensors> read_resealed(const std::string& bytes) {
   try {
     std::istringstream input(bytes);
     std::istringstream sealed(seal(decode_safetensors(input), model_format));
-    return to_safetensors(to_model(unseal(sealed, model_format)));
+    const Safetensors contents = unseal(sealed, model_format);
+    return contents.metadata.contains(image_channels_key) ? to_safetensors(to_image_model(contents))
+                                                          : to_safetensors(to_model(contents));
   } catch (const tanml::Error&) {
     return std::nullopt;
   }

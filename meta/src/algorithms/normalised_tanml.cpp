@@ -9,14 +9,8 @@ namespace {
 
 using namespace detail;
 
-/// 0, 1, 2 and so on, times a step and rounded down.
-Tensor evenly_spaced(std::size_t count, std::size_t below) {
-  Tensor positions = Tensor::full({count}, 0);
-  for (std::size_t i = 0; i < count; ++i) {
-    const std::size_t position = i * below / count;
-    positions.values<double>()[i] = static_cast<double>(position);
-  }
-  return positions;
+Var as_constant(const autodiff::Tape& tape, const std::vector<std::size_t>& positions) {
+  return tape.constant(Tensor({positions.size()}, std::vector<double>(positions.begin(), positions.end())));
 }
 
 class NormalisedTanml final : public Algorithm {
@@ -56,7 +50,7 @@ class NormalisedTanml final : public Algorithm {
     const Var& z = episode.descriptors()[block];
     const std::size_t tasks = episode.references()[block].shape()[0];
     const std::size_t count = std::min(tasks, options_.most_references);
-    const Var chosen = z.tape().constant(evenly_spaced(count, tasks));
+    const Var chosen = as_constant(z.tape(), evenly_spaced(count, tasks));
     const Var references = gather(episode.references()[block], chosen);
 
     const Var centre = mean(references, 0);
@@ -67,7 +61,7 @@ class NormalisedTanml final : public Algorithm {
         numbered_parameters(parameters, numbered("kernel", block)));
     const Var logits = flatten(similarity) * exp(parameters.at(numbered("kernel.sharpness", block)));
     if (!episode.training()) return softmax(logits, 0);
-    const Var own = equal(chosen, episode.own_row(z.tape().constant(evenly_spaced(tasks, tasks))));
+    const Var own = equal(chosen, episode.own_row(as_constant(z.tape(), evenly_spaced(tasks, tasks))));
     return softmax(logits - 1e9 * own, 0) * (1 - own);
   }
 

@@ -46,6 +46,12 @@ Layers to_layers(const std::vector<Var>& blocks, const Layers& like) {
   return layers;
 }
 
+std::vector<std::size_t> evenly_spaced(std::size_t count, std::size_t below) {
+  std::vector<std::size_t> positions(count);
+  for (std::size_t i = 0; i < count; ++i) positions[i] = i * below / count;
+  return positions;
+}
+
 Tensor identity_matrix(std::size_t size) {
   Tensor matrix = Tensor::full({size, size}, 0);
   for (std::size_t i = 0; i < size; ++i) matrix.values<double>()[i * size + i] = 1;

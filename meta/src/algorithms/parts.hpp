@@ -22,6 +22,9 @@ std::vector<Tensor> to_blocks(const std::vector<Tensor>& layers, bool per_layer)
 /// Cuts blocks back into layers of the sizes of `like`.
 Layers to_layers(const std::vector<Var>& blocks, const Layers& like);
 
+/// So many positions below a bound, from 0 in equal steps that are rounded down.
+std::vector<std::size_t> evenly_spaced(std::size_t count, std::size_t below);
+
 Tensor identity_matrix(std::size_t size);
 
 /// Meta-SGD's starting step sizes.

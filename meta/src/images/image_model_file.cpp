@@ -1,15 +1,19 @@
-// docs/model-format.md is the specification.
-#include "files/file.hpp"
-#include "images/image_model_data.hpp"
-#include "model/model_file.hpp"
+#include "images/image_model_file.hpp"
+
 #include "model/setting_text.hpp"
 
 namespace tanml::meta {
-namespace {
-
-using namespace detail;
+namespace detail {
 
 constexpr const char* classes_key = "images.classes";
+
+Safetensors to_safetensors(const ImageModelData& model) {
+  Safetensors contents{.tensors = model.parameters};
+  write_settings(model.settings, contents);
+  contents.metadata[image_channels_key] = to_text(model.channels);
+  contents.metadata[classes_key] = encode_list(model.classes);
+  return contents;
+}
 
 ImageModelData to_image_model(const Safetensors& contents) {
   if (!contents.metadata.contains(image_channels_key)) throw Error("it is a model of a table, not of images");
@@ -23,23 +27,22 @@ ImageModelData to_image_model(const Safetensors& contents) {
   return model;
 }
 
-}  // namespace
-
-bool ImageModel::is_in(const std::filesystem::path& path) {
-  return with_model_file(
-      path, [](const Safetensors& contents) { return contents.metadata.contains(image_channels_key); });
-}
+}  // namespace detail
 
 ImageModel ImageModel::load(const std::filesystem::path& path) {
-  return ImageModel(with_model_file(path, to_image_model));
+  return ImageModel(detail::with_model_file(path, detail::to_image_model));
 }
 
 void ImageModel::save(const std::filesystem::path& path) const {
-  Safetensors contents{.tensors = parameters()};
-  write_settings(settings(), contents);
-  contents.metadata[image_channels_key] = to_text(channels());
-  contents.metadata[classes_key] = encode_list(training_classes());
-  replace_file(path, seal(contents, model_format));
+  detail::replace_file(path, seal(to_safetensors(*data_), detail::model_format));
+}
+
+std::variant<Model, ImageModel> load_any_model(const std::filesystem::path& path) {
+  using namespace detail;
+  return with_model_file(path, [](const Safetensors& contents) -> std::variant<Model, ImageModel> {
+    if (contents.metadata.contains(image_channels_key)) return ImageModel(to_image_model(contents));
+    return Model(to_model(contents));
+  });
 }
 
 }  // namespace tanml::meta

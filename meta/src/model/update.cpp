@@ -28,8 +28,10 @@ constexpr std::size_t new_prototypes = 4;
 /// The descriptors of the tasks that have a ψ.
 Descriptors landmarks_of(const Parameters& parameters) {
   const Descriptors all = rows_of_references(parameters);
-  Descriptors landmarks(all.empty() ? 0 : parameters.at(numbered("psi", 0)).shape().front());
-  for (std::size_t i = 0; i < landmarks.size(); ++i) landmarks[i] = all[i * all.size() / landmarks.size()];
+  if (all.empty()) return {};
+  Descriptors landmarks;
+  for (const std::size_t task : evenly_spaced(parameters.at(numbered("psi", 0)).shape().front(), all.size()))
+    landmarks.push_back(all[task]);
   return landmarks;
 }
 

@@ -10,22 +10,6 @@
 #include "training/size_groups.hpp"
 
 namespace tanml::meta::detail {
-namespace {
-
-/// The support points, and then the query points.
-Points joined(const Task& task, const Predictor& predictor) {
-  const auto join = [&](Tensor Points::*column, std::size_t width) {
-    std::vector<double> values;
-    values.reserve((task.support.size() + task.query.size()) * width);
-    for (const Tensor* part : {&(task.support.*column), &(task.query.*column)}) {
-      for (std::size_t i = 0; i < part->size(); ++i) values.push_back((*part)[i]);
-    }
-    return Tensor({task.support.size() + task.query.size(), width}, std::move(values));
-  };
-  return {.x = join(&Points::x, predictor.inputs()), .y = join(&Points::y, predictor.outputs())};
-}
-
-}  // namespace
 
 std::vector<Batches::Slot> slots_for(std::span<const Task> tasks) {
   std::vector<Batches::Slot> slots;
@@ -92,7 +76,7 @@ void TaskSet::write_for_drawing(autodiff::Store& store, std::span<const Task> ta
   check(tasks);
   for (const Stored& stored : groups_) {
     std::vector<Points> both;
-    for (const std::size_t task : stored.tasks) both.push_back(joined(tasks[task], *learner_->predictor));
+    for (const std::size_t task : stored.tasks) both.push_back(all_points(tasks[task]));
     std::vector<PointRange> ranges(both.size());
     std::transform(both.begin(), both.end(), ranges.begin(), all_of);
     stored.all.write(store, ranges);

@@ -23,6 +23,23 @@ TEST_CASE("a run that diverges is counted and shown") {
   CHECK_CONTAINS(results.json(), "\"diverged\": 1");
 }
 
+TEST_CASE("the interval of a single run's accuracy is over its test tasks") {
+  const auto label = [](std::size_t number) { return meta::one_hot(std::vector{number}, 2); };
+  Draw tasks;
+  for (const std::size_t number : {0, 0, 0, 1}) tasks.test.push_back({.query = {label(0), label(number)}});
+  const Predict first_class = [&](std::span<const meta::Task> asked) {
+    return std::vector<meta::Prediction>(asked.size(), {.mean = label(0)});
+  };
+  const Method method{"first class", [&](const Trial&) { return Fitted{first_class}; }};
+  Outcome outcome = attempt_method(method, tasks, {.metric = Metric::accuracy});
+  outcome.seconds = 42;
+
+  Results results{.experiment = {.tables = {{.settings = {{"setting"}}, .rows = {{method}}, .timed = true}}}};
+  results.cells[{"setting", "first class"}].runs = {outcome};
+  // The standard error is 25, and Student's t for three degrees of freedom is 3.182.
+  CHECK(results.rows(results.experiment.tables[0])[1] == TextRow{"first class", "75.0 ± 79.6", "42"});
+}
+
 TEST_CASE("ordering by clusters makes each a block and puts an outlier last") {
   const std::vector<double> places{0, 50, 5, 0.2, 5.1, 0.1, 5.3};
   std::vector<double> similarity;

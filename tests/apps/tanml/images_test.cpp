@@ -25,7 +25,8 @@ TEST_CASE_FIXTURE(Shell, "a model of images is trained and scored and labels cla
   const std::string labels = output("tanml predict model --support support a,b.png c.png a,b.png");
   CHECK(labels.starts_with("image,prediction,probability\n\"a,b.png\",second,0."));
   CHECK_CONTAINS(labels, "\nc.png,'=first,0.");
-  CHECK_CONTAINS(output("tanml info model"), "Learned for images");
+  CHECK_CONTAINS(output("cat model | tanml info /dev/stdin"), "Learned for images");
+  CHECK_CONTAINS(output("cat model | tanml evaluate /dev/stdin new --episodes 2"), "2 episodes of 5 ways");
 
   CHECK_CONTAINS(error("tanml predict model c.png", 2), "needs --support");
   CHECK_CONTAINS(error("tanml train old --ways 7 -o model", 1), "7 ways need as many classes");

@@ -46,6 +46,16 @@ TEST_CASE_FIXTURE(Visits, "each algorithm trains a model that evaluate and predi
   }
 }
 
+TEST_CASE_FIXTURE(Visits, "a model may come through a pipe") {
+  output(train(""));
+  for (const char* command : {"info {}", "predict {} new.csv", "evaluate {} new.csv", "explain {} new.csv"}) {
+    const auto with_model = [&](const char* path) {
+      return "tanml " + fmt::format(fmt::runtime(command), path);
+    };
+    CHECK(output("cat model | " + with_model("/dev/stdin")) == output(with_model("model")));
+  }
+}
+
 TEST_CASE_FIXTURE(Visits, "evaluate prints its table on standard output and its warning on standard error") {
   output(train(""));
   const Outcome outcome = run("tanml evaluate model visits.csv");

@@ -114,7 +114,7 @@ TEST_CASE("a model of images survives its file and is told from one of a table")
   const std::vector<ImageClass> support = noisy_patterns(7, 1);
   const ImageModel model = ImageModel::train(noisy_patterns(6, 0), small_network({}, 5));
   model.save(folder / "model");
-  CHECK(ImageModel::is_in(folder / "model"));
+  CHECK(std::holds_alternative<ImageModel>(load_any_model(folder / "model")));
   CHECK(ImageModel::load(folder / "model").predict(support, support[0].images) ==
         model.predict(support, support[0].images));
   CHECK_FAILS(Model::load(folder / "model"), "it is a model of images");

@@ -8,6 +8,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "tanml/meta/model.hpp"
@@ -73,8 +74,6 @@ class ImageModel {
   static ImageModel train(std::vector<ImageClass> classes, Settings settings = {},
                           const RunOptions& run = {});
 
-  /// Whether the file is a model of images, rather than of a table. Throws if it is no model, or is damaged.
-  static bool is_in(const std::filesystem::path& path);
   static ImageModel load(const std::filesystem::path& path);
   void save(const std::filesystem::path& path) const;
 
@@ -95,8 +94,12 @@ class ImageModel {
 
  private:
   explicit ImageModel(detail::ImageModelData data);
+  friend std::variant<Model, ImageModel> load_any_model(const std::filesystem::path& path);
 
   std::shared_ptr<const detail::ImageModelData> data_;
 };
+
+/// A model of a table or of images, whichever the file holds. It is read once, so it may be a pipe.
+std::variant<Model, ImageModel> load_any_model(const std::filesystem::path& path);
 
 }  // namespace tanml::meta

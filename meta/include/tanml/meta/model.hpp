@@ -8,6 +8,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "tanml/meta/settings.hpp"
@@ -19,6 +20,7 @@ namespace tanml::meta {
 namespace detail {
 struct ModelData;
 }
+class ImageModel;
 
 /// Lets training go on, with the same bits, after it was stopped or killed.
 struct CheckpointOptions {
@@ -170,6 +172,7 @@ class Model {
 
  private:
   explicit Model(detail::ModelData data);
+  friend std::variant<Model, ImageModel> load_any_model(const std::filesystem::path& path);
 
   std::shared_ptr<const detail::ModelData> data_;
 };
