@@ -8,6 +8,7 @@
 #include "tanml/autodiff/check.hpp"
 #include "tanml/autodiff/ops.hpp"
 #include "tanml/autodiff/plan.hpp"
+#include "tanml/autodiff/random.hpp"
 
 using namespace tanml;
 using namespace tanml::autodiff;
@@ -56,6 +57,19 @@ TEST_CASE("elementary functions match the standard library over the whole line")
                 (precision == Precision::float32 ? 1e-6 : 1e-14));
         }
       }
+    }
+  }
+}
+
+TEST_CASE("erf is within a few units in the last place, on both sides of where its formula changes") {
+  const Tensor points = Random(1).uniform_tensor({4000}, -7, 7);
+  for (const Device& device : test::cpu_devices()) {
+    for (const Precision precision : {Precision::float32, Precision::float64}) {
+      const Tensor x = points.to(precision);
+      const Tensor y = evaluate(erf(Tape().constant(x)), device, precision);
+      double worst = 0;
+      for (std::size_t i = 0; i < x.size(); ++i) worst = std::max(worst, std::abs(y[i] / std::erf(x[i]) - 1));
+      CHECK(worst < (precision == Precision::float32 ? 3e-7 : 6e-16));
     }
   }
 }

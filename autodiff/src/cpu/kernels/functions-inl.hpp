@@ -16,6 +16,16 @@
 HWY_BEFORE_NAMESPACE();
 namespace tanml::autodiff::detail::cpu::HWY_NAMESPACE {
 
+/// The coefficients start with the constant.
+template <class T, std::size_t Count>
+HWY_INLINE Vector<T> polynomial(Vector<T> x, const std::array<double, Count>& coefficients) {
+  auto total = hn::Set(Tag<T>(), static_cast<T>(coefficients.back()));
+  TANML_UNROLL
+  for (std::size_t k = Count - 1; k > 0; --k)
+    total = hn::MulAdd(total, x, hn::Set(Tag<T>(), static_cast<T>(coefficients[k - 1])));
+  return total;
+}
+
 /// exp x = 2ⁿ exp r, with |r| at most half of log 2, where a short Taylor series is exact. It takes two
 /// thirds of the time of Highway's, because results below the least normal number may be 0.
 template <class T>
@@ -45,11 +55,44 @@ HWY_INLINE Vector<T> full_exp(Vector<T> x) {
     for (int k = 1; k <= terms; ++k) twice[k] = twice[k - 1] / k;
     return twice;
   }();
-  auto series = number(coefficients[terms]);
-  TANML_UNROLL
-  for (int k = terms - 1; k >= 0; --k) series = hn::MulAdd(series, r, number(coefficients[k]));
   const auto power = hn::ShiftLeft<fraction_bits>(hn::BitCast(hn::RebindToUnsigned<Tag<T>>(), shifted));
-  return hn::Mul(series, hn::BitCast(d, power));
+  return hn::Mul(polynomial<T>(r, coefficients), hn::BitCast(d, power));
+}
+
+/// exp(x²) erfc x from x = 1 to where erf x rounds to 1, which is 4 or 6: a polynomial in t = (x − 2)/(x + 2)
+/// that is exact at Chebyshev's nodes. It errs by 5e-8 or 9e-17 at most.
+template <class T>
+HWY_INLINE Vector<T> scaled_erfc(Vector<T> x) {
+  const auto two = hn::Set(Tag<T>(), 2);
+  const auto t = hn::Div(hn::Sub(x, two), hn::Add(x, two));
+  constexpr std::array for_float{0.25539564,    -0.427185888, 0.241664025,
+                                 -0.0789719523, 0.0035926707, 0.00683736679};
+  constexpr std::array for_double{0.25539567631050575,     -0.4271858474139579,    0.24165819424246987,
+                                  -0.07897858101585253,    0.00373289240349224,    0.006997461747753573,
+                                  -0.0008471431980760424,  -0.0009819773208131022, 4.3554202452705896e-05,
+                                  0.00017436697232946864,  2.754312818566672e-05,  -2.7647305443610053e-05,
+                                  -1.4067532694582058e-05, 1.820143195975009e-06,  3.917059299925389e-06};
+  return sizeof(T) == 4 ? polynomial<T>(t, for_float) : polynomial<T>(t, for_double);
+}
+
+/// By its Taylor series below 1, and else from erfc.
+template <class T>
+HWY_INLINE Vector<T> full_erf(Vector<T> x) {
+  constexpr auto taylor = [] {
+    std::array<double, sizeof(T) == 4 ? 10 : 17> terms{};
+    double of_derivative = 2 * std::numbers::inv_sqrtpi;
+    for (std::size_t k = 0; k < terms.size(); ++k) {
+      terms[k] = of_derivative / static_cast<double>(2 * k + 1);
+      of_derivative /= -static_cast<double>(k + 1);
+    }
+    return terms;
+  }();
+  const auto one = hn::Set(Tag<T>(), 1);
+  const auto size = hn::Min(hn::Abs(x), hn::Set(Tag<T>(), sizeof(T) == 4 ? 4 : 6));
+  const auto square = hn::Mul(size, size);
+  const auto large = hn::NegMulAdd(full_exp<T>(hn::Neg(square)), scaled_erfc<T>(size), one);
+  return hn::IfThenElse(hn::Ge(hn::Abs(x), one), hn::CopySign(large, x),
+                        hn::Mul(x, polynomial<T>(square, taylor)));
 }
 
 // Highway's functions are accurate within a range. These extend them to every input.

@@ -25,6 +25,7 @@ HWY_INLINE Vector<T> apply(Vector<T> a, [[maybe_unused]] Vector<T> b, [[maybe_un
   if constexpr (Operation == Op::exp) return full_exp<T>(a);
   if constexpr (Operation == Op::log) return full_log<T>(a);
   if constexpr (Operation == Op::log1p) return full_log1p<T>(a);
+  if constexpr (Operation == Op::erf) return full_erf<T>(a);
   if constexpr (Operation == Op::abs) return hn::Abs(a);
   if constexpr (Operation == Op::floor) return hn::Floor(a);
   if constexpr (Operation == Op::relu) return relu(a);
@@ -116,7 +117,7 @@ constexpr std::size_t masks = 8;
 
 template <class T, Op Operation, Splats Mask>
 constexpr Kernel entry() {
-  constexpr std::array rare{Op::norm_root, Op::expm1, Op::sin, Op::cos, Op::erf, Op::pow, Op::random};
+  constexpr std::array rare{Op::norm_root, Op::expm1, Op::sin, Op::cos, Op::pow, Op::random};
   // The compiler computes what is the same in every lane once, so only a copy has nothing but splats.
   constexpr bool occurs = Mask + (Operation == Op::identity ? 0 : 1) < 1U << arity(Operation);
   if constexpr (occurs && std::count(rare.begin(), rare.end(), Operation) == 0)
