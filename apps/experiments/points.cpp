@@ -14,6 +14,18 @@ void append_row(const Tensor& matrix, std::size_t row, std::vector<double>& valu
 
 }  // namespace
 
+meta::Points all_points(const meta::Task& task) {
+  const auto joined = [&](Tensor meta::Points::*column) {
+    std::vector<double> values;
+    for (const meta::Points* points : {&task.support, &task.query}) {
+      for (std::size_t row = 0; row < points->size(); ++row) append_row(points->*column, row, values);
+    }
+    return Tensor({task.support.size() + task.query.size(), (task.query.*column).shape().at(1)},
+                  std::move(values));
+  };
+  return {joined(&meta::Points::x), joined(&meta::Points::y)};
+}
+
 meta::Points reordered(const meta::Points& points, std::span<const std::size_t> rows) {
   const auto chosen = [&](const Tensor& matrix) {
     std::vector<double> values;

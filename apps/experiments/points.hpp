@@ -5,6 +5,8 @@
 
 namespace tanml::apps::experiments {
 
+/// The support points, and then the query points.
+meta::Points all_points(const meta::Task& task);
 /// For each task, the first ⌊n/2⌋ points as the support and the rest as the query.
 Tasks halved(std::span<const meta::NamedPoints> tasks);
 /// These of the points, in this order.

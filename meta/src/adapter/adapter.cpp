@@ -117,7 +117,7 @@ class Adapter::State {
     if (result == Result::descriptors && references_.empty()) return {};
     const PointRange rows = support_range(learner_, support);
     CompiledPlan& compiled = plan_for({.result = result, .support_rows = size_class(rows.count)});
-    compiled.support.write(store_, {&rows, 1});
+    compiled.support.write_all(store_, {&rows, 1});
     compiled.plan.run();
     std::vector<Tensor> vectors;
     for (const std::string& name : compiled.results) vectors.push_back(store_.get(name));
@@ -138,7 +138,7 @@ class Adapter::State {
     std::vector<PointRange> ranges(pieces.size());
     std::transform(pieces.begin(), pieces.end(), ranges.begin(),
                    [](const Piece& piece) { return piece.support; });
-    compiled.support.write(store_, ranges);
+    compiled.support.write_all(store_, ranges);
     std::transform(pieces.begin(), pieces.end(), ranges.begin(),
                    [](const Piece& piece) { return piece.query; });
     compiled.query.write_inputs(store_, ranges);
@@ -166,7 +166,7 @@ class Adapter::State {
                                key.support_rows);
     const PaddedPoints query(fmt::format("query/{}/{}", key.tasks, key.query_rows), learner_, key.tasks,
                              key.query_rows);
-    support.write(store_, {});
+    support.write_all(store_, {});
     query.write_inputs(store_, {});
 
     const autodiff::Tape tape;

@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "tanml/autodiff/plan.hpp"
 #include "tanml/meta/algorithm.hpp"
@@ -31,22 +32,47 @@ inline PointRange all_of(const Points& points) { return {.points = &points, .cou
 std::size_t rows_adapted_to(const Learner& learner, std::size_t rows);
 PointRange support_range(const Learner& learner, const Points& support);
 
+/// The x or the y of several tasks, as it is put together on the host.
+class PaddedColumn {
+ public:
+  /// The shape is (tasks, rows, width).
+  PaddedColumn(Tensor Points::*column, const autodiff::Shape& shape, autodiff::Precision precision);
+
+  /// Puts the points after those that the task has.
+  void append(std::size_t task, const PointRange& range);
+  const std::vector<std::size_t>& counts() const { return counts_; }
+  /// Padding repeats a task's first point, so that whatever is computed from it is as finite as that point's
+  /// own results.
+  const Tensor& padded();
+
+ private:
+  Tensor Points::*column_;
+  Tensor values_;
+  std::vector<std::size_t> counts_;
+};
+
 /// Arrays of a store that hold up to `rows` points for each of so many tasks.
 class PaddedPoints {
  public:
+  /// Takes the tasks one at a time, so that a large batch of them need not exist at once.
+  struct Draft {
+    PaddedColumn x;
+    PaddedColumn y;
+
+    void append(std::size_t task, const PointRange& range);
+  };
+
   PaddedPoints(const std::string& name, const Learner& learner, std::size_t tasks, std::size_t rows);
 
-  /// Tasks beyond those given have no points. Padding repeats a task's first point, so that whatever is
-  /// computed from it is as finite as that point's own results.
-  void write(autodiff::Store& store, std::span<const PointRange> tasks) const;
+  Draft draft(const autodiff::Store& store) const;
+  void write(autodiff::Store& store, Draft draft) const;
+  /// Tasks beyond those given have no points.
+  void write_all(autodiff::Store& store, std::span<const PointRange> tasks) const;
   void write_inputs(autodiff::Store& store, std::span<const PointRange> tasks) const;
 
   PointVars read(const autodiff::Tape& tape, autodiff::TaskAxis axis) const;
 
  private:
-  Tensor pad(std::span<const PointRange> tasks, Tensor Points::*column, std::size_t width,
-             autodiff::Precision precision) const;
-
   std::string x_name_;
   std::string y_name_;
   std::string weights_name_;

@@ -37,6 +37,10 @@ Start chosen_start(const Learner& learner, std::size_t tasks, const TrainOptions
   return start;
 }
 
+TaskSet::Source each_of(std::span<const Task> tasks) {
+  return [tasks](std::size_t position) { return tasks[position]; };
+}
+
 std::vector<TaskSet> make_shards(const Learner& learner, const TrainOptions& options) {
   if (!options.batches) return {};
   std::map<std::size_t, std::vector<Batches::Slot>> slots;
@@ -71,10 +75,10 @@ Learning::Learning(Learner& learner, std::span<const Task> training, std::span<c
       training_("training", learner_, slots_for(training), options.splits, options.seed),
       shards_(make_shards(learner_, options)),
       validation_("validation", learner_, slots_for(validation)) {
-  training_.write_as_given(store_, training);
-  if (!batches_ && options.splits != Splits::fixed) training_.write_for_drawing(store_, training);
-  validation_.write_as_given(store_, validation);
-  load_batch(0);
+  training_.write_as_given(store_, each_of(training));
+  if (!batches_ && options.splits != Splits::fixed) training_.write_for_drawing(store_, each_of(training));
+  validation_.write_as_given(store_, each_of(validation));
+  load_batch(0);  // A plan is compiled against arrays that exist.
   set(start.learned);
   set(options.references);
   for (const auto& [name, shape] : optimiser_state())
@@ -90,10 +94,9 @@ ParameterShapes Learning::optimiser_state() const {
 
 void Learning::load_batch(std::size_t iteration) {
   for (const TaskSet& shard : shards_) {
-    std::vector<Task> tasks;
-    tasks.reserve(shard.size());
-    for (const Batches::Slot& slot : shard.slots()) tasks.push_back(batches_->draw(iteration, slot.number));
-    shard.write_for_drawing(store_, tasks);
+    shard.write_for_drawing(store_, [&](std::size_t position) {
+      return batches_->draw(iteration, shard.slots()[position].number);
+    });
   }
 }
 

@@ -44,42 +44,42 @@ TaskSet::TaskSet(std::string name, const Learner& learner, std::vector<Batches::
   }
 }
 
-void TaskSet::check(std::span<const Task> tasks) const {
-  for (std::size_t task = 0; task < tasks.size(); ++task) {
-    const auto& [support, query] = tasks[task];
-    const Batches::Slot& slot = slots_[task];
-    check_points(support, *learner_->predictor, {.part = "support", .kind = name_, .task = slot.number});
-    check_points(query, *learner_->predictor, {.part = "query", .kind = name_, .task = slot.number});
-    if (support.size() <= slot.support_rows && query.size() <= slot.query_rows) continue;
-    throw Error(
-        fmt::format("the task of slot {} has {} support and {} query points, but there is room for {} and {}",
-                    slot.number, support.size(), query.size(), slot.support_rows, slot.query_rows));
-  }
+Task TaskSet::checked(const Source& source, std::size_t position) const {
+  Task task = source(position);
+  const auto& [support, query] = task;
+  const Batches::Slot& slot = slots_[position];
+  check_points(support, *learner_->predictor, {.part = "support", .kind = name_, .task = slot.number});
+  check_points(query, *learner_->predictor, {.part = "query", .kind = name_, .task = slot.number});
+  if (support.size() <= slot.support_rows && query.size() <= slot.query_rows) return task;
+  throw Error(
+      fmt::format("the task of slot {} has {} support and {} query points, but there is room for {} and {}",
+                  slot.number, support.size(), query.size(), slot.support_rows, slot.query_rows));
 }
 
-void TaskSet::write_as_given(autodiff::Store& store, std::span<const Task> tasks) const {
-  check(tasks);
+void TaskSet::write_as_given(autodiff::Store& store, const Source& source) const {
   for (const Stored& stored : groups_) {
-    std::vector<PointRange> supports;
-    std::vector<PointRange> queries;
-    for (const std::size_t task : stored.tasks) {
-      supports.push_back(support_range(*learner_, tasks[task].support));
-      queries.push_back(all_of(tasks[task].query));
+    PaddedPoints::Draft supports = stored.support.draft(store);
+    PaddedPoints::Draft queries = stored.query.draft(store);
+    for (std::size_t i = 0; i < stored.tasks.size(); ++i) {
+      const Task task = checked(source, stored.tasks[i]);
+      supports.append(i, support_range(*learner_, task.support));
+      queries.append(i, all_of(task.query));
     }
-    stored.support.write(store, supports);
-    stored.query.write(store, queries);
+    stored.support.write(store, std::move(supports));
+    stored.query.write(store, std::move(queries));
   }
 }
 
-void TaskSet::write_for_drawing(autodiff::Store& store, std::span<const Task> tasks) const {
-  if (splits_ == Splits::fixed) return write_as_given(store, tasks);
-  check(tasks);
+void TaskSet::write_for_drawing(autodiff::Store& store, const Source& source) const {
+  if (splits_ == Splits::fixed) return write_as_given(store, source);
   for (const Stored& stored : groups_) {
-    std::vector<Points> both;
-    for (const std::size_t task : stored.tasks) both.push_back(all_points(tasks[task]));
-    std::vector<PointRange> ranges(both.size());
-    std::transform(both.begin(), both.end(), ranges.begin(), all_of);
-    stored.all.write(store, ranges);
+    PaddedPoints::Draft both = stored.all.draft(store);
+    for (std::size_t i = 0; i < stored.tasks.size(); ++i) {
+      const Task task = checked(source, stored.tasks[i]);
+      both.append(i, all_of(task.support));
+      both.append(i, all_of(task.query));
+    }
+    stored.all.write(store, std::move(both));
   }
 }
 

@@ -26,6 +26,9 @@ class TaskSet {
     std::function<Var(const Var& rows)> own_row;
   };
 
+  /// Gives the task for the slot at a position.
+  using Source = std::function<Task(std::size_t position)>;
+
   /// `name` is for messages, and tells its arrays from other sets'. The learner must outlive the set.
   TaskSet(std::string name, const Learner& learner, std::vector<Batches::Slot> slots,
           Splits splits = Splits::fixed, std::uint64_t seed = 0);
@@ -35,8 +38,8 @@ class TaskSet {
 
   /// These take a task for each slot, and throw if it does not suit the learner or the slot.
   /// What `read` needs, and what `draw` needs.
-  void write_as_given(autodiff::Store& store, std::span<const Task> tasks) const;
-  void write_for_drawing(autodiff::Store& store, std::span<const Task> tasks) const;
+  void write_as_given(autodiff::Store& store, const Source& source) const;
+  void write_for_drawing(autodiff::Store& store, const Source& source) const;
 
   /// With the support and query points that were given.
   std::vector<Group> read(const autodiff::Tape& tape) const;
@@ -53,7 +56,7 @@ class TaskSet {
     PaddedPoints all;  // Both together, for fresh splits.
   };
 
-  void check(std::span<const Task> tasks) const;
+  Task checked(const Source& source, std::size_t position) const;
   /// A field of each of the group's slots, for each task.
   template <class Field>
   Var of_slots(const Stored& stored, Field field, const autodiff::Tape& tape, autodiff::TaskAxis axis) const;

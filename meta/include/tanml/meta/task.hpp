@@ -23,9 +23,6 @@ struct Task {
   Points query;
 };
 
-/// The support points, and then the query points. Throws if both have points, but of different widths.
-Points all_points(const Task& task);
-
 /// The (n, classes) targets for labels counted from 0.
 Tensor one_hot(std::span<const std::size_t> labels, std::size_t classes);
 
