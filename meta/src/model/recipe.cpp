@@ -102,20 +102,30 @@ Settings default_recipe(const Settings& chosen) {
   return settings;
 }
 
+/// With no step to follow it, the regression has to span the output layer by itself.
+void add_paper_form(Settings& settings) {
+  settings.landmarks = 256;
+  settings.mu = 1e-4;
+  settings.regularizer = Regularizer::rkhs;
+  if (settings.kernel != KernelKind::gaussian && settings.kernel != KernelKind::mix) return;
+  settings.sigma2 = 3;
+  settings.adaptation_rate = 0.01;
+}
+
 void add_image_algorithm(const Settings& chosen, Settings& settings) {
   switch (*settings.algorithm) {
     case AlgorithmKind::maml:
-      settings.inner_rate = 0.2;
+      settings.inner_rate = 0.3;
       settings.inner_steps = 1;
       settings.hessian_free = false;
       break;
     case AlgorithmKind::meta_sgd:
-      settings.adaptation_rate = 3e-3;
+      settings.adaptation_rate = 0.01;
       break;
     case AlgorithmKind::generalized_meta_sgd:
       settings.mu = 0;
       settings.whole_theta = false;
-      settings.adaptation_rate = 3e-5;
+      settings.adaptation_rate = 3e-4;
       break;
     case AlgorithmKind::tanml:
       settings.kernel = chosen.kernel.value_or(KernelKind::cosine);
@@ -124,10 +134,7 @@ void add_image_algorithm(const Settings& chosen, Settings& settings) {
       settings.adaptation_rate = 1e-3;
       if (settings.recipe == Recipe::standard || settings.kernel == KernelKind::mix)
         settings.kernel_rate = 0.02;
-      if (settings.recipe == Recipe::standard) break;
-      settings.mu = 1e-4;
-      settings.regularizer = Regularizer::rkhs;
-      if (settings.kernel == KernelKind::gaussian || settings.kernel == KernelKind::mix) settings.sigma2 = 30;
+      if (settings.recipe == Recipe::paper) add_paper_form(settings);
       break;
   }
 }
