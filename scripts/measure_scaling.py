@@ -42,20 +42,39 @@ def nmse(model: str, table: str) -> float:
     return float(json.loads(run(f"tanml evaluate {model} {table} --json").output)["model"]["nmse"])
 
 
+def leave_open(table: str, output: str) -> None:
+    """Copy a table whose last column is the target, with every second target left empty."""
+    with open(table) as lines, open(output, "w") as copy:
+        copy.writelines(line.rpartition(",")[0] + ",\n" if i % 2 else line for i, line in enumerate(lines))
+
+
 def measure_growth(seeds: range) -> None:
-    print_header(["tasks", "train, s", "MB", "iteration, ms", "NMSE", "evaluate on as many, s"])
+    errors_header = ["mean NMSE", "median NMSE"]
+    print_header(
+        ["tasks", "`train`, s", "MB", "an iteration, ms", *errors_header, "`evaluate`, s", "`predict`, s"]
+    )
     run("tanml data sine --tasks 2000 --seed 1000 -o test.csv")
     for tasks in (512, 10_000, 100_000, 1_000_000):
-        errors = []
+        errors, runs = [], []
         for seed in seeds:
             run(f"tanml data sine --tasks {tasks} --seed {seed} -o train.csv")
-            usual = run(f"tanml train train.csv {SINE} -o model")
+            runs.append(run(f"tanml train train.csv {SINE} --seed {seed} -o model"))
             errors.append(nmse("model", "test.csv"))
-        longer = run(f"tanml train train.csv {SINE} --iterations 2500 -o longer")
-        iteration = (longer.seconds - usual.seconds) / 2000 * 1e3
-        scoring = run("tanml evaluate model train.csv").seconds
-        figures = f"{usual.seconds:.1f} {usual.megabytes:.0f} {iteration:.1f} {statistics.fmean(errors):.1e}"
-        print_row([f"{tasks:,}", *figures.split(), f"{scoring:.2g}"])
+        seconds = statistics.median(own.seconds for own in runs)
+        longer = run(f"tanml train train.csv {SINE} --iterations 5500 -o longer")
+        leave_open("train.csv", "open.csv")
+        print_row(
+            [
+                f"{tasks:,}",
+                f"{seconds:.1f}",
+                f"{max(own.megabytes for own in runs):.0f}",
+                f"{(longer.seconds - seconds) / 5000 * 1e3:.1f}",
+                f"{statistics.fmean(errors):.1e}",
+                f"{statistics.median(errors):.1e}",
+                f"{run('tanml evaluate model train.csv').seconds:.2f}",
+                f"{run('tanml predict model open.csv').seconds:.2f}",
+            ]
+        )
 
 
 def measure_landmarks(seeds: range) -> None:
@@ -115,7 +134,7 @@ def measure_updates(seeds: range) -> None:
 
 def measure_ranks(seeds: range) -> None:
     run("tanml data sine --tasks 20000 -o train.csv")
-    train = f"tanml train train.csv {SINE} --batch 4096 --threads 1 -o model"
+    train = f"tanml train train.csv {SINE} --batch 4096 --iterations 2000 --threads 1 -o model"
     print_header(["ranks", "s"])
     for ranks in (1, 2):
         print_row([str(ranks), f"{min(run(f'mpirun -n {ranks} {train}').seconds for _ in seeds):.1f}"])
