@@ -4,10 +4,12 @@
 #include <archive_entry.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
+#include <clocale>
 #include <fstream>
 #include <memory>
-#include <string>
+#include <utility>
 
 #include "tanml/autodiff/error.hpp"
 
@@ -22,27 +24,40 @@ using ReadBlock = std::function<std::size_t(char* buffer, std::size_t size)>;
 /// Reads one file after another for the visitor. It counts the bytes that arrive, since a header may lie.
 class FileLoader {
  public:
-  FileLoader(const fs::path& source, const FileVisitor& visit, const ArchiveLimits& limits)
-      : source_(source), visit_(visit), limits_(limits) {}
+  FileLoader(const fs::path& source, const FileVisitor& visitor, const ArchiveLimits& limits)
+      : source_(source), visitor_(visitor), limits_(limits) {}
 
   void count_entry() {
     if (++entries_ > limits_.entries) fail(fmt::format("it has more than {} entries", limits_.entries));
   }
 
-  void load(const fs::path& name, const ReadBlock& read) {
-    std::string contents;
-    std::array<char, 1 << 14> block;
-    while (const std::size_t size = read(block.data(), block.size())) {
-      contents.append(block.data(), size);
-      total_bytes_ += size;
-      if (contents.size() > limits_.file_bytes) {
-        fail(fmt::format("{:?} has more than {} bytes", name.string(), limits_.file_bytes));
-      }
-      if (total_bytes_ > limits_.total_bytes)
-        fail(fmt::format("it holds more than {} bytes", limits_.total_bytes));
-    }
-    visit_(name, contents);
+  void count_bytes(std::size_t bytes) {
+    if (bytes > limits_.total_bytes - total_bytes_)
+      fail(fmt::format("it holds more than {} bytes", limits_.total_bytes));
+    total_bytes_ += bytes;
   }
+
+  /// Returns whether the file was wanted.
+  bool load(const fs::path& name, const ReadBlock& read) {
+    std::array<char, 1 << 14> block;
+    std::size_t size = read(block.data(), block.size());
+    if (!visitor_.wants(name, {block.data(), size})) {
+      pass_over(name);
+      return false;
+    }
+    std::string contents;
+    for (; size > 0; size = read(block.data(), block.size())) {
+      contents.append(block.data(), size);
+      if (contents.size() > limits_.file_bytes)
+        fail(fmt::format("{:?} has more than {} bytes", name.string(), limits_.file_bytes));
+      count_bytes(size);
+    }
+    visitor_.visit(name, contents);
+    return true;
+  }
+
+  void pass_over(const fs::path& name) { passed_over_.push_back(name.string()); }
+  std::vector<std::string> passed_over() && { return std::move(passed_over_); }
 
   [[noreturn]] void fail(std::string_view cause) const {
     throw Error(fmt::format("cannot read {}: {}", source_.string(), cause));
@@ -50,17 +65,47 @@ class FileLoader {
 
  private:
   const fs::path& source_;
-  const FileVisitor& visit_;
+  const FileVisitor& visitor_;
   const ArchiveLimits& limits_;
   std::size_t entries_ = 0;
   std::size_t total_bytes_ = 0;
+  std::vector<std::string> passed_over_;
+};
+
+/// libarchive gives names in the encoding of the thread's locale, and refuses those that it cannot hold.
+class Utf8Locale {
+ public:
+  Utf8Locale() = default;
+  Utf8Locale(const Utf8Locale&) = delete;
+  Utf8Locale& operator=(const Utf8Locale&) = delete;
+  ~Utf8Locale() {
+    uselocale(before_);
+    if (own_ != nullptr) freelocale(own_);
+  }
+
+ private:
+  locale_t own_ = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  locale_t before_ = uselocale(own_);
 };
 
 void load_folder(const fs::path& folder, FileLoader& loader) {
-  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
-    loader.count_entry();
-    if (!entry.is_regular_file()) continue;
+  std::vector<fs::path> open{fs::canonical(folder)};  // From the source down to the entry's own folder.
+  for (fs::recursive_directory_iterator next(folder, fs::directory_options::follow_directory_symlink), end;
+       next != end; ++next) {
+    const fs::directory_entry& entry = *next;
     const fs::path name = entry.path().lexically_relative(folder);
+    loader.count_entry();
+    if (entry.is_directory()) {
+      open.resize(next.depth() + 1);
+      open.push_back(fs::canonical(entry));
+      if (std::count(open.begin(), open.end(), open.back()) > 1)
+        loader.fail(fmt::format("{:?} leads back to a folder that holds it", name.string()));
+      continue;
+    }
+    if (!entry.is_regular_file()) {
+      loader.pass_over(name);
+      continue;
+    }
     std::ifstream file(entry.path(), std::ios::binary);
     loader.load(name, [&](char* buffer, std::size_t size) -> std::size_t {
       file.read(buffer, static_cast<std::streamsize>(size));
@@ -71,6 +116,7 @@ void load_folder(const fs::path& folder, FileLoader& loader) {
 }
 
 void load_archive(const fs::path& path, FileLoader& loader) {
+  const Utf8Locale names_in_utf8;
   const std::unique_ptr<archive, decltype(&archive_read_free)> owner(archive_read_new(), archive_read_free);
   archive* const reader = owner.get();
   const auto check = [&](la_ssize_t result) {
@@ -87,23 +133,29 @@ void load_archive(const fs::path& path, FileLoader& loader) {
   while (check(archive_read_next_header(reader, &entry)) != ARCHIVE_EOF) {
     loader.count_entry();
     const char* const name = archive_entry_pathname(entry);
-    if (name == nullptr || archive_entry_filetype(entry) != AE_IFREG) continue;
-    loader.load(name, [&](char* buffer, std::size_t size) -> std::size_t {
+    if (name == nullptr || archive_entry_filetype(entry) == AE_IFDIR) continue;
+    const auto read = [&](char* buffer, std::size_t size) -> std::size_t {
       return check(archive_read_data(reader, buffer, size));
-    });
+    };
+    const bool plain = archive_entry_filetype(entry) == AE_IFREG && archive_entry_hardlink(entry) == nullptr;
+    if (!plain) loader.pass_over(name);
+    // To get past a file, it may have to be unpacked.
+    if (!plain || !loader.load(name, read)) loader.count_bytes(archive_entry_size(entry));
   }
 }
 
 }  // namespace
 
-void for_each_file(const fs::path& source, const FileVisitor& visit, const ArchiveLimits& limits) {
-  FileLoader loader(source, visit, limits);
+std::vector<std::string> for_each_file(const fs::path& source, const FileVisitor& visitor,
+                                       const ArchiveLimits& limits) {
+  FileLoader loader(source, visitor, limits);
   if (!fs::exists(source)) loader.fail("there is no such file or folder");
   if (fs::is_directory(source)) {
     load_folder(source, loader);
   } else {
     load_archive(source, loader);
   }
+  return std::move(loader).passed_over();
 }
 
 }  // namespace tanml::apps

@@ -3,7 +3,9 @@
 #include <cstddef>
 #include <filesystem>
 #include <functional>
+#include <string>
 #include <string_view>
+#include <vector>
 
 namespace tanml::apps {
 
@@ -14,12 +16,17 @@ struct ArchiveLimits {
   std::size_t total_bytes = std::size_t{1} << 30;
 };
 
-/// Gets a file's path within the source, and its contents.
-using FileVisitor = std::function<void(const std::filesystem::path& name, std::string_view contents)>;
+/// Both get a file's path within the source.
+struct FileVisitor {
+  /// `start` is the file's first few bytes. The rest of an unwanted file is not read, and may be of any size.
+  std::function<bool(const std::filesystem::path& name, std::string_view start)> wants;
+  std::function<void(const std::filesystem::path& name, std::string_view contents)> visit;
+};
 
-/// Visits each plain file of a tar or zip archive, or of the folder that it was unpacked to, in no particular
-/// order. Nothing is written to disk.
-void for_each_file(const std::filesystem::path& source, const FileVisitor& visit,
-                   const ArchiveLimits& limits = {});
+/// Visits the plain files of a tar or zip archive, or of the folder that it was unpacked to, in no particular
+/// order. Nothing is written to disk. It follows a folder's links, but not an archive's. Returns the names of
+/// the files and links that it passed over.
+std::vector<std::string> for_each_file(const std::filesystem::path& source, const FileVisitor& visitor,
+                                       const ArchiveLimits& limits = {});
 
 }  // namespace tanml::apps

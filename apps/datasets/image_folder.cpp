@@ -69,15 +69,16 @@ void check_room(std::size_t images, ImageFormat format) {
 std::vector<meta::ImageClass> read_image_classes(const fs::path& source, ImageFormat format,
                                                  const meta::NoteCallback& note) {
   Folders folders;
-  std::vector<std::string> strays;
   std::size_t images = 0;
-  for_each_file(source, [&](const fs::path& full_name, std::string_view bytes) {
+  const auto is_image = [](const fs::path& name, std::string_view start) {
+    return !is_hidden(name) && (looks_like_image(start) || is_named_as_image(name));
+  };
+  const auto keep = [&](const fs::path& full_name, std::string_view bytes) {
     const fs::path name = full_name.relative_path().lexically_normal();
-    if (is_hidden(name) || !(looks_like_image(bytes) || is_named_as_image(name)))
-      return strays.push_back(name.string());
     folders[name.parent_path()][name] = bytes;
     ++images;
-  });
+  };
+  std::vector<std::string> strays = for_each_file(source, {is_image, keep});
   const fs::path common = folders.empty() ? fs::path() : common_folder(folders);
   if (const auto loose = folders.extract(common)) {
     for (const auto& [name, bytes] : loose.mapped()) strays.push_back(name.string());

@@ -30,7 +30,10 @@ struct Failures {
 /// It would only warn of missing or corrupt data, and fill the rest with grey.
 void refuse_lost_data(j_common_ptr decoder, int level) {
   const int code = decoder->err->msg_code;
-  if (level < 0 && code != JWRN_EXTRANEOUS_DATA && code != JWRN_JFIF_MAJOR) jump_back(decoder);
+  // Some phones write a scan header with wrong values in fields that a sequential image does not use.
+  const bool harmless =
+      code == JWRN_EXTRANEOUS_DATA || code == JWRN_JFIF_MAJOR || code == JWRN_NOT_SEQUENTIAL;
+  if (level < 0 && !harmless) jump_back(decoder);
 }
 
 /// Calls libjpeg in `steps`, which may hold nothing that has a destructor.

@@ -76,13 +76,17 @@ meta::Points read_record(std::string_view text, const std::string& place, std::s
 std::vector<meta::NamedPoints> icu_tasks(const fs::path& source, const IcuOptions& options) {
   std::map<std::size_t, meta::Points> records;
   std::set<std::string, std::less<>> variables;
-  for_each_file(source, [&](const fs::path& name, std::string_view contents) {
-    const auto id = parse_number<std::size_t>(name.stem().string());
-    if (!id || name.extension() != ".txt") return;
+  const auto id_of = [](const fs::path& name) { return parse_number<std::size_t>(name.stem().string()); };
+  const auto is_record = [&](const fs::path& name, std::string_view /*start*/) {
+    return id_of(name) && name.extension() == ".txt";
+  };
+  const auto add = [&](const fs::path& name, std::string_view contents) {
+    const auto id = id_of(name);
     const std::string place = (source / name.relative_path()).string();
     if (records.contains(*id)) throw Error(fmt::format("{}: record {} is in the source twice", place, *id));
     records[*id] = read_record(contents, place, options.variable, variables);
-  });
+  };
+  for_each_file(source, {is_record, add});
   if (records.empty()) {
     throw Error(
         fmt::format("{}: there are no PhysioNet records, with names like 132539.txt", source.string()));

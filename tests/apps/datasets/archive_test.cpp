@@ -3,6 +3,7 @@
 #include <archive.h>
 #include <archive_entry.h>
 
+#include <clocale>
 #include <map>
 
 #include "support/messages.hpp"
@@ -25,16 +26,21 @@ class Sources {
   Files load(const std::string& source, const ArchiveLimits& limits = {}) const {
     Files found;
     for_each_file(
-        folder / source, [&](const auto& name, std::string_view contents) { found[name] = contents; },
+        folder / source,
+        {.wants = [](const auto& /*name*/, std::string_view start) { return !start.starts_with("junk"); },
+         .visit = [&](const auto& name, std::string_view contents) { found[name] = contents; }},
         limits);
     return found;
   }
 
   test::Scratch folder;
-  Files files{{"set/a.txt", "alpha"}, {"set/deep/b.txt", std::string(50'000, 'b')}, {"empty", ""}};
+  Files files{
+      {"set/a.txt", "alpha"}, {"set/é字", "e"}, {"set/deep/b.txt", std::string(50'000, 'b')}, {"empty", ""}};
 
  private:
   void pack(const std::string& archive_name) const {
+    const std::string before = std::setlocale(LC_CTYPE, nullptr);
+    std::setlocale(LC_CTYPE, "C.UTF-8");  // Names are then marked as UTF-8.
     archive* const writer = archive_write_new();
     archive_write_set_format_filter_by_ext(writer, archive_name.c_str());
     archive_write_open_filename(writer, (folder / archive_name).c_str());
@@ -48,6 +54,7 @@ class Sources {
       archive_entry_free(entry);
     }
     archive_write_free(writer);
+    std::setlocale(LC_CTYPE, before.c_str());
   }
 };
 
@@ -61,7 +68,7 @@ TEST_CASE_FIXTURE(Sources, "a source past a limit is refused with the limit") {
     CHECK_FAILS(load(source, {.file_bytes = 49'999}), "\"set/deep/b.txt\" has more than 49999 bytes");
     CHECK_FAILS(load(source, {.total_bytes = 50'004}), "holds more than 50004 bytes");
   }
-  CHECK_FAILS(load("unpacked", {.entries = 4}), "more than 4 entries");  // Three files and two folders.
+  CHECK_FAILS(load("unpacked", {.entries = 5}), "more than 5 entries");  // Four files and two folders.
 }
 
 TEST_CASE_FIXTURE(Sources, "a source that is cut short or absent or no archive is refused") {
@@ -70,6 +77,19 @@ TEST_CASE_FIXTURE(Sources, "a source that is cut short or absent or no archive i
   CHECK_FAILS(load("cut.tar.gz"), "cut.tar.gz: truncated");
   CHECK_FAILS(load("absent"), "there is no such file or folder");
   CHECK_FAILS(load("unpacked/set/a.txt"), "Unrecognized archive format");
+}
+
+TEST_CASE_FIXTURE(Sources, "an unwanted file may be of any size") {
+  folder.write("unpacked/video", "junk" + std::string(60'000, 'x'));
+  CHECK(load("unpacked", {.file_bytes = 50'000}) == files);
+}
+
+TEST_CASE_FIXTURE(Sources, "links to folders are followed unless they lead back") {
+  folder.write("other/c.txt", "gamma");
+  std::filesystem::create_directory_symlink("../other", folder / "unpacked/link");
+  CHECK(load("unpacked").at("link/c.txt") == "gamma");
+  std::filesystem::create_directory_symlink("../unpacked", folder / "other/back");
+  CHECK_FAILS(load("unpacked"), "\"link/back\" leads back to a folder that holds it");
 }
 
 }  // namespace

@@ -46,6 +46,12 @@ TEST_CASE("a photograph that was taken on its side is turned upright") {
   CHECK(image.rgb[3] > 245);
 }
 
+TEST_CASE("a JPEG file with a wrong value in an unused field of its scan header is read") {
+  std::string jpeg = jpeg_file(1, {"\x40"});
+  jpeg[jpeg.find("\xFF\xDA") + 8] = 0;  // The last coefficient, which should be 63.
+  CHECK(decode_image(jpeg).rgb == Bytes{64, 64, 64});
+}
+
 TEST_CASE("a resized pixel is the mean of the area that it covers") {
   std::vector<float> values;
   decode_image(png_file(3, PNG_COLOR_TYPE_GRAY, 8, {"\xFF\0\x66"s})).append_resized(2, 1, values);
