@@ -34,6 +34,17 @@ TEST_CASE("a convolution large enough to be divided has the interpreter's gradie
     CHECK(relative_error(evaluate(slope, device), expected) < 1e-13);
 }
 
+TEST_CASE("more pixels than float32 can count are pooled in the right places") {
+  constexpr std::size_t side = 2048;
+  constexpr std::size_t images = 5;
+  Tensor pixels = Tensor::full({images, side, side, 1}, 0, Precision::float32);
+  for (std::size_t i = 0; i < images; ++i)
+    pixels.values<float>()[(i + 1) * side * side - 1] = static_cast<float>(i + 1);
+  const Var corners = max_pool(Tape().constant(pixels), {.size = 1, .stride = side - 1});
+  const Tensor found = evaluate(corners, cpu_device(), Precision::float32);
+  for (std::size_t i = 0; i < images; ++i) CHECK(found[4 * i + 3] == static_cast<double>(i + 1));
+}
+
 TEST_CASE("a window that does not suit the images is refused") {
   const Tape tape;
   const Var images = tape.input("images", {1, 2, 2, 3});

@@ -16,6 +16,24 @@ struct Window {
   std::size_t padding = 0;
 };
 
+/// The pixel that each place of each window takes, or −1. `grid` is (images, rows, columns, places).
+Tensor window_positions(const Shape& grid, std::size_t height, std::size_t width, const Window& window) {
+  std::vector<double> positions;
+  positions.reserve(element_count(grid));
+  for (std::size_t place = 0; place < grid[0] * grid[1] * grid[2]; ++place) {
+    const std::size_t image = place / (grid[1] * grid[2]);
+    // In the padding, these wrap round to beyond the image.
+    const std::size_t top = place / grid[2] % grid[1] * window.stride - window.padding;
+    const std::size_t left = place % grid[2] * window.stride - window.padding;
+    for (std::size_t y = top; y != top + window.height; ++y) {
+      for (std::size_t x = left; x != left + window.width; ++x)
+        positions.push_back(y < height && x < width ? static_cast<double>((image * height + y) * width + x)
+                                                    : -1);
+    }
+  }
+  return {{element_count(grid)}, std::move(positions)};
+}
+
 /// (n, new height, new width, the pixels of a window, channels)
 Var windows_of(std::string_view operation, const Var& images, const Window& window) {
   const Shape shape = images.shape();
@@ -36,26 +54,24 @@ Var windows_of(std::string_view operation, const Var& images, const Window& wind
                    window.height * window.width};
   const Var pixels = reshape(images, {shape[0] * height * width, shape[3]});
 
+  // A position must be exact in float32, so many images are taken in parts, which share their positions.
   constexpr std::size_t most_pixels = std::size_t{1} << 24;
-  if (element_count(grid) > most_pixels) {
-    throw Error(fmt::format("{}: the windows of shape {} have more than 2^24 pixels in all", operation,
+  const std::size_t at_once = most_pixels / std::max(height * width, grid[1] * grid[2] * grid[3]);
+  if (at_once == 0) {
+    throw Error(fmt::format("{}: an image of shape {}, or its windows, have more than 2^24 pixels", operation,
                             to_string(shape)));
   }
-  std::vector<double> positions;
-  positions.reserve(element_count(grid));
-  for (std::size_t place = 0; place < grid[0] * grid[1] * grid[2]; ++place) {
-    const std::size_t image = place / (grid[1] * grid[2]);
-    // In the padding, these wrap round to beyond the image.
-    const std::size_t top = place / grid[2] % grid[1] * window.stride - window.padding;
-    const std::size_t left = place % grid[2] * window.stride - window.padding;
-    for (std::size_t y = top; y != top + window.height; ++y) {
-      for (std::size_t x = left; x != left + window.width; ++x)
-        positions.push_back(y < height && x < width ? static_cast<double>((image * height + y) * width + x)
-                                                    : -1);
-    }
+  std::vector<Var> parts;
+  Var positions;
+  for (std::size_t first = 0; first < shape[0]; first += at_once) {
+    const std::size_t count = std::min(at_once, shape[0] - first);
+    if (first == 0 || count < at_once)
+      positions =
+          images.tape().constant(window_positions({count, grid[1], grid[2], grid[3]}, height, width, window));
+    parts.push_back(
+        gather(slice(pixels, 0, first * height * width, (first + count) * height * width), positions));
   }
-  const Var rows =
-      gather(pixels, images.tape().constant(Tensor({element_count(grid)}, std::move(positions))));
+  const Var rows = concatenate(parts, 0);
   return reshape(rows, {grid[0], grid[1], grid[2], grid[3], shape[3]});
 }
 

@@ -108,7 +108,8 @@ struct ConvolveOptions {
   std::size_t padding = 0;
 };
 
-/// Slides filters (height, width, channels, filters) over the images, without flipping them.
+/// Slides filters (height, width, channels, filters) over the images, without flipping them. One image's
+/// windows may have 2²⁴ pixels in all.
 Var convolve(const Var& images, const Var& filters, const ConvolveOptions& options = {});
 
 struct PoolOptions {
