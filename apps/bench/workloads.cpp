@@ -114,7 +114,7 @@ Workload make_workload(const WorkloadName& name) {
                   .algorithm = make_algorithm(name.algorithm, shape.steps),
                   .loss = shape.classes ? cross_entropy : squared_error},
       .options = {.adam = {.learning_rate = 1e-5}}};
-  if (shape.variant == Variant::with_head) workload.learner.head = {.time_input = 0};
+  if (shape.variant == Variant::with_head) workload.learner.head = meta::BayesianHead{.time_input = 0};
   Random random(0, 1);
   for (std::size_t task = 0; task < shape.tasks; ++task) {
     const std::size_t rows =

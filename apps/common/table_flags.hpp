@@ -20,6 +20,7 @@ struct DataFlags {
   void add_to(Command& command, const std::string& help);
   /// All but DATA, for a command that names its tables in another way.
   void add_conventions_to(Command& command);
+  bool has_conventions() const { return !decimal.empty() || !date_order.empty(); }
   /// Says how the table was read.
   meta::Table read(const meta::Columns& columns, const meta::NoteCallback& notes = note) const;
 };
@@ -39,6 +40,10 @@ struct ColumnFlags {
   void add_to(Command& command);
   /// Only those that a table without tasks or times has too, less --target.
   void add_features_to(Command& command);
+  /// Whether any flag but --task and --target was given.
+  bool has_features() const {
+    return !features.empty() || !order.empty() || !categorical.empty() || classify;
+  }
   meta::Columns columns() const;
 };
 

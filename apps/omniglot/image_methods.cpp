@@ -28,10 +28,12 @@ Fitted fit_to_tasks(Settings settings, const Trial& trial) {
   if (settings.landmarks) settings.landmarks = tasks.size();
   Training training{.learner = meta::detail::make_image_learner(settings, 1, *settings.ways),
                     .options = meta::detail::make_image_train_options(settings, {})};
-  Batches& batches =
-      training.options.batches.emplace(Batches{.draw = [&](std::size_t iteration, std::size_t slot) {
-        return tasks[(iteration * batch + slot) % tasks.size()];
-      }});
+  const auto number = [&](std::size_t iteration, std::size_t slot) {
+    return (iteration * batch + slot) % tasks.size();
+  };
+  Batches& batches = training.options.batches.emplace(
+      Batches{.draw = [&](std::size_t iteration, std::size_t slot) { return tasks[number(iteration, slot)]; },
+              .landmark = number});
   while (batches.slots.size() < batch)
     batches.slots.push_back(
         {batches.slots.size(), 1.0 / batch, tasks[0].support.size(), tasks[0].query.size()});
@@ -42,7 +44,7 @@ Fitted fit_to_tasks(Settings settings, const Trial& trial) {
 }  // namespace
 
 Method image_method(const std::string& name, Settings settings, std::shared_ptr<const Classes> pool) {
-  settings.ways = EpisodeOptions().ways;
+  settings.ways = ImageEpisodeOptions().ways;
   return {name, [usual = settings.completed(), pool = std::move(pool)](const Trial& trial) {
             Settings own = usual;
             own.iterations = std::min(*usual.iterations, trial.iterations);

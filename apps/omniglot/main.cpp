@@ -14,7 +14,7 @@
 namespace tanml::apps::experiments {
 namespace {
 
-using meta::Episodes;
+using meta::ImageEpisodes;
 
 /// A character that is in several of the parts counts once.
 Classes read_characters(const std::string& data, std::initializer_list<PublicData> parts, std::size_t side) {
@@ -39,7 +39,7 @@ struct Omniglot {
 
   Setting setting(const std::string& name, std::size_t tasks, std::size_t test_tasks) const {
     return {name, [training = training, test = test, tasks, test_tasks](std::uint64_t seed) {
-              const auto drawn = [seed](const Episodes& episodes, std::size_t count) {
+              const auto drawn = [seed](const ImageEpisodes& episodes, std::size_t count) {
                 Tasks some;
                 while (some.size() < count) some.push_back(episodes.draw((seed << 16) + some.size()));
                 return some;
@@ -49,8 +49,8 @@ struct Omniglot {
   }
 
   Classes background;
-  Episodes training;
-  Episodes test;
+  ImageEpisodes training;
+  ImageEpisodes test;
 };
 
 constexpr const char* credit =

@@ -30,19 +30,22 @@ std::size_t count_seen(const ImageModel& model, const std::vector<std::string>& 
   });
 }
 
+double lower_of(const Estimate& accuracy) { return std::max(accuracy.lower(), 0.0); }
+double upper_of(const Estimate& accuracy) { return std::min(accuracy.upper(), 1.0); }
+
 Json accuracy_json(const Estimate& accuracy) {
-  return {{"accuracy", accuracy.mean}, {"lower", accuracy.lower()}, {"upper", accuracy.upper()}};
+  return {{"accuracy", accuracy.mean}, {"lower", lower_of(accuracy)}, {"upper", upper_of(accuracy)}};
 }
 
 TextRow accuracy_row(const std::string& name, const Estimate& accuracy) {
   return {name, fmt::format("{:.4f}", accuracy.mean),
-          fmt::format("{:.4f} to {:.4f}", std::max(accuracy.lower(), 0.0), std::min(accuracy.upper(), 1.0))};
+          fmt::format("{:.4f} to {:.4f}", lower_of(accuracy), upper_of(accuracy))};
 }
 
 }  // namespace
 
 void train_on_images(const std::string& source, meta::Settings settings, const TrainingFlags& flags) {
-  settings.ways = settings.ways.value_or(meta::EpisodeOptions().ways);
+  settings.ways = settings.ways.value_or(meta::ImageEpisodeOptions().ways);
   settings = complete_or_refuse(settings);
   const TrainingJob job(flags, source);
   std::vector<meta::ImageClass> classes = read_image_classes(source, format_for(settings, 0), job.notes());
@@ -65,19 +68,21 @@ void EpisodeFlags::add_to(Command& command) {
 
 void evaluate_images(const ImageModel& model, const ModelJobFlags& job, const EpisodeFlags& flags,
                      std::uint64_t seed, bool json) {
+  if (flags.episodes == 1) throw UsageError("--episodes is 1, but an interval needs 2 or more");
   const meta::Settings& settings = model.settings();
-  const meta::EpisodeOptions options{.ways = flags.ways > 0 ? flags.ways : *settings.ways,
-                                     .shots = flags.shots > 0 ? flags.shots : *settings.shots,
-                                     .image_size = *settings.image_size,
-                                     .seed = seed};
-  const meta::Episodes episodes(
+  const meta::ImageEpisodeOptions options{.ways = flags.ways > 0 ? flags.ways : *settings.ways,
+                                          .shots = flags.shots > 0 ? flags.shots : *settings.shots,
+                                          .image_size = *settings.image_size,
+                                          .seed = seed};
+  const meta::ImageEpisodes episodes(
       read_image_classes(job.data.path, format_for(settings, model.channels()), note), options, note);
   const std::vector<std::string> names = episodes.class_names();
   const std::size_t seen = count_seen(model, names);
   if (seen > 0)
-    note(fmt::format("Warning: the model has seen {} of the {} classes in training.", seen, names.size()));
+    note(fmt::format("Warning: {} of the {} classes have the name of one that the model was trained on.",
+                     seen, names.size()));
 
-  const std::size_t count = flags.episodes > 0 ? std::max<std::size_t>(flags.episodes, 2) : 1000;
+  const std::size_t count = flags.episodes > 0 ? flags.episodes : 1000;
   const meta::ImageEvaluation scores = model.evaluate(episodes, count, {.device = job.device.open()});
   const Estimate own = estimate_mean(scores.model);
   const Estimate nearest = estimate_mean(scores.nearest_neighbour);

@@ -18,7 +18,8 @@ struct SettingFlag {
 
 constexpr auto setting_flags = std::to_array<SettingFlag>({
     {"Method", "recipe", "default|paper", "Supplies every setting that is not given [default]"},
-    {"Method", "algorithm", "maml|meta-sgd|generalized-meta-sgd|tanml", "How to adapt to a task [tanml]"},
+    {"Method", "algorithm", "maml|meta-sgd|generalized-meta-sgd|tanml",
+     "How to adapt to a task [tanml; for images, none]"},
     {"Method", "without", "PART,...", "default: parts to leave out, such as warp or fit-similarity"},
     {"Method", "prototypes", "N", "default: the kinds of task that the head can tell apart"},
     {"Method", "kernel", "gaussian|cosine|linear|polynomial|exponential|sinh|mix",
@@ -35,8 +36,8 @@ constexpr auto setting_flags = std::to_array<SettingFlag>({
     {"Predictor", "hidden", "N,...|none", "The widths of the hidden layers; for images, their filters"},
     {"Predictor", "activation", "relu|tanh|gelu", "What follows each hidden layer"},
     {"Predictor", "frozen", "N,...", "Layers that are the same for all tasks, counted from 0"},
-    {"Training", "landmarks", "N", "tanml: the tasks that it regresses on; 0 takes all"},
-    {"Training", "batch", "N", "The tasks of an iteration; 0 leaves it to the recipe"},
+    {"Training", "landmarks", "N", "tanml: the tasks that it regresses on; 0 takes all of a table's"},
+    {"Training", "batch", "N", "The tasks of an iteration; for a table, 0 leaves it to the recipe"},
     {"Training", "iterations", "N", "Steps of Adam"},
     {"Training", "learning-rate", "X", "Adam's rate for the starting point, theta0"},
     {"Training", "adaptation-rate", "X", "Adam's rate for what the algorithm learns: alpha, W or psi"},

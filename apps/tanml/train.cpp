@@ -26,7 +26,11 @@ bool is_about_images(const TrainFlags& flags) {
 }
 
 void train(const TrainFlags& flags) {
-  if (is_about_images(flags)) return train_on_images(flags.data.path, flags.settings, flags.training);
+  if (is_about_images(flags)) {
+    if (flags.data.has_conventions() || flags.columns.has_features())
+      throw UsageError("the options that --help lists under Table do not apply to images");
+    return train_on_images(flags.data.path, flags.settings, flags.training);
+  }
   const meta::Columns columns = flags.columns.columns();
   const meta::Settings settings = complete_or_refuse(flags.settings);
   const TrainingJob job(flags.training, flags.data.path);

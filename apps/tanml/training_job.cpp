@@ -49,10 +49,6 @@ meta::CheckpointOptions TrainingJob::prepare_checkpoints() const {
     note(fmt::format("Without --resume, training starts afresh. The last checkpoint is kept as {}.old.",
                      path));
   }
-  double seen = flags_.resume && fs::exists(path) ? 1 : 0;
-  cluster_.sum({&seen, 1});
-  if (seen > 0 && seen < static_cast<double>(cluster_.size()))
-    throw Error(fmt::format("only some of the ranks can see {}: copy it to every machine", path));
   return {.path = path,
           .resume = flags_.resume,
           .interval = std::chrono::duration<double>(flags_.checkpoint_seconds)};

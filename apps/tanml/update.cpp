@@ -36,8 +36,8 @@ void add_update_command(Command& program) {
                           .example = "tanml update visits.safetensors new-ward.csv -o visits-2.safetensors"});
   command.option("MODEL", flags->model, "What 'tanml train' wrote").required();
   flags->data.add_to(command, "A table of new tasks, with the columns that the model was trained on");
-  command.option("--landmarks", flags->options.landmarks, "The most that the model may have afterwards");
-  command.option("--prototypes", flags->options.prototypes, "The most that the model may have afterwards")
+  command.option("--most-landmarks", flags->options.most_landmarks, "That the model may have afterwards");
+  command.option("--most-prototypes", flags->options.most_prototypes, "That the model may have afterwards")
       .within(0, 256);
   command.option("--iterations", flags->iterations, "Steps of Adam; 0 takes as many as training did")
       .within(0, 16'000'000);

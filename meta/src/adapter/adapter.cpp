@@ -90,7 +90,7 @@ class Adapter::State {
       check_points(*support, *learner_.predictor, {.part = "support", .kind = "new", .task = index});
       check_inputs(*query, *learner_.predictor, {.part = "query", .kind = "new", .task = index});
       predictions[index].mean = Tensor::full({query->size(), learner_.predictor->outputs()}, 0);
-      if (learner_.head && !learner_.head->classes)
+      if (has_intervals(learner_))
         predictions[index].lower = predictions[index].upper = predictions[index].mean;
       const PointRange known = support_range(learner_, *support);
       const PlanKey key{.support_rows = size_class(known.count),
@@ -128,9 +128,10 @@ class Adapter::State {
   std::size_t batch_size(const PlanKey& key, std::size_t waiting) const {
     constexpr std::size_t small = 16;
     constexpr std::size_t large = 256;
-    constexpr std::size_t most_numbers = 4096;  // In a task of a large batch.
+    constexpr std::size_t most_numbers = std::size_t{1} << 20;  // Of the inputs of a batch.
     const std::size_t numbers = (key.support_rows + key.query_rows) * learner_.predictor->inputs();
-    return waiting == 1 ? 1 : waiting >= large && numbers <= most_numbers ? large : small;
+    if (waiting >= large && large * numbers <= most_numbers) return large;
+    return waiting > 1 && small * numbers <= most_numbers ? small : 1;
   }
 
   void predict_batch(const PlanKey& key, std::span<const Piece> pieces) {

@@ -60,8 +60,9 @@ class NormalisedTanml final : public Algorithm {
         {.batch = reshape((z - centre) * scale, {1, z.size()}), .reference = (references - centre) * scale},
         numbered_parameters(parameters, numbered("kernel", block)));
     const Var logits = flatten(similarity) * exp(parameters.at(numbered("kernel.sharpness", block)));
-    if (!episode.training()) return softmax(logits, 0);
-    const Var own = equal(chosen, episode.own_row(as_constant(z.tape(), evenly_spaced(tasks, tasks))));
+    const std::optional<Var> place = episode.place();
+    if (!place) return softmax(logits, 0);
+    const Var own = equal(chosen, *place);
     return softmax(logits - 1e9 * own, 0) * (1 - own);
   }
 

@@ -52,6 +52,12 @@ std::vector<std::size_t> evenly_spaced(std::size_t count, std::size_t below) {
   return positions;
 }
 
+double squared_distance(std::span<const double> a, std::span<const double> b) {
+  double sum = 0;
+  for (std::size_t i = 0; i < a.size(); ++i) sum += (a[i] - b[i]) * (a[i] - b[i]);
+  return sum;
+}
+
 Tensor identity_matrix(std::size_t size) {
   Tensor matrix = Tensor::full({size, size}, 0);
   for (std::size_t i = 0; i < size; ++i) matrix.values<double>()[i * size + i] = 1;

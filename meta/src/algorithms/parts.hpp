@@ -1,6 +1,7 @@
 // What the algorithms share.
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,6 +25,8 @@ Layers to_layers(const std::vector<Var>& blocks, const Layers& like);
 
 /// So many positions below a bound, from 0 in equal steps that are rounded down.
 std::vector<std::size_t> evenly_spaced(std::size_t count, std::size_t below);
+
+double squared_distance(std::span<const double> a, std::span<const double> b);
 
 Tensor identity_matrix(std::size_t size);
 

@@ -9,6 +9,7 @@
 
 #include "algorithms/parts.hpp"
 #include "episode/recorded_episode.hpp"
+#include "head/ridge.hpp"
 
 namespace tanml::meta::detail {
 namespace {
@@ -68,9 +69,10 @@ Start start_learner(const Learner& learner, std::size_t tasks, std::uint64_t see
     if (is_reserved(name)) throw Error(fmt::format("an algorithm's parameter may not be named \"{}\"", name));
     start.learned[name] = std::move(value);
   }
-  if (learner.head) {
-    start.learned.merge(initial_head(*learner.head, head_sizes(*learner.predictor, start.learned), random));
-  }
+  if (const auto* head = std::get_if<BayesianHead>(&learner.head))
+    start.learned.merge(initial_head(*head, head_sizes(*learner.predictor, start.learned), random));
+  if (std::holds_alternative<RidgeHead>(learner.head))
+    start.learned.merge(initial_ridge(head_sizes(*learner.predictor, start.learned)));
   return start;
 }
 

@@ -40,7 +40,7 @@ void check_finite(const Tensor& tensor, std::size_t width, std::string_view colu
 }  // namespace
 
 std::size_t rows_adapted_to(const Learner& learner, std::size_t rows) {
-  return learner.head ? std::min(rows, HeadOptions::most_support_rows) : rows;
+  return std::holds_alternative<std::monostate>(learner.head) ? rows : std::min(rows, most_head_rows);
 }
 
 PointRange support_range(const Learner& learner, const Points& support) {

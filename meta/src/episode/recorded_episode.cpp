@@ -23,12 +23,12 @@ void check_shape(std::string_view what, const Var& actual, const autodiff::Shape
 }  // namespace
 
 RecordedEpisode::RecordedEpisode(const Learner& learner, const ParameterVars& parameters, PointVars support,
-                                 RowFinder row_finder)
+                                 Standing standing)
     : learner_(&learner),
       parameters_(&parameters),
       support_(std::move(support)),
       warped_support_{.x = support_.x, .y = Warp(parameters).apply(support_.y), .weights = support_.weights},
-      row_finder_(std::move(row_finder)),
+      standing_(std::move(standing)),
       all_layers_(numbered_parameters(parameters, "theta0")) {
   for (std::size_t layer = 0; layer < all_layers_.size(); ++layer) {
     if (!learner.predictor->frozen(layer)) theta0_.push_back(all_layers_[layer]);
@@ -53,11 +53,11 @@ Var RecordedEpisode::predict(const Layers& layers, const Var& x) const {
 }
 
 Forecast RecordedEpisode::forecast(const Layers& layers, const Var& x) const {
-  if (!learner_->head) {
+  if (std::holds_alternative<std::monostate>(learner_->head)) {
     const Var mean = predict(layers, x);
     return {.mean = mean, .loss = [this, mean](const PointVars& query) { return loss(mean, query); }};
   }
-  if (learner_->head->ridge) {
+  if (std::holds_alternative<RidgeHead>(learner_->head)) {
     const auto features = [&](const Var& rows) { return *learner_->predictor->features(layers, rows); };
     return forecast_by_ridge(*parameters_, support_, features(support_.x), features(x));
   }
@@ -69,7 +69,7 @@ Forecast RecordedEpisode::forecast(const Layers& layers, const Var& x) const {
   };
   const HeadInput input{
       .support = fit(support_.x), .y = support_.y, .mask = mask_of(support_), .query = fit(x)};
-  const HeadOptions& head = *learner_->head;
+  const auto& head = std::get<BayesianHead>(learner_->head);
   return (head.classes ? forecast_classes : forecast_numbers)(head, *parameters_, input);
 }
 
@@ -92,7 +92,7 @@ Layers RecordedEpisode::support_gradient(const Layers& theta) const {
 
 Var RecordedEpisode::own_row(const Var& rows) const {
   if (!training()) throw Error("own_row: only a training task has a row of its own");
-  return row_finder_(rows);
+  return standing_.own_row(rows);
 }
 
 Layers RecordedEpisode::with_frozen_layers(const Layers& theta) const {

@@ -8,16 +8,20 @@
 
 namespace tanml::meta::detail {
 
+/// How some tasks stand to the references: Episode::own_row, which only training tasks have, and
+/// Episode::place.
+struct Standing {
+  std::function<Var(const Var& rows)> own_row{};
+  std::optional<Var> place{};
+};
+
 /// Records a learner at work on the tasks of one task axis: it describes them when it is made, and adapts to
 /// them once the references are known.
 class RecordedEpisode final : public Episode {
  public:
-  /// Finds a training task's own row.
-  using RowFinder = std::function<Var(const Var& rows)>;
-
-  /// The learner and the parameters must outlive the episode. Only training tasks have a `row_finder`.
+  /// The learner and the parameters must outlive the episode.
   RecordedEpisode(const Learner& learner, const ParameterVars& parameters, PointVars support,
-                  RowFinder row_finder = {});
+                  Standing standing = {});
 
   /// The result has every layer, frozen ones included.
   Adapted adapt(std::vector<Var> references);
@@ -31,8 +35,9 @@ class RecordedEpisode final : public Episode {
   Layers support_gradient(const Layers& theta) const override;
   const std::vector<Var>& descriptors() const override { return descriptors_; }
   const std::vector<Var>& references() const override { return references_; }
-  bool training() const override { return static_cast<bool>(row_finder_); }
+  bool training() const override { return static_cast<bool>(standing_.own_row); }
   Var own_row(const Var& rows) const override;
+  std::optional<Var> place() const override { return standing_.place; }
 
  private:
   Var predict(const Layers& layers, const Var& x) const;
@@ -44,7 +49,7 @@ class RecordedEpisode final : public Episode {
   const ParameterVars* parameters_;
   PointVars support_;
   PointVars warped_support_;  // With the targets that the predictor aims at.
-  RowFinder row_finder_;
+  Standing standing_;
   Layers all_layers_;
   Layers theta0_;
   std::vector<Var> descriptors_;

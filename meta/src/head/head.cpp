@@ -6,7 +6,6 @@
 
 #include "head/process.hpp"
 #include "head/prototypes.hpp"
-#include "head/ridge.hpp"
 #include "head/student.hpp"
 #include "head/warp.hpp"
 #include "tanml/autodiff/ops.hpp"
@@ -23,13 +22,11 @@ constexpr const char* error_name = "head.error";
 constexpr const char* reach_name = "head.reach";
 constexpr const char* gain_name = "head.gain";
 
-void check_options(const HeadOptions& options, const HeadSizes& sizes) {
+void check_options(const BayesianHead& options, const HeadSizes& sizes) {
   if (options.prototypes == 0 || options.prototypes > most_prototypes) {
     throw Error(
         fmt::format("prototypes is {}, but must be from 1 to {}", options.prototypes, most_prototypes));
   }
-  if (options.ridge && (!options.classes || sizes.features == 0))
-    throw Error("the ridge head needs classes, and a predictor that has features");
   if (options.time_input && *options.time_input >= sizes.inputs) {
     throw Error(
         fmt::format("time_input is {}, but the inputs are 0 to {}", *options.time_input, sizes.inputs - 1));
@@ -48,7 +45,7 @@ struct Posterior {
 
 /// Each prototype is the mean of a Student-t process: a Gaussian one, times a scale that varies by task.
 /// Their mixture is summed up as one t distribution for each query row.
-Posterior infer(const HeadOptions& options, const ParameterVars& parameters, const HeadInput& input,
+Posterior infer(const BayesianHead& options, const ParameterVars& parameters, const HeadInput& input,
                 const Var& z) {
   const Prototypes prototypes(parameters, options.prototypes);
   const Var residuals = for_each_prototype(z - input.support.initial) - prototypes.shifts(input.support);
@@ -81,9 +78,8 @@ Posterior infer(const HeadOptions& options, const ParameterVars& parameters, con
 
 Var mask_of(const PointVars& points) { return points.weights > 0; }
 
-Parameters initial_head(const HeadOptions& options, const HeadSizes& sizes, Random& random) {
+Parameters initial_head(const BayesianHead& options, const HeadSizes& sizes, Random& random) {
   check_options(options, sizes);
-  if (options.ridge) return initial_ridge();
   Parameters parameters = Prototypes::initial(options.prototypes, sizes, random);
   if (options.classes) {
     if (!options.process) return parameters;
@@ -100,12 +96,17 @@ Parameters initial_head(const HeadOptions& options, const HeadSizes& sizes, Rand
   return parameters;
 }
 
+bool has_intervals(const Learner& learner) {
+  const auto* head = std::get_if<BayesianHead>(&learner.head);
+  return head != nullptr && !head->classes;
+}
+
 void scale_intervals(Parameters& parameters, double factor) {
   Tensor& reach = parameters.at(reach_name);
   reach = Tensor::full({}, reach.item() + std::log(factor), reach.precision());
 }
 
-Forecast forecast_numbers(const HeadOptions& options, const ParameterVars& parameters,
+Forecast forecast_numbers(const BayesianHead& options, const ParameterVars& parameters,
                           const HeadInput& input) {
   const Warp warp(parameters);
   const Posterior posterior = infer(options, parameters, input, warp.apply(input.y));
@@ -131,7 +132,7 @@ Forecast forecast_numbers(const HeadOptions& options, const ParameterVars& param
                       sum(reshape(input.mask, {input.mask.size(), 1}) * warp.log_slope(input.y))};
 }
 
-Forecast forecast_classes(const HeadOptions& options, const ParameterVars& parameters,
+Forecast forecast_classes(const BayesianHead& options, const ParameterVars& parameters,
                           const HeadInput& input) {
   const Prototypes prototypes(parameters, options.prototypes);
   const Var shifts = prototypes.shifts(input.support);

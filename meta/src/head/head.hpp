@@ -42,14 +42,15 @@ struct Forecast {
 };
 
 /// Throws for an impossible option.
-Parameters initial_head(const HeadOptions& options, const HeadSizes& sizes, Random& random);
+Parameters initial_head(const BayesianHead& options, const HeadSizes& sizes, Random& random);
 
+bool has_intervals(const Learner& learner);
 /// Multiplies the width of the intervals for numbers, before the warp is undone.
 void scale_intervals(Parameters& parameters, double factor);
 
-Forecast forecast_numbers(const HeadOptions& options, const ParameterVars& parameters,
+Forecast forecast_numbers(const BayesianHead& options, const ParameterVars& parameters,
                           const HeadInput& input);
-Forecast forecast_classes(const HeadOptions& options, const ParameterVars& parameters,
+Forecast forecast_classes(const BayesianHead& options, const ParameterVars& parameters,
                           const HeadInput& input);
 
 /// 1 for a point and 0 for padding.

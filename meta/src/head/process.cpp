@@ -40,7 +40,7 @@ struct Embedded {
 
 class Covariance {
  public:
-  Covariance(const HeadOptions& options, const ParameterVars& parameters)
+  Covariance(const BayesianHead& options, const ParameterVars& parameters)
       : time_input_(options.time_input), parameters_(&parameters) {}
 
   Var noise(const Fitted& rows) const { return square(size("noise") * change("noise", rows)) + least_noise; }
@@ -98,7 +98,7 @@ class Covariance {
 
 }  // namespace
 
-Parameters initial_process(const HeadOptions& options, const HeadSizes& sizes, Random& random) {
+Parameters initial_process(const BayesianHead& options, const HeadSizes& sizes, Random& random) {
   Parameters parameters{{"head.noise", number(-1)}};
   const auto add_linear = [&](const std::string& name, std::size_t columns, double size) {
     const auto weights = [&](std::size_t rows) {
@@ -131,7 +131,7 @@ Parameters initial_process(const HeadOptions& options, const HeadSizes& sizes, R
   return parameters;
 }
 
-Conditioned condition(const HeadOptions& options, const ParameterVars& parameters, const HeadInput& input,
+Conditioned condition(const BayesianHead& options, const ParameterVars& parameters, const HeadInput& input,
                       const Var& residuals) {
   const Covariance covariance(options, parameters);
   const autodiff::Tape tape = input.mask.tape();

@@ -14,10 +14,10 @@ struct Conditioned {
 };
 
 /// Without `options.process` there is only the noise.
-Parameters initial_process(const HeadOptions& options, const HeadSizes& sizes, Random& random);
+Parameters initial_process(const BayesianHead& options, const HeadSizes& sizes, Random& random);
 
 /// `residuals` is (support, columns). Those of padding are ignored.
-Conditioned condition(const HeadOptions& options, const ParameterVars& parameters, const HeadInput& input,
+Conditioned condition(const BayesianHead& options, const ParameterVars& parameters, const HeadInput& input,
                       const Var& residuals);
 
 }  // namespace tanml::meta::detail

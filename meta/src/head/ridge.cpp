@@ -15,7 +15,8 @@ Var unit_rows(const Var& rows) { return rows * (1 / sqrt(sum(square(rows), 1, au
 
 }  // namespace
 
-Parameters initial_ridge() {
+Parameters initial_ridge(const HeadSizes& sizes) {
+  if (sizes.features == 0) throw Error("the ridge head needs a predictor that has features");
   return {{ridge_name, Tensor::full({}, -1)}, {scale_name, Tensor::full({}, 2.5)}};
 }
 

@@ -5,7 +5,7 @@
 
 namespace tanml::meta::detail {
 
-Parameters initial_ridge();
+Parameters initial_ridge(const HeadSizes& sizes);
 
 /// The features are (n, features), of the support's rows and of the query's.
 Forecast forecast_by_ridge(const ParameterVars& parameters, const PointVars& support,

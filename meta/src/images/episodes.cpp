@@ -33,7 +33,7 @@ AffineMap draw_distortion(Random& random) {
 /// Fills the rows of points one after another.
 class PointsWriter {
  public:
-  PointsWriter(std::size_t rows, std::size_t channels, const EpisodeOptions& options)
+  PointsWriter(std::size_t rows, std::size_t channels, const ImageEpisodeOptions& options)
       : size_(options.image_size),
         points_{Tensor::full({rows, size_ * size_ * channels}, 0, autodiff::Precision::float32),
                 Tensor::full({rows, options.ways}, 0)} {}
@@ -54,7 +54,8 @@ class PointsWriter {
 
 }  // namespace
 
-Episodes::Episodes(std::vector<ImageClass> classes, const EpisodeOptions& options, const NoteCallback& note)
+ImageEpisodes::ImageEpisodes(std::vector<ImageClass> classes, const ImageEpisodeOptions& options,
+                             const NoteCallback& note)
     : options_(options) {
   if (options.ways < 2 || options.shots * options.queries * options.image_size == 0)
     throw Error("an episode needs 2 ways or more, and a shot, a query and an image size of 1 or more");
@@ -77,13 +78,13 @@ Episodes::Episodes(std::vector<ImageClass> classes, const EpisodeOptions& option
   classes_ = std::make_shared<const std::vector<ImageClass>>(std::move(classes));
 }
 
-std::vector<std::string> Episodes::class_names() const {
+std::vector<std::string> ImageEpisodes::class_names() const {
   std::vector<std::string> names;
   for (const ImageClass& own : *classes_) names.push_back(own.name);
   return names;
 }
 
-Task Episodes::draw(std::uint64_t number) const {
+Task ImageEpisodes::draw(std::uint64_t number) const {
   // Far from the streams that give the starting values.
   Random random(options_.seed, (std::uint64_t{1} << 40) + number);
   PointsWriter support(options_.ways * options_.shots, channels(), options_);

@@ -13,7 +13,7 @@ Learner make_image_learner(const Settings& settings, std::size_t channels, std::
                                                            .frozen_layers = *settings.frozen}),
                   .algorithm = make_algorithm(settings),
                   .loss = cross_entropy};
-  if (*settings.ridge) learner.head = {.classes = true, .ridge = true};
+  if (*settings.ridge) learner.head = RidgeHead{};
   return learner;
 }
 

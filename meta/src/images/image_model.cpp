@@ -40,9 +40,8 @@ std::size_t outputs_for(const Settings& settings, std::size_t ways) {
 }
 
 void check_support_size(std::size_t images) {
-  if (images > HeadOptions::most_support_rows)
-    throw Error(fmt::format("the support has {} images, but the limit is {}", images,
-                            HeadOptions::most_support_rows));
+  if (images > most_head_rows)
+    throw Error(fmt::format("the support has {} images, but the limit is {}", images, most_head_rows));
 }
 
 /// The place of the largest of a row's first so many numbers.
@@ -88,7 +87,10 @@ ImageModel::ImageModel(ImageModelData data)
     : data_(std::make_shared<const ImageModelData>(std::move(data))) {}
 
 Adapter ImageModel::adapter(std::size_t ways, const autodiff::Device& device) const {
-  const Learner learner = make_image_learner(settings(), channels(), outputs_for(settings(), ways));
+  if (settings().algorithm && ways != *settings().ways)
+    throw Error(
+        fmt::format("ways is {}, but the model's algorithm was trained for {}", ways, *settings().ways));
+  const Learner learner = make_image_learner(settings(), channels(), ways);
   Parameters all = parameters();
   if (!settings().algorithm) {
     Random unused(0);
@@ -115,7 +117,7 @@ Tensor ImageModel::predict(std::span<const ImageClass> support, const Tensor& im
                      one_hot(labels, outputs_for(settings(), support.size()))};
 
   const std::size_t count = append_inputs(*data_, images, "the images", x);
-  Adapter adapted = adapter(support.size(), run.device);
+  Adapter adapted = adapter(known.y.shape()[1], run.device);
   std::vector<double> chances;
   // A few at a time, which bounds the memory of the layers' maps.
   constexpr std::size_t most_at_once = 64;
@@ -131,18 +133,21 @@ Tensor ImageModel::predict(std::span<const ImageClass> support, const Tensor& im
   return {{count, support.size()}, std::move(chances)};
 }
 
-ImageEvaluation ImageModel::evaluate(const Episodes& episodes, std::size_t count,
+ImageEvaluation ImageModel::evaluate(const ImageEpisodes& episodes, std::size_t count,
                                      const RunOptions& run) const {
   const std::size_t ways = episodes.options().ways;
   check_support_size(ways * episodes.options().shots);
-  Adapter adapted = adapter(ways, run.device);
+  const std::size_t outputs = outputs_for(settings(), ways);
+  Adapter adapted = adapter(outputs, run.device);
   ImageEvaluation evaluation;
-  constexpr std::size_t most_at_once = 32;
+  const ImageEpisodeOptions& shape = episodes.options();
+  const std::size_t pixels = ways * (shape.shots + shape.queries) * shape.image_size * shape.image_size;
+  const std::size_t most_at_once = pixels <= 100'000 ? 32 : 1;
   for (std::size_t begin = 0; begin < count; begin += most_at_once) {
     std::vector<Task> tasks;
     for (std::size_t number = begin; number < std::min(count, begin + most_at_once); ++number) {
       Tensor& labels = tasks.emplace_back(episodes.draw(number)).support.y;
-      labels = with_columns(labels, outputs_for(settings(), ways));
+      labels = with_columns(labels, outputs);
     }
     const std::vector<Prediction> predictions = adapted.predict(tasks);
     for (std::size_t i = 0; i < tasks.size(); ++i)

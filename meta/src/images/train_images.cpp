@@ -31,12 +31,12 @@ std::size_t training_ways(const std::vector<ImageClass>& classes, const Settings
 }
 
 /// Episodes are numbered from the landmarks on.
-Trainer make_trainer(const Episodes& episodes, const Settings& settings, const RunOptions& run) {
+Trainer make_trainer(const ImageEpisodes& episodes, const Settings& settings, const RunOptions& run) {
   std::vector<Task> landmarks;
   while (landmarks.size() < settings.landmarks.value_or(0))
     landmarks.push_back(episodes.draw(landmarks.size()));
 
-  const EpisodeOptions& shape = episodes.options();
+  const ImageEpisodeOptions& shape = episodes.options();
   const std::size_t batch = *settings.batch;
   const BatchShare share(batch, settings, run.ranks);
   TrainOptions options = make_image_train_options(settings, run);
@@ -58,16 +58,16 @@ Trainer make_trainer(const Episodes& episodes, const Settings& settings, const R
 }  // namespace
 
 ImageModel ImageModel::train(std::vector<ImageClass> classes, Settings settings, const RunOptions& run) {
-  settings.ways = settings.ways.value_or(EpisodeOptions().ways);
+  settings.ways = settings.ways.value_or(ImageEpisodeOptions().ways);
   settings = settings.completed();
   Checkpoints checkpoints([&] { return checksum_of(classes); }, settings, run);
-  const EpisodeOptions options{.ways = training_ways(classes, settings),
-                               .shots = *settings.shots,
-                               .image_size = *settings.image_size,
-                               .rotations = settings.has(Part::rotations),
-                               .distortions = settings.has(Part::distortions),
-                               .seed = *settings.seed};
-  const Episodes episodes(std::move(classes), options, run.note);
+  const ImageEpisodeOptions options{.ways = training_ways(classes, settings),
+                                    .shots = *settings.shots,
+                                    .image_size = *settings.image_size,
+                                    .rotations = settings.has(Part::rotations),
+                                    .distortions = settings.has(Part::distortions),
+                                    .seed = *settings.seed};
+  const ImageEpisodes episodes(std::move(classes), options, run.note);
   Trainer trainer =
       make_if_it_fits({.what = fmt::format("training on {} episodes at a time", *settings.batch),
                        .remedy = "use a smaller --batch, --image-size or --hidden"},

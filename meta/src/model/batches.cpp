@@ -5,14 +5,21 @@
 #include <algorithm>
 #include <bit>
 #include <memory>
+#include <numeric>
 
 namespace tanml::meta::detail {
 namespace {
 
+std::optional<std::size_t> place_of(const LandmarkPlaces& landmarks, std::size_t task) {
+  const auto found = landmarks.find(task);
+  return found == landmarks.end() ? std::nullopt : std::optional(found->second);
+}
+
 /// The tasks of one slot, end to end: a million small Tasks would be mostly overhead.
 class SlotTasks {
  public:
-  void add(const Task& task) {
+  void add(const Task& task, std::optional<std::size_t> landmark) {
+    if (landmark) landmarks_[places_.size()] = *landmark;
     places_.push_back({y_.size(), static_cast<std::uint32_t>(task.support.size()),
                        static_cast<std::uint32_t>(task.query.size())});
     for (const Points* points : {&task.support, &task.query}) {
@@ -38,6 +45,10 @@ class SlotTasks {
     return {points(first_y / outputs, support), points(first_y / outputs + support, query)};
   }
 
+  std::optional<std::size_t> landmark(std::size_t turn) const {
+    return place_of(landmarks_, turn % places_.size());
+  }
+
  private:
   struct Place {
     std::size_t first_y;
@@ -48,19 +59,19 @@ class SlotTasks {
   std::vector<double> x_;
   std::vector<double> y_;
   std::vector<Place> places_;
+  LandmarkPlaces landmarks_;
 };
 
 }  // namespace
 
-std::optional<std::size_t> batch_size(const Settings& settings, std::size_t tasks, const Ranks& ranks) {
+std::optional<std::size_t> batch_size(const Settings& settings, std::size_t tasks) {
   constexpr std::size_t most_at_once = 1024;
   constexpr std::size_t usual_batch = 512;
   const bool paper = settings.recipe == Recipe::paper;
   std::size_t batch = std::min(*settings.batch, tasks);
   if (batch == 0) batch = paper || tasks <= most_at_once ? tasks : usual_batch;
   const std::size_t landmarks = settings.landmarks.value_or(0);
-  // The paper's objective is the same in batches, so the ranks can share even a full one.
-  const bool needed = batch < tasks || (paper && ((landmarks > 0 && landmarks < tasks) || ranks.count > 1));
+  const bool needed = batch < tasks || (paper && landmarks > 0 && landmarks < tasks);
   return needed ? std::optional(batch) : std::nullopt;
 }
 
@@ -69,7 +80,7 @@ BatchShare::BatchShare(std::size_t batch, const Settings& settings, const Ranks&
   constexpr std::size_t most_shards = 64;
   constexpr std::size_t least_slots = 128;  // Of each shard beyond the fewest.
   if (batch < ranks.count)
-    throw Error(fmt::format("a batch of {} tasks cannot be shared among {} ranks", batch, ranks.count));
+    throw Error(fmt::format("batch is {}, but must be at least the number of ranks, {}", batch, ranks.count));
   if (settings.precision == autodiff::Precision::float64) {
     shards = std::clamp(std::bit_floor(batch / least_slots), fewest_shards, most_shards);
     shards = std::clamp(shards, ranks.count, batch);
@@ -79,12 +90,17 @@ BatchShare::BatchShare(std::size_t batch, const Settings& settings, const Ranks&
   }
 }
 
-Batches deal_into_batches(const NumericTable& table, std::span<const Split> tasks, const Scaling& scaling,
-                          const BatchShare& share, std::uint64_t seed) {
+Batches deal_into_batches(const NumericTable& table, std::span<const Split> tasks,
+                          const LandmarkPlaces& landmarks, const Scaling& scaling, const BatchShare& share,
+                          std::uint64_t seed) {
   constexpr std::uint64_t dealing_stream = std::uint64_t{3} << 32;
-  std::vector<std::size_t> order = Random(seed, dealing_stream).permutation(tasks.size());
-  const auto rows = [&](std::size_t task) { return tasks[task].support.size() + tasks[task].query.size(); };
-  std::stable_sort(order.begin(), order.end(),
+  const std::vector<std::size_t> shuffled = Random(seed, dealing_stream).permutation(tasks.size());
+  const auto rows = [&](std::size_t i) {
+    return tasks[shuffled[i]].support.size() + tasks[shuffled[i]].query.size();
+  };
+  std::vector<std::size_t> by_size(tasks.size());
+  std::iota(by_size.begin(), by_size.end(), 0);
+  std::stable_sort(by_size.begin(), by_size.end(),
                    [&](std::size_t a, std::size_t b) { return rows(a) < rows(b); });
 
   Batches batches{.shards = share.shards};
@@ -94,8 +110,11 @@ Batches deal_into_batches(const NumericTable& table, std::span<const Split> task
     const std::size_t end = (number + 1) * tasks.size() / share.size;
     Batches::Slot slot{.number = number, .weight = static_cast<double>(end - begin)};
     SlotTasks& own = (*kept)[number];
-    for (const std::size_t task : std::span(order).subspan(begin, end - begin)) {
-      own.add(standardised_tasks(table, tasks.subspan(task, 1), scaling).front());
+    const std::span<std::size_t> dealt = std::span(by_size).subspan(begin, end - begin);
+    std::sort(dealt.begin(), dealt.end());  // A short run must not see the smallest alone.
+    for (const std::size_t i : dealt) {
+      const std::size_t task = shuffled[i];
+      own.add(standardised_tasks(table, tasks.subspan(task, 1), scaling).front(), place_of(landmarks, task));
       slot.support_rows = std::max(slot.support_rows, tasks[task].support.size());
       slot.query_rows = std::max(slot.query_rows, tasks[task].query.size());
     }
@@ -105,6 +124,9 @@ Batches deal_into_batches(const NumericTable& table, std::span<const Split> task
   batches.draw = [kept, inputs = scaling.inputs(), outputs = scaling.outputs()](std::size_t iteration,
                                                                                 std::size_t number) {
     return kept->at(number).take(iteration, inputs, outputs);
+  };
+  batches.landmark = [kept](std::size_t iteration, std::size_t number) {
+    return kept->at(number).landmark(iteration);
   };
   return batches;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <span>
 
@@ -9,7 +10,7 @@ namespace tanml::meta::detail {
 
 /// How many of so many training tasks an iteration takes. Nothing if they all stay on the device and are
 /// each other's references, as the exact method has it.
-std::optional<std::size_t> batch_size(const Settings& settings, std::size_t tasks, const Ranks& ranks);
+std::optional<std::size_t> batch_size(const Settings& settings, std::size_t tasks);
 
 /// The numbers of the slots of a batch that this rank holds, and Batches::shards.
 struct BatchShare {
@@ -21,10 +22,14 @@ struct BatchShare {
   std::vector<std::size_t> slots;
 };
 
-/// Deals tasks of like size into the slots, each of which takes its own in turn and counts for as many as
-/// it has. A batch's loss is then an unbiased estimate of the whole's, whatever the number of ranks.
+/// For each task that is a landmark, which one.
+using LandmarkPlaces = std::map<std::size_t, std::size_t>;
+
+/// Deals tasks of like size into the slots, each of which takes its own in random order and counts for as
+/// many as it has. A batch's loss is then an unbiased estimate of the whole's, whatever the number of ranks.
 /// The result holds a standardised copy of this rank's slots and no more.
-Batches deal_into_batches(const NumericTable& table, std::span<const Split> tasks, const Scaling& scaling,
-                          const BatchShare& share, std::uint64_t seed);
+Batches deal_into_batches(const NumericTable& table, std::span<const Split> tasks,
+                          const LandmarkPlaces& landmarks, const Scaling& scaling, const BatchShare& share,
+                          std::uint64_t seed);
 
 }  // namespace tanml::meta::detail

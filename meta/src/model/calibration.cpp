@@ -29,7 +29,7 @@ double factor_for(double share, std::span<const Task> tasks, const std::vector<P
 
 void calibrate_intervals(const Learner& learner, std::span<const Task> training, Parameters& parameters,
                          const autodiff::Device& device) {
-  if (!learner.head || learner.head->classes) return;
+  if (!has_intervals(learner)) return;
   // The fewer the tasks, the more they flatter the model that was fitted to them.
   const double share = std::min(0.9 + 0.25 / std::sqrt(static_cast<double>(training.size())), 0.95);
   // The width is set before the warp is undone, so a second pass mends what the first misses.

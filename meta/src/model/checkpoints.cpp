@@ -2,45 +2,44 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "files/file.hpp"
 #include "files/sealed_file.hpp"
 #include "files/text.hpp"
-#include "model/setting_text.hpp"
-#include "table/columns.hpp"
 
 namespace tanml::meta::detail {
 namespace {
 
 constexpr FileFormat checkpoint_format{.name = "tanml-checkpoint", .noun = "checkpoint", .version = 1};
 
-}  // namespace
-
-std::string table_checksum(const TableData& table) {
-  const Columns& columns = table.columns;
+/// All ranks get the same answer.
+bool ranks_agree(const Safetensors& contents, const Ranks& ranks) {
+  if (ranks.count == 1 || !ranks.sum) return true;  // The trainer refuses the second.
   Checksum checksum;
-  checksum.add(encode_list(columns.targets));
-  if (columns.order) checksum.add(*columns.order + to_text(*columns.time_origin));
-  for (const std::string& name : value_columns(columns)) checksum.add(name + to_text(columns.kinds.at(name)));
-  for (const Column& column : table.cells) {
-    checksum.add(bytes_of(std::span(column.values)));
-    checksum.add(encode_list(column.categories));
-  }
-  for (const TaskRows& task : table.tasks) {
-    checksum.add(task.name);
-    checksum.add(bytes_of(std::span(task.rows)));
-  }
-  return checksum.text();
+  checksum.add(checksum_of(contents));
+  std::vector<double> all(ranks.count);
+  all.at(ranks.rank) = static_cast<double>(checksum.value() >> 12);
+  ranks.sum(all);
+  return std::count(all.begin(), all.end(), all.front()) == std::ssize(all);
 }
+
+}  // namespace
 
 Checkpoints::Checkpoints(const std::function<std::string()>& checksum, const Settings& settings,
                          const RunOptions& run)
     : run_(run) {
-  if (run.checkpoint.path.empty()) return;
+  if (run.checkpoint.path.empty() && run.ranks.count == 1) return;
   contents_.metadata["data"] = checksum();
   for (const auto& [name, value] : settings.entries()) contents_.metadata[name] = value;
-  if (run.checkpoint.resume) resume();
+  if (!ranks_agree(contents_, run.ranks)) throw Error("the ranks do not all have the same data and settings");
+  if (run.checkpoint.path.empty() || !run.checkpoint.resume) return;
+  resume();
+  if (!ranks_agree(contents_, run.ranks)) {
+    throw Error(fmt::format("the ranks do not all have the same {}: copy the first rank's to every machine",
+                            run.checkpoint.path.string()));
+  }
 }
 
 Parameters Checkpoints::train(Trainer& trainer) {

@@ -5,20 +5,16 @@
 #include <string>
 
 #include "files/safetensors.hpp"
-#include "table/table_data.hpp"
 #include "tanml/meta/model.hpp"
 
 namespace tanml::meta::detail {
-
-/// Of all in a table that training depends on.
-std::string table_checksum(const TableData& table);
 
 /// Takes one job's trainers to their ends, one after another, and saves how far they have got. A job that is
 /// resumed makes the same trainers in the same order, so the nth of them takes up the nth saved state.
 class Checkpoints {
  public:
   /// `checksum` is that of the job's data. Throws if the run is to resume from a file that is damaged, or is
-  /// of another job.
+  /// of another job, or if the ranks have different jobs or files.
   Checkpoints(const std::function<std::string()>& checksum, const Settings& settings, const RunOptions& run);
 
   /// Trainer::train, with the run's progress callback. Throws Stopped if that returns false.

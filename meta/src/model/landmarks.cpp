@@ -11,13 +11,10 @@ namespace {
 
 using Descriptor = std::vector<Tensor>;
 
-double squared_distance(const Descriptor& a, const Descriptor& b) {
+double squared_gap(const Descriptor& a, const Descriptor& b) {
   double total = 0;
-  for (std::size_t block = 0; block < a.size(); ++block) {
-    const std::span<const double> left = a[block].values<double>();
-    const std::span<const double> right = b[block].values<double>();
-    for (std::size_t i = 0; i < left.size(); ++i) total += (left[i] - right[i]) * (left[i] - right[i]);
-  }
+  for (std::size_t block = 0; block < a.size(); ++block)
+    total += squared_distance(a[block].values<double>(), b[block].values<double>());
   return total;
 }
 
@@ -29,7 +26,7 @@ class Cover {
 
   void add(const Descriptor& landmark) {
     for (std::size_t i = 0; i < gaps_.size(); ++i)
-      gaps_[i] = std::min(gaps_[i], squared_distance(candidates_[i], landmark));
+      gaps_[i] = std::min(gaps_[i], squared_gap(candidates_[i], landmark));
   }
 
   void take(std::size_t candidate) {
@@ -84,25 +81,26 @@ Parameters as_references(const Descriptors& descriptors) {
   return references;
 }
 
-std::vector<Task> choose_landmarks(const Learner& learner, std::vector<Task> candidates, std::size_t count,
-                                   std::uint64_t seed, const autodiff::Device& device) {
-  if (count >= candidates.size()) return candidates;
+std::vector<std::size_t> choose_landmarks(const Learner& learner, std::span<const Task> candidates,
+                                          std::size_t count, std::uint64_t seed,
+                                          const autodiff::Device& device) {
+  if (count >= candidates.size()) return evenly_spaced(candidates.size(), candidates.size());
   // θ0 is drawn first, so it is where training will start whatever the number of landmarks.
   Start start = start_learner(learner, 1, seed);
   std::size_t numbers = 0;
   for (const auto& [name, shape] : start.references)
     numbers += start.learned.emplace(name, Tensor::full(shape, 0)).first->second.size();
   constexpr std::size_t most_numbers = 20'000'000;
-  candidates.resize(std::clamp(most_numbers / numbers, count, candidates.size()));
+  candidates = candidates.first(std::clamp(most_numbers / numbers, count, candidates.size()));
   Adapter adapter(learner, start.learned, device, autodiff::Precision::float64);
   const Descriptors descriptors = describe_tasks(adapter, candidates);
 
   Cover cover(descriptors);
-  std::vector<Task> landmarks;
+  std::vector<std::size_t> landmarks;
   while (landmarks.size() < count) {
     const std::size_t next = landmarks.size() < count - count / 4 ? landmarks.size() : cover.farthest();
     cover.take(next);
-    landmarks.push_back(std::move(candidates[next]));
+    landmarks.push_back(next);
   }
   return landmarks;
 }
@@ -116,7 +114,7 @@ std::vector<std::size_t> choose_unlike(const Descriptors& landmarks, const Descr
     double& nearest =
         spacings.emplace_back(landmarks.size() > 1 ? std::numeric_limits<double>::infinity() : 0);
     for (const Descriptor& other : landmarks) {
-      if (&other != &landmark) nearest = std::min(nearest, squared_distance(landmark, other));
+      if (&other != &landmark) nearest = std::min(nearest, squared_gap(landmark, other));
     }
   }
   std::sort(spacings.begin(), spacings.end());

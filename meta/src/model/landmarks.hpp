@@ -17,11 +17,12 @@ Descriptors describe_tasks(Adapter& adapter, std::span<const Task> tasks);
 Descriptors rows_of_references(const Parameters& parameters);
 Parameters as_references(const Descriptors& descriptors);
 
-/// So many of the candidates, which are in random order. Most are the first, and so lie where tasks are
-/// common. Each of the last quarter is the farthest from all before it, so that outlying tasks have one near
-/// them.
-std::vector<Task> choose_landmarks(const Learner& learner, std::vector<Task> candidates, std::size_t count,
-                                   std::uint64_t seed, const autodiff::Device& device);
+/// The positions of so many of the candidates, which are in random order. Most are the first, and so lie
+/// where tasks are common. Each of the last quarter is the farthest from all before it, so that outlying
+/// tasks have one near them.
+std::vector<std::size_t> choose_landmarks(const Learner& learner, std::span<const Task> candidates,
+                                          std::size_t count, std::uint64_t seed,
+                                          const autodiff::Device& device);
 
 /// Up to so many of the candidates, farthest first, while each is farther from every landmark than nine in
 /// ten of the old landmarks are from their nearest.

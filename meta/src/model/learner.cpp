@@ -72,7 +72,7 @@ AlgorithmPtr make_first_step(const Settings& settings) {
   throw Error("the algorithm is not one of AlgorithmKind's");
 }
 
-HeadOptions make_head(const Settings& settings, const NumericTable& table) {
+BayesianHead make_head(const Settings& settings, const NumericTable& table) {
   return {.classes = table.classes > 0,
           .prototypes = settings.prototypes.value_or(1),
           .process = settings.has(Part::process),

@@ -96,11 +96,18 @@ std::optional<MixedModel> read_mixed(const Safetensors& contents, const Encoding
 void write_profiles(const Profiles& profiles, std::size_t target, Safetensors& contents) {
   add_tensors({{"probes", profiles.probes}, {"tasks", profiles.of_tasks}, {"oddness", profiles.oddness}},
               profiles_prefix(target), contents);
+  if (profiles.weights.size() > 0 && profiles.weights != Tensor::full(profiles.weights.shape(), 1))
+    contents.tensors[profiles_prefix(target) + "weights"] = profiles.weights;
 }
 
 Profiles read_profiles(const Safetensors& contents, std::size_t target) {
   Tensors tensors = tensors_under(profiles_prefix(target), contents);
-  return {.probes = tensors["probes"], .of_tasks = tensors["tasks"], .oddness = tensors["oddness"]};
+  const autodiff::Shape& shape = tensors["tasks"].shape();
+  if (shape.size() == 2 && shape[1] > 0) tensors.emplace("weights", Tensor::full({shape[0]}, 1));
+  return {.probes = tensors["probes"],
+          .of_tasks = tensors["tasks"],
+          .weights = tensors["weights"],
+          .oddness = tensors["oddness"]};
 }
 
 void write_target(const TargetModel& learned, std::size_t target, Safetensors& contents) {

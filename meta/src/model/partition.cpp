@@ -44,6 +44,13 @@ Partition partition_tasks(const NumericTable& table, const Settings& settings, c
   return partition;
 }
 
+void shuffle(std::vector<Split>& tasks, std::uint64_t seed) {
+  constexpr std::uint64_t sample_stream = std::uint64_t{2} << 32;
+  Random random(seed, sample_stream);
+  for (std::size_t left = tasks.size(); left > 1; --left)
+    std::swap(tasks[left - 1], tasks[random.below(left)]);
+}
+
 Rows all_rows(std::span<const Split> splits) {
   Rows rows;
   for (const Split& split : splits) {

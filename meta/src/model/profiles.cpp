@@ -9,6 +9,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "algorithms/parts.hpp"
 #include "model/predict.hpp"
 
 namespace tanml::meta::detail {
@@ -48,12 +49,6 @@ Rows known_rows(const NumericTable& table, const TaskRows& task) {
   Rows rows = task.rows;
   std::erase_if(rows, [&](std::size_t row) { return table.is_open(row); });
   return rows;
-}
-
-double squared_distance(std::span<const double> a, std::span<const double> b) {
-  double sum = 0;
-  for (std::size_t i = 0; i < a.size(); ++i) sum += (a[i] - b[i]) * (a[i] - b[i]);
-  return sum;
 }
 
 /// Of each task's rows when every other row is predicted from the rest, and the reverse.
@@ -140,8 +135,10 @@ void Profiles::check(std::size_t inputs, std::size_t outputs, std::size_t tasks)
     const std::span<const double> values = tensor.values<double>();
     return std::all_of(values.begin(), values.end(), [](double value) { return std::isfinite(value); });
   };
+  const auto counts_tasks = [](double weight) { return weight >= 1 && weight <= 1e12; };
   if (is(probes, {probe_count, inputs}) && is(of_tasks, {tasks, probe_count * outputs}) &&
-      is(oddness, {std::max<std::size_t>(oddness.size(), 1)})) {
+      is(oddness, {std::max<std::size_t>(oddness.size(), 1)}) && is(weights, {tasks}) && tasks > 0 &&
+      std::all_of(weights.values<double>().begin(), weights.values<double>().end(), counts_tasks)) {
     return;
   }
   throw Error("the profiles do not fit the tasks and the columns");
@@ -158,6 +155,11 @@ Profiles learn_profiles(const ModelData& model, std::size_t target, const Numeri
 
   Profiles profiles{.probes = draw_probes(table)};
   profiles.of_tasks = profiles_of(model, target, table, profiles.probes, tasks, device);
+  const TargetModel& learned = model.targets[target];
+  const std::size_t named = learned.training_tasks.size();
+  profiles.weights = Tensor::full({tasks.size()}, 1);
+  std::fill_n(profiles.weights.values<double>().begin(), named,
+              1 + static_cast<double>(learned.unnamed_tasks.size()) / static_cast<double>(named));
 
   std::vector<std::size_t> places = Random(0).permutation(tasks.size());
   places.resize(std::min(places.size(), most_sampled_tasks));
@@ -174,16 +176,21 @@ Profiles learn_profiles(const ModelData& model, std::size_t target, const Numeri
   return profiles;
 }
 
-void add_profiles(ModelData& model, std::size_t target, const NumericTable& table,
+void add_profiles(ModelData& model, std::size_t target, const NumericTable& table, double weight,
                   const autodiff::Device& device) {
   TargetModel& learned = model.targets[target];
-  Tensor& all = learned.profiles.of_tasks;
-  const Tensor added = profiles_of(model, target, table, learned.profiles.probes, table.tasks, device);
-  const std::size_t width = all.shape()[1];
-  std::vector<double> values(all.values<double>().begin(), all.values<double>().end());
-  values.insert(values.begin() + static_cast<std::ptrdiff_t>(learned.training_tasks.size() * width),
-                added.values<double>().begin(), added.values<double>().end());
-  all = Tensor({all.shape()[0] + table.tasks.size(), width}, std::move(values));
+  const auto insert = [&](Tensor& all, const Tensor& added) {
+    autodiff::Shape shape = all.shape();
+    const std::size_t place = learned.training_tasks.size() * (all.size() / shape[0]);
+    std::vector<double> values(all.values<double>().begin(), all.values<double>().end());
+    values.insert(values.begin() + static_cast<std::ptrdiff_t>(place), added.values<double>().begin(),
+                  added.values<double>().end());
+    shape[0] += table.tasks.size();
+    all = Tensor(shape, std::move(values));
+  };
+  insert(learned.profiles.of_tasks,
+         profiles_of(model, target, table, learned.profiles.probes, table.tasks, device));
+  insert(learned.profiles.weights, Tensor::full({table.tasks.size()}, weight));
   for (const TaskRows& task : table.tasks) learned.training_tasks.push_back(task.name);
 }
 

@@ -17,6 +17,8 @@ struct ModelData;
 struct Profiles {
   Tensor probes{};    ///< (probes, inputs)
   Tensor of_tasks{};  ///< (tasks, probes × outputs): the training tasks, and then the validation tasks.
+  /// (tasks): how many tasks each stands for, itself included.
+  Tensor weights{};
   /// The oddness of a sample of those tasks, sorted.
   Tensor oddness{};
 
@@ -29,7 +31,8 @@ Profiles learn_profiles(const ModelData& model, std::size_t target, const Numeri
                         const autodiff::Device& device);
 
 /// Names and profiles all of the table's tasks as further training tasks of a target that has been updated.
-void add_profiles(ModelData& model, std::size_t target, const NumericTable& table,
+/// Each stands for `weight` tasks.
+void add_profiles(ModelData& model, std::size_t target, const NumericTable& table, double weight,
                   const autodiff::Device& device);
 
 std::vector<TaskExplanation> explain_tasks(const ModelData& model, std::size_t target,

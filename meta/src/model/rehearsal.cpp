@@ -1,6 +1,9 @@
 #include "model/rehearsal.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <numeric>
 
 namespace tanml::meta::detail {
 namespace {
@@ -38,22 +41,31 @@ Task recall(const TargetModel& learned, std::size_t task, std::size_t first_prob
 
 void add_rehearsal(const TargetModel& learned, std::optional<std::size_t> time_input, Batches& batches) {
   constexpr std::size_t most_slots = 256;
-  const std::size_t profiled = learned.profiles.of_tasks.shape()[0];
+  const std::span<const double> weights = learned.profiles.weights.values<double>();
+  std::vector<double> ends(weights.size());
+  std::partial_sum(weights.begin(), weights.end(), ends.begin());
   const std::size_t half = learned.profiles.probes.shape()[0] / 2;
   const std::size_t first = batches.slots.size();
-  const std::size_t count = std::min(profiled, most_slots);
+  const std::size_t count = std::min(ends.size(), most_slots);
+  const double weight = ends.back() / static_cast<double>(count);
   for (std::size_t i = 0; i < count; ++i) {
     const Batches::Slot like = batches.slots[i * first / count];
-    batches.slots.push_back(
-        {.number = first + i,
-         .weight = static_cast<double>(profiled + learned.unnamed_tasks.size()) / static_cast<double>(count),
-         .support_rows = std::min(like.support_rows, half),
-         .query_rows = std::min(like.query_rows, half)});
+    batches.slots.push_back({.number = first + i,
+                             .weight = weight,
+                             .support_rows = std::min(like.support_rows, half),
+                             .query_rows = std::min(like.query_rows, half)});
   }
   batches.draw = [=, slots = batches.slots, fresh = batches.draw](std::size_t iteration, std::size_t number) {
     if (number < first) return fresh(iteration, number);
-    const std::size_t turn = iteration * count + number - first;
-    return recall(learned, turn % profiled, turn / profiled + turn % profiled, slots[number], time_input);
+    // With the profiles end to end, each as long as its weight, a slot has a stretch that it samples evenly.
+    const double within = std::fmod(0.5 + static_cast<double>(iteration) * std::numbers::phi, 1);
+    const double point = (static_cast<double>(number - first) + within) * weight;
+    const auto task =
+        static_cast<std::size_t>(std::upper_bound(ends.begin(), ends.end() - 1, point) - ends.begin());
+    return recall(learned, task, iteration + task, slots[number], time_input);
+  };
+  batches.landmark = [first, fresh = batches.landmark](std::size_t iteration, std::size_t number) {
+    return number < first ? fresh(iteration, number) : std::nullopt;
   };
 }
 

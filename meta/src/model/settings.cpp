@@ -102,15 +102,22 @@ void check_parts(const Settings& settings) {
 }
 
 void check_images(const Settings& settings) {
-  const auto from_two = [](std::size_t n) { return n >= 2 && n <= HeadOptions::most_support_rows; };
-  require("ways", settings.ways, from_two, fmt::format("from 2 to {}", HeadOptions::most_support_rows));
-  require_count("shots", settings.shots, HeadOptions::most_support_rows / *settings.ways);
+  const auto from_two = [](std::size_t n) { return n >= 2 && n <= most_head_rows; };
+  require("ways", settings.ways, from_two, fmt::format("from 2 to {}", most_head_rows));
+  require_count("shots", settings.shots, most_head_rows / *settings.ways);
   require_count("image-size", settings.image_size, max_image_size);
   require_count("batch", settings.batch, max_episodes);
   require_count("landmarks", settings.landmarks, max_episodes);
   if (settings.hidden->empty()) throw Error("hidden is none, but images need a convolutional layer");
   if (!settings.algorithm && !*settings.ridge)
     throw Error("without the ridge head, images need an algorithm");
+  if (settings.recipe == Recipe::paper && settings.algorithm != AlgorithmKind::tanml)
+    throw Error("for images, the paper recipe applies only to tanml");
+  const std::set<std::size_t> frozen(settings.frozen->begin(), settings.frozen->end());
+  const std::size_t layers = settings.hidden->size();
+  if (settings.algorithm && *settings.ridge && frozen.size() - frozen.count(layers) == layers)
+    throw Error(
+        "the ridge head replaces the output layer, so frozen must leave the algorithm another to adapt");
 }
 
 void check_numbers(const Settings& settings) {

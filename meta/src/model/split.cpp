@@ -78,11 +78,11 @@ std::vector<Split> split_off_open_rows(const NumericTable& table) {
 }
 
 Rows support_within_limit(const NumericTable& table, const Split& split) {
-  if (split.support.size() <= HeadOptions::most_support_rows) return split.support;
+  if (split.support.size() <= most_head_rows) return split.support;
   Random random(0);
   const Rows rows =
       table.time.empty() ? shuffled(split.support, random) : in_time_order(table, split.support);
-  return {rows.end() - HeadOptions::most_support_rows, rows.end()};
+  return {rows.end() - most_head_rows, rows.end()};
 }
 
 std::vector<Task> standardised_tasks(const NumericTable& table, std::span<const Split> splits,

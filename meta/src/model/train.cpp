@@ -12,6 +12,7 @@
 #include "model/learner.hpp"
 #include "model/model_file.hpp"
 #include "model/partition.hpp"
+#include "model/table_checksum.hpp"
 #include "model/task_names.hpp"
 
 namespace tanml::meta {
@@ -41,23 +42,21 @@ struct Job {
   std::vector<Task> landmarks{};
 };
 
-/// `tasks` are in random order.
-std::vector<Task> landmarks_among(const NumericTable& table, std::span<const Split> tasks,
-                                  const Settings& settings, const Scaling& scaling, const Job& job) {
+/// Gives the job its landmarks. `tasks` are in random order, unless all are taken.
+LandmarkPlaces add_landmarks(const NumericTable& table, std::span<const Split> tasks,
+                             const Settings& settings, const Scaling& scaling, Job& job) {
   constexpr std::size_t most_candidates = 16'384;
   if (!settings.landmarks) return {};
   const std::size_t count = *settings.landmarks == 0 ? tasks.size() : *settings.landmarks;
-  const std::span<const Split> candidates =
-      tasks.first(std::min(tasks.size(), std::max(count, most_candidates)));
-  return choose_landmarks(job.learner, standardised_tasks(table, candidates, scaling), count, *settings.seed,
-                          job.options.device);
-}
-
-void shuffle(std::vector<Split>& tasks, std::uint64_t seed) {
-  constexpr std::uint64_t sample_stream = std::uint64_t{2} << 32;
-  Random random(seed, sample_stream);
-  for (std::size_t left = tasks.size(); left > 1; --left)
-    std::swap(tasks[left - 1], tasks[random.below(left)]);
+  std::vector<Task> candidates = standardised_tasks(
+      table, tasks.first(std::min(tasks.size(), std::max(count, most_candidates))), scaling);
+  LandmarkPlaces places;
+  for (const std::size_t task :
+       choose_landmarks(job.learner, candidates, count, *settings.seed, job.options.device)) {
+    places[task] = job.landmarks.size();
+    job.landmarks.push_back(std::move(candidates[task]));
+  }
+  return places;
 }
 
 /// Adds the target to the model, with all that does not come from training.
@@ -65,10 +64,13 @@ Job prepare_target(const NumericTable& table, const RunOptions& run, ModelData& 
   const Settings& settings = model.settings;
   Partition partition = partition_tasks(table, settings, run);
   std::vector<Split>& tasks = partition.training;
-  const std::optional<std::size_t> batch = batch_size(settings, tasks.size(), run.ranks);
-  if (tasks.size() > most_named_tasks && batch) shuffle(tasks, *settings.seed);
+  std::optional<std::size_t> batch = batch_size(settings, tasks.size());
+  if (batch) shuffle(tasks, *settings.seed);
   const std::span<const Split> named =
       std::span(tasks).first(batch ? std::min(tasks.size(), most_named_tasks) : tasks.size());
+  // The paper's objective is the same in batches, so the ranks can share even a full one. They decide nothing
+  // else, since a checkpoint must suit any number of them.
+  if (!batch && settings.recipe == Recipe::paper && run.ranks.count > 1) batch = tasks.size();
 
   TargetModel& target =
       model.targets.emplace_back(TargetModel{.scaling = Scaling::fit(table, all_rows(named), settings),
@@ -97,11 +99,9 @@ Job prepare_target(const NumericTable& table, const RunOptions& run, ModelData& 
   }
 
   job.options.ranks = run.ranks;
-  job.options.batches =
-      deal_into_batches(table, tasks, target.scaling, {*batch, settings, run.ranks}, *settings.seed);
-  const bool all_are_landmarks = settings.landmarks == 0U || settings.landmarks >= tasks.size();
-  if (!all_are_landmarks) shuffle(tasks, *settings.seed);
-  job.landmarks = landmarks_among(table, tasks, settings, target.scaling, job);
+  const LandmarkPlaces landmarks = add_landmarks(table, tasks, settings, target.scaling, job);
+  job.options.batches = deal_into_batches(table, tasks, landmarks, target.scaling,
+                                          {*batch, settings, run.ranks}, *settings.seed);
   run.note(fmt::format("Training on {} in batches of {}{}.", counted(tasks.size(), "task"), *batch,
                        job.landmarks.empty() ? "" : ", with " + counted(job.landmarks.size(), "landmark")));
   return job;

@@ -16,6 +16,7 @@
 #include "model/model_file.hpp"
 #include "model/partition.hpp"
 #include "model/rehearsal.hpp"
+#include "model/table_checksum.hpp"
 #include "model/task_names.hpp"
 
 namespace tanml::meta {
@@ -42,31 +43,51 @@ Tensor lengthened(const Tensor& old, std::size_t rows, double value) {
   return result;
 }
 
+/// Rehearsed tasks have no noise and only the curves that the model knows, so they would mislead the default
+/// recipe's covariance and features.
+bool learns_in_place(const std::string& name, const Settings& settings) {
+  if (settings.recipe == Recipe::paper) return true;
+  for (const std::size_t layer : *settings.frozen) {
+    if (name == numbered("theta0", layer)) return false;
+  }
+  const std::string_view group = group_of(name);
+  return group != "head" && group != "effects" && group != "relevance";
+}
+
 /// Where training starts, and what it may change.
 void start_from(const TargetModel& old, const Settings& settings, std::size_t landmarks, double new_share,
                 TrainOptions& options) {
-  // With no descriptors to keep valid and no prototypes to add, everything may learn.
-  const bool grows = landmarks > 0 || settings.prototypes > 1U;
+  const bool has_prototypes = settings.prototypes > 1U;
+  // Else there are no descriptors to keep valid, and nothing is added that could learn.
+  const bool grows = landmarks > 0 || has_prototypes;
   for (const auto& [name, value] : old.parameters) {
     if (group_of(name) == reference_group) continue;
     options.initial[name] = value;
-    if (grows) options.movable[name] = Tensor::full(value.shape(), 0);
+    if (grows || !learns_in_place(name, settings)) options.movable[name] = Tensor::full(value.shape(), 0);
     if (group_of(name) != "psi") continue;
     options.initial[name] = lengthened(value, landmarks, 0);
     // The paper's θ is a plain sum over the landmarks, so the old ψ must make up for the new.
-    const double old_ones_move = settings.recipe == Recipe::paper ? 1 : 0;
-    options.movable[name] = lengthened(Tensor::full(value.shape(), old_ones_move), landmarks, 1);
+    const bool old_ones_move = settings.recipe == Recipe::paper || !has_prototypes;
+    options.movable[name] = lengthened(Tensor::full(value.shape(), old_ones_move ? 1 : 0), landmarks, 1);
   }
-  if (settings.prototypes > 1U) {
+  if (has_prototypes) {
     Random random(*settings.seed);
     Prototypes::grow(*settings.prototypes, new_share, random, options.initial, options.movable);
   }
-  if (grows)
-    std::erase_if(options.uncertain,
-                  [](const auto& group) { return group != "psi" && group != "prototypes"; });
+  std::erase_if(options.uncertain, [](const auto& group) { return group != "psi" && group != "prototypes"; });
 }
 
-/// Names and profiles the new tasks, while there is room.
+void warn_of_known_names(const TargetModel& old, std::span<const Split> tasks, const NoteCallback& note) {
+  const SeenTasks seen(old);
+  const auto known = std::count_if(tasks.begin(), tasks.end(),
+                                   [&](const Split& split) { return seen.contains(split.task); });
+  if (known == 0) return;
+  note(fmt::format(
+      "Warning: the model knows the names of {} of the {}. If they are the same tasks, they now count twice.",
+      known, counted(tasks.size(), "task")));
+}
+
+/// Names and profiles the first of the new tasks, while there is room.
 void remember_tasks(const NumericTable& table, std::span<const Split> tasks, const autodiff::Device& device,
                     ModelData& model) {
   TargetModel& target = model.targets.back();
@@ -75,35 +96,48 @@ void remember_tasks(const NumericTable& table, std::span<const Split> tasks, con
   for (const Split& split : tasks.subspan(named.size()))
     target.unnamed_tasks.push_back(hash_of_name(split.task));
   add_profiles(model, model.targets.size() - 1, select_tasks(table, {{named.begin(), named.end()}, {}}),
-               device);
+               static_cast<double>(tasks.size()) / static_cast<double>(named.size()), device);
 }
 
-void update_target(const ModelData& old_model, const NumericTable& table, const UpdateOptions& budget,
+/// Adds the descriptors of those of the tasks that are unlike the landmarks so far.
+LandmarkPlaces add_landmarks(Adapter adapter, std::span<const Task> tasks, std::size_t most,
+                             Descriptors& landmarks) {
+  const Descriptors candidates = describe_tasks(adapter, tasks);
+  // No update more than doubles them, which leaves room for later ones.
+  const std::size_t room = std::min(most - std::min(most, landmarks.size()), landmarks.size());
+  LandmarkPlaces places;
+  for (const std::size_t task : choose_unlike(landmarks, candidates, room)) {
+    places[task] = landmarks.size();
+    landmarks.push_back(candidates[task]);
+  }
+  return places;
+}
+
+void update_target(const ModelData& old_model, const NumericTable& table, const UpdateOptions& update,
                    const RunOptions& run, Checkpoints& checkpoints, ModelData& model) {
   const TargetModel& old = old_model.targets[model.targets.size()];
   Settings settings = model.settings;
   settings.validation = 0;
-  const std::vector<Split> tasks = partition_tasks(table, settings, run).training;
+  settings.iterations = update.iterations.value_or(*settings.iterations);
+  std::vector<Split> tasks = partition_tasks(table, settings, run).training;
+  shuffle(tasks, *settings.seed);
+  warn_of_known_names(old, tasks, run.note);
 
-  Adapter adapter(make_learner(old_model.settings, table, old.scaling), old.parameters, run.device,
-                  *settings.precision);
   Descriptors landmarks = landmarks_of(old.parameters);
+  LandmarkPlaces added;
   if (!landmarks.empty()) {
     const std::span<const Split> sample = std::span(tasks).first(std::min(tasks.size(), most_named_tasks));
-    const Descriptors candidates = describe_tasks(adapter, standardised_tasks(table, sample, old.scaling));
-    // No update more than doubles them, which leaves room for later ones.
-    const std::size_t room = budget.landmarks - std::min(budget.landmarks, landmarks.size());
-    const std::vector<std::size_t> chosen =
-        choose_unlike(landmarks, candidates, std::min(room, landmarks.size()));
-    for (const std::size_t i : chosen) landmarks.push_back(candidates[i]);
-    run.note(fmt::format("Added {}, which makes {}.", counted(chosen.size(), "landmark"), landmarks.size()));
+    added = add_landmarks({make_learner(old_model.settings, table, old.scaling), old.parameters, run.device,
+                           *settings.precision},
+                          standardised_tasks(table, sample, old.scaling), update.most_landmarks, landmarks);
+    run.note(fmt::format("Added {}, which makes {}.", counted(added.size(), "landmark"), landmarks.size()));
     model.settings.landmarks = settings.landmarks = std::max(*settings.landmarks, landmarks.size());
   }
 
   TrainOptions options = make_table_train_options(settings, table, run);
   options.references = as_references(landmarks);
-  options.batches = deal_into_batches(table, tasks, old.scaling, {std::min(tasks.size(), most_slots), {}, {}},
-                                      *settings.seed);
+  options.batches = deal_into_batches(table, tasks, added, old.scaling,
+                                      {std::min(tasks.size(), most_slots), {}, {}}, *settings.seed);
   add_rehearsal(old, table.time_input, *options.batches);
   const auto old_tasks = static_cast<double>(old.profiles.of_tasks.shape()[0] + old.unnamed_tasks.size());
   start_from(old, settings, landmarks.size(), static_cast<double>(tasks.size()) / old_tasks, options);
@@ -125,16 +159,17 @@ Model Model::updated(const Table& table, const UpdateOptions& options, const Run
   using namespace detail;
   ModelData model{.encoding = data_->encoding, .settings = data_->settings};
   Settings& settings = model.settings;
-  if (options.iterations) settings.iterations = options.iterations;
+  if (options.iterations == 0U) throw Error("iterations is 0, but must be at least 1");
+  if (run.ranks.count > 1) throw Error("an update runs on one rank");
   if (settings.prototypes > 1U)
-    settings.prototypes =
-        std::max(*settings.prototypes, std::min(*settings.prototypes + new_prototypes, options.prototypes));
+    settings.prototypes = std::max(*settings.prototypes,
+                                   std::min(*settings.prototypes + new_prototypes, options.most_prototypes));
   settings = settings.completed();
 
   model.encoding.note_novelties(table.data(), run.note);
   const auto checksum = [&] {
     return table_checksum(table.data()) + checksum_of(to_safetensors(*data_)) +
-           std::to_string(options.landmarks);
+           fmt::format(" {} {}", options.most_landmarks, options.iterations.value_or(0));
   };
   Checkpoints checkpoints(checksum, settings, run);
   while (model.targets.size() < data_->targets.size())

@@ -94,8 +94,13 @@ ParameterShapes Learning::optimiser_state() const {
 
 void Learning::load_batch(std::size_t iteration) {
   for (const TaskSet& shard : shards_) {
-    shard.write_for_drawing(store_, [&](std::size_t position) {
-      return batches_->draw(iteration, shard.slots()[position].number);
+    const auto number = [&](std::size_t position) { return shard.slots()[position].number; };
+    shard.write_for_drawing(
+        store_, [&](std::size_t position) { return batches_->draw(iteration, number(position)); });
+    shard.write_places(store_, [&](std::size_t position) {
+      const auto landmark =
+          batches_->landmark ? batches_->landmark(iteration, number(position)) : std::nullopt;
+      return landmark ? static_cast<double>(*landmark) : -1;
     });
   }
 }

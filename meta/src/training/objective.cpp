@@ -9,6 +9,11 @@ namespace {
 
 enum class Role { training, batch, validation };
 
+Standing standing_of(const TaskSet::Group& group, Role role) {
+  if (role == Role::training) return group.standing;
+  return role == Role::batch ? Standing{.place = group.place} : Standing{};
+}
+
 /// An episode for each group of a set of tasks.
 class Episodes {
  public:
@@ -16,8 +21,7 @@ class Episodes {
            const ParameterVars& parameters, Role role)
       : tasks_(tasks), groups_(std::move(groups)), role_(role) {
     for (const TaskSet::Group& group : groups_)
-      episodes_.emplace_back(learner, parameters, group.support,
-                             role == Role::training ? group.own_row : nullptr);
+      episodes_.emplace_back(learner, parameters, group.support, standing_of(group, role));
   }
 
   std::vector<Var> stacked_descriptors() const {

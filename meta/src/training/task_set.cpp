@@ -25,7 +25,7 @@ TaskSet::TaskSet(std::string name, const Learner& learner, std::vector<Batches::
       slots_(std::move(slots)),
       splits_(splits),
       seed_(seed),
-      places_(Tensor::full({slots_.size()}, 0)) {
+      joined_(Tensor::full({slots_.size()}, 0)) {
   double place = 0;
   for (const SizeGroup& group : group_by_size(slots_)) {
     const auto room = [&](std::string_view part, std::size_t rows) {
@@ -35,12 +35,13 @@ TaskSet::TaskSet(std::string name, const Learner& learner, std::vector<Batches::
     std::size_t all_rows = 0;
     for (const std::size_t task : group.tasks) {
       all_rows = std::max(all_rows, slots_[task].support_rows + slots_[task].query_rows);
-      places_.values<double>()[task] = place++;
+      joined_.values<double>()[task] = place++;
     }
     groups_.push_back({.tasks = group.tasks,
                        .support = room("support", rows_adapted_to(learner, group.support_rows)),
                        .query = room("query", group.query_rows),
-                       .all = room("all", all_rows)});
+                       .all = room("all", all_rows),
+                       .places_name = fmt::format("{}/{}/places", name_, groups_.size())});
   }
 }
 
@@ -83,6 +84,14 @@ void TaskSet::write_for_drawing(autodiff::Store& store, const Source& source) co
   }
 }
 
+void TaskSet::write_places(autodiff::Store& store, const std::function<double(std::size_t)>& place) const {
+  for (const Stored& stored : groups_) {
+    std::vector<double> places(stored.tasks.size());
+    std::transform(stored.tasks.begin(), stored.tasks.end(), places.begin(), place);
+    store.set_tasks(stored.places_name, Tensor({stored.tasks.size()}, std::move(places)));
+  }
+}
+
 template <class Field>
 Var TaskSet::of_slots(const Stored& stored, Field field, const autodiff::Tape& tape,
                       autodiff::TaskAxis axis) const {
@@ -108,7 +117,8 @@ std::vector<TaskSet::Group> TaskSet::read(const autodiff::Tape& tape) const {
     groups.push_back({.support = stored.support.read(tape, axis),
                       .query = stored.query.read(tape, axis),
                       .weight = of_slots(stored, &Batches::Slot::weight, tape, axis),
-                      .own_row = own_row});
+                      .standing = {own_row, unstack_tasks(positions, axis)},
+                      .place = tape.input(stored.places_name, {}, axis)});
   }
   return groups;
 }
@@ -133,7 +143,7 @@ std::vector<TaskSet::Group> TaskSet::draw(const Var& iteration) const {
 Var TaskSet::stack(const std::vector<Var>& values) const {
   std::vector<Var> parts(values.size());
   std::transform(values.begin(), values.end(), parts.begin(), autodiff::stack_tasks);
-  return parts.size() == 1 ? parts[0] : gather(concatenate(parts, 0), parts[0].tape().constant(places_));
+  return parts.size() == 1 ? parts[0] : gather(concatenate(parts, 0), parts[0].tape().constant(joined_));
 }
 
 }  // namespace tanml::meta::detail

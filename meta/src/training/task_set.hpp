@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "episode/points.hpp"
+#include "episode/recorded_episode.hpp"
 #include "tanml/meta/trainer.hpp"
 
 namespace tanml::meta::detail {
@@ -22,8 +22,10 @@ class TaskSet {
     PointVars query;
     /// What each task's loss counts for.
     Var weight;
-    /// Gives each task its row of a value that has one for every task of the set.
-    std::function<Var(const Var& rows)> own_row;
+    /// If the set's own tasks are the references.
+    Standing standing;
+    /// If others are: what `write_places` gave.
+    Var place;
   };
 
   /// Gives the task for the slot at a position.
@@ -40,6 +42,8 @@ class TaskSet {
   /// What `read` needs, and what `draw` needs.
   void write_as_given(autodiff::Store& store, const Source& source) const;
   void write_for_drawing(autodiff::Store& store, const Source& source) const;
+  /// Episode::place, for the slot at each position.
+  void write_places(autodiff::Store& store, const std::function<double(std::size_t position)>& place) const;
 
   /// With the support and query points that were given.
   std::vector<Group> read(const autodiff::Tape& tape) const;
@@ -54,6 +58,7 @@ class TaskSet {
     PaddedPoints support;
     PaddedPoints query;
     PaddedPoints all;  // Both together, for fresh splits.
+    std::string places_name;
   };
 
   Task checked(const Source& source, std::size_t position) const;
@@ -67,7 +72,7 @@ class TaskSet {
   Splits splits_;
   std::uint64_t seed_;
   std::vector<Stored> groups_;
-  Tensor places_;  // For each task, its position among the groups' tasks joined together.
+  Tensor joined_;  // For each task, its position among the groups' tasks joined together.
 };
 
 }  // namespace tanml::meta::detail

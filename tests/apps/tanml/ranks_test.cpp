@@ -1,6 +1,8 @@
 #include <iostream>
 
 #include "apps/shell.hpp"
+#include "tanml/autodiff/check.hpp"
+#include "tanml/meta/model.hpp"
 
 namespace tanml::test {
 namespace {
@@ -46,8 +48,33 @@ TEST_CASE_FIXTURE(Ranks, "a killed rank ends the job and another number of ranks
                              " & while kill -0 $! && [ ! -e model.checkpoint ]; do sleep 0.002; done;"
                              " kill -KILL $(cat pid1); wait $!");
   CHECK(killed.status != 0);
+  output("mkdir 0 1 && cp sine.csv model.checkpoint 0 && cp sine.csv 1");
+  folder.write("apart.sh", "cd $OMPI_COMM_WORLD_RANK; exec \"$@\"");
+  CHECK_CONTAINS(run(on(2, "sh apart.sh " + train(flags + "-o model --resume"))).err,
+                 "do not all have the same model.checkpoint");
   CHECK_CONTAINS(run(on(3, train(flags + "-o model --resume"))).err, "Resuming from model.checkpoint");
   CHECK((folder.read("straight") == folder.read("model")));
+}
+
+TEST_CASE_FIXTURE(Ranks, "ranks that share a full batch keep every task and the scaling of one rank") {
+  if (!has_mpi()) return;
+  output("tanml data sine --tasks 4200 -o many.csv");
+  const std::string command =
+      "tanml train many.csv --task task --target y --recipe paper --algorithm maml --iterations 2 "
+      "--precision float64 --threads 1 -o ";
+  output(command + "one");
+  output(on(2, command + "two"));
+  const meta::Model one = meta::Model::load(folder / "one");
+  const meta::Model two = meta::Model::load(folder / "two");
+  CHECK((one.training_tasks() == two.training_tasks()));
+  CHECK(autodiff::relative_error(two.parameters().at("theta0.1"), one.parameters().at("theta0.1")) < 1e-9);
+}
+
+TEST_CASE_FIXTURE(Ranks, "ranks with different tables are refused") {
+  if (!has_mpi()) return;
+  output("mkdir 0 1 && cp sine.csv 0 && tanml data sine --tasks 40 --seed 1 -o 1/sine.csv");
+  folder.write("rank.sh", "cd $OMPI_COMM_WORLD_RANK; exec \"$@\"");
+  CHECK_CONTAINS(run(on(2, "sh rank.sh " + train("-o model"))).err, "do not all have the same data");
 }
 
 TEST_CASE_FIXTURE(Ranks, "an experiment spread over ranks gives the same table") {

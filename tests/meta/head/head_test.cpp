@@ -17,7 +17,7 @@ using doctest::Approx;
 
 Tensor number(double value) { return Tensor::full({}, value); }
 
-Learner learner_with(const HeadOptions& head, AlgorithmPtr algorithm = make_maml({.steps = 0}),
+Learner learner_with(const BayesianHead& head, AlgorithmPtr algorithm = make_maml({.steps = 0}),
                      std::size_t outputs = 1) {
   return {
       .predictor = make_mlp({.widths = {1, 3, outputs}, .activation = Activation::gelu, .shortcut = true}),

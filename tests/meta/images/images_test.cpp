@@ -44,8 +44,8 @@ std::vector<float> row_of(const Tensor& x, std::size_t row) {
 }
 
 TEST_CASE("an episode has each class under one label and no image twice") {
-  const Episodes exact(noisy_patterns(9, 0, 0), {.ways = 3, .image_size = 8, .rotations = true});
-  const Episodes noisy(noisy_patterns(9, 0), {.ways = 3, .shots = 2, .queries = 2, .image_size = 8});
+  const ImageEpisodes exact(noisy_patterns(9, 0, 0), {.ways = 3, .image_size = 8, .rotations = true});
+  const ImageEpisodes noisy(noisy_patterns(9, 0), {.ways = 3, .shots = 2, .queries = 2, .image_size = 8});
   std::set<std::vector<float>> first_classes;
   for (std::uint64_t number = 0; number < 30; ++number) {
     const Task task = exact.draw(number);
@@ -66,7 +66,7 @@ TEST_CASE("an episode has each class under one label and no image twice") {
 TEST_CASE("an image is averaged down to the predictor's size and standardised") {
   Tensor images = Tensor::full({2, 4, 4, 1}, 7);
   for (const std::size_t pixel : {0, 5, 14, 15, 16, 21, 30, 31}) images.values<double>()[pixel] = 9;
-  const Task task = Episodes({{"a", images}, {"b", images}}, {.ways = 2, .image_size = 2}).draw(0);
+  const Task task = ImageEpisodes({{"a", images}, {"b", images}}, {.ways = 2, .image_size = 2}).draw(0);
   CHECK(row_of(task.support.x, 0) == std::vector<float>{1, -1, -1, 1});
 }
 
@@ -74,16 +74,17 @@ TEST_CASE("classes with too few images are left out or refused") {
   std::vector<ImageClass> classes = noisy_patterns(3, 0);
   classes[0].images = Tensor::full({1, 8, 8, 1}, 0);
   std::string noted;
-  CHECK(Episodes(classes, {.ways = 2}, [&](const std::string& note) { noted = note; }).class_names().size() ==
-        2);
+  CHECK(ImageEpisodes(classes, {.ways = 2}, [&](const std::string& note) { noted = note; })
+            .class_names()
+            .size() == 2);
   CHECK_CONTAINS(noted, "Left out 1 of the classes");
-  CHECK_FAILS(Episodes(classes, {.ways = 3}), "3 ways need as many classes with 2 images or more");
+  CHECK_FAILS(ImageEpisodes(classes, {.ways = 3}), "3 ways need as many classes with 2 images or more");
   classes[1].images = Tensor::full({2, 8, 7, 1}, 0);
-  CHECK_FAILS(Episodes(classes, {.ways = 2}), "class \"1\" have shape (2, 8, 7, 1)");
+  CHECK_FAILS(ImageEpisodes(classes, {.ways = 2}), "class \"1\" have shape (2, 8, 7, 1)");
 }
 
 TEST_CASE("the ridge head and each algorithm label classes that they have not seen") {
-  const Episodes unseen(noisy_patterns(20, 1), {.ways = 3, .image_size = 8});
+  const ImageEpisodes unseen(noisy_patterns(20, 1), {.ways = 3, .image_size = 8});
   for (const auto algorithm :
        {std::optional<AlgorithmKind>(), std::optional(AlgorithmKind::maml),
         std::optional(AlgorithmKind::meta_sgd), std::optional(AlgorithmKind::generalized_meta_sgd),
@@ -121,6 +122,13 @@ TEST_CASE("a model of images survives its file and is told from one of a table")
   CHECK_FAILS(ImageModel::train(noisy_patterns(6, 0), small_network(AlgorithmKind::maml, 1))
                   .predict(support, support[0].images),
               "there are 7 classes, but the model was trained with an algorithm for 3 ways");
+}
+
+TEST_CASE("settings for images that would have no effect are refused") {
+  CHECK_FAILS((Settings{.recipe = Recipe::paper, .ways = 5}.completed()), "applies only to tanml");
+  CHECK_FAILS((Settings{.algorithm = AlgorithmKind::tanml, .ways = 5, .ridge = true}.completed()),
+              "the ridge head replaces the output layer");
+  CHECK(Settings{.algorithm = AlgorithmKind::maml, .ways = 5, .ridge = true}.completed().ridge == true);
 }
 
 }  // namespace

@@ -1,10 +1,13 @@
 // Batches, landmarks and updates.
 #include <algorithm>
+#include <numeric>
 #include <set>
 
 #include "fixtures.hpp"
 #include "model/batches.hpp"
 #include "model/landmarks.hpp"
+#include "model/model_file.hpp"
+#include "model/rehearsal.hpp"
 #include "support/messages.hpp"
 #include "support/scratch.hpp"
 #include "support/tasks.hpp"
@@ -56,29 +59,46 @@ TEST_CASE("the slots of a batch take every task in turn and each rank holds only
   const detail::Scaling unscaled{.means = {0, 0}, .deviations = {1, 1}, .log_scales = {0}};
   std::multiset<double> taken;
   for (std::size_t rank = 0; rank < 2; ++rank) {
-    const Batches batches = detail::deal_into_batches(table, tasks, unscaled, {5, {}, {rank, 2}}, 0);
+    const Batches batches =
+        detail::deal_into_batches(table, tasks, {{7, 0}, {20, 1}}, unscaled, {5, {}, {rank, 2}}, 0);
     CHECK(batches.slots.size() == 3 - rank);
     for (const Batches::Slot& slot : batches.slots) {
-      for (std::size_t turn = 0; static_cast<double>(turn) < slot.weight; ++turn)
-        taken.insert(batches.draw(turn, slot.number).query.y.item());
+      for (std::size_t turn = 0; static_cast<double>(turn) < slot.weight; ++turn) {
+        const double task = batches.draw(turn, slot.number).query.y.item();
+        taken.insert(task);
+        CHECK(batches.landmark(turn, slot.number).value_or(9) == (task == 7 ? 0 : task == 20 ? 1 : 9));
+      }
     }
   }
   CHECK(taken.size() == 23);
   CHECK(std::set(taken.begin(), taken.end()).size() == 23);
 }
 
+TEST_CASE("a slot's first turns are a fair sample of its large and small tasks") {
+  const detail::NumericTable table{.inputs = {{0}}, .target = {0}};
+  std::vector<detail::Split> tasks;
+  while (tasks.size() < 400)
+    tasks.push_back({.support = {0}, .query = detail::Rows(1 + tasks.size() % 2, 0)});
+  const Batches batches = detail::deal_into_batches(
+      table, tasks, {}, {.means = {0, 0}, .deviations = {1, 1}, .log_scales = {0}}, {1, {}, {}}, 0);
+  double rows = 0;
+  for (std::size_t turn = 0; turn < 100; ++turn)
+    rows += static_cast<double>(batches.draw(turn, 0).query.size());
+  CHECK(rows == doctest::Approx(150).epsilon(0.1));
+}
+
 TEST_CASE("a lone outlying task becomes a landmark") {
   std::vector<Task> tasks = test::sine_tasks(300, 4, 4);
   tasks[250].support.y = Tensor::full({4, 1}, 40);
-  const std::vector<Task> landmarks =
+  const std::vector<std::size_t> landmarks =
       detail::choose_landmarks(test::small_learner(make_tanml()), tasks, 8, 0, {});
   REQUIRE(landmarks.size() == 8);
-  CHECK(landmarks[6].support.y == tasks[250].support.y);
+  CHECK(landmarks[6] == 250);
 }
 
 TEST_CASE("an update learns a new cluster and keeps the old ones and the descriptors") {
   const Model before = Model::train(clustered({0, 1}, 64, 0), {.iterations = 300});
-  const Model after = before.updated(clustered({2}, 32, 1), {.landmarks = 34});
+  const Model after = before.updated(clustered({2}, 32, 1), {.most_landmarks = 34});
   const Table old_kinds = clustered({0, 1}, 200, 2);
   const Table new_kind = clustered({2}, 200, 3);
   CHECK(error_of(before, new_kind) > 3);
@@ -103,6 +123,53 @@ TEST_CASE("every algorithm of either recipe can be updated and saved") {
       CHECK(after.explain(fresh, 20).front().tasks.front().nearest.size() == 10);
     }
   }
+}
+
+TEST_CASE("without prototypes an update learns all the same and keeps the covariance") {
+  const Table fresh = table_of(parallel_lines("q", 5, 1));
+  for (const auto& [algorithm, learned] :
+       {std::pair(AlgorithmKind::tanml, "psi.0"), {AlgorithmKind::maml, "theta0.1"}}) {
+    const Model before =
+        Model::train(table_of(parallel_lines("p", 6)),
+                     {.algorithm = algorithm, .without = std::vector{Part::fit_similarity}, .iterations = 3});
+    const Model after = before.updated(fresh, {.most_landmarks = 0, .iterations = 5});
+    CHECK(after.parameters().at(learned) != before.parameters().at(learned));
+    for (const auto& [name, value] : before.parameters()) {
+      if (name.starts_with("head") || name == "theta0.0") CHECK(after.parameters().at(name) == value);
+    }
+    CHECK(after.settings().iterations == 3);
+  }
+}
+
+TEST_CASE("an update warns of known names and its sample of the tasks keeps their weight") {
+  const test::Scratch folder;
+  std::vector<std::string> notes;
+  const Model before =
+      Model::train(table_of(parallel_lines("p", 6)),
+                   {.recipe = Recipe::paper, .algorithm = AlgorithmKind::maml, .iterations = 1});
+  before.updated(table_of(parallel_lines("p", 5000)), {}, noting(notes)).save(folder / "model");
+  CHECK_CONTAINS(notes.front(), "knows the names of 6 of the 5000 tasks");
+  const detail::TargetModel learned = detail::read_model(folder / "model").targets.front();
+  CHECK(std::any_of(learned.training_tasks.begin(), learned.training_tasks.end(),
+                    [](const std::string& name) { return std::stoi(name.substr(1)) > 4900; }));
+  const std::span<const double> weights = learned.profiles.weights.values<double>();
+  CHECK(weights.front() == 1);
+  CHECK(std::accumulate(weights.begin(), weights.end(), 0.0) == doctest::Approx(5006));
+}
+
+TEST_CASE("old tasks are rehearsed in proportion to their weights") {
+  detail::TargetModel learned{.scaling = {.means = {0, 0}, .deviations = {1, 1}, .log_scales = {0}}};
+  learned.profiles = {.probes = Tensor::full({2, 1}, 0),
+                      .of_tasks = Tensor({2, 2}, {0, 0, 1, 1}),
+                      .weights = Tensor({2}, {9, 1})};
+  Batches batches{.slots = {{.support_rows = 1, .query_rows = 1}}};
+  detail::add_rehearsal(learned, {}, batches);
+  double second = 0;
+  for (std::size_t iteration = 0; iteration < 200; ++iteration) {
+    for (const Batches::Slot& slot : std::span(batches.slots).subspan(1))
+      second += slot.weight * batches.draw(iteration, slot.number).query.y.item() / 200;
+  }
+  CHECK(second == doctest::Approx(1).epsilon(0.03));
 }
 
 }  // namespace

@@ -14,7 +14,8 @@ using autodiff::Precision;
 
 /// Every task at every iteration: on this rank, every so-manyth.
 TrainOptions full_batch(const std::vector<Task>& tasks, const Ranks& ranks = {}) {
-  Batches batches{.draw = [tasks](std::size_t /*iteration*/, std::size_t slot) { return tasks[slot]; }};
+  Batches batches{.draw = [tasks](std::size_t /*iteration*/, std::size_t slot) { return tasks[slot]; },
+                  .landmark = [](std::size_t /*iteration*/, std::size_t slot) { return slot; }};
   for (std::size_t i = ranks.rank; i < tasks.size(); i += ranks.count)
     batches.slots.push_back({i, 1, tasks[i].support.size(), tasks[i].query.size()});
   return {.iterations = 20,
@@ -34,9 +35,12 @@ TEST_CASE("with every task a landmark and a full batch the objective and gradien
   const std::vector<Task> tasks = test::sine_tasks(37, 2, 9);
   std::vector<AlgorithmPtr> algorithms = test::all_algorithms();
   algorithms.push_back(make_tanml({.regularizer = Regularizer::l2, .per_layer = false}));
+  algorithms.push_back(make_normalised_tanml({.most_references = 37}));
   for (const AlgorithmPtr& algorithm : algorithms) {
     Trainer exact(test::small_learner(algorithm), tasks, {}, {.precision = Precision::float64});
     Trainer batched(test::small_learner(algorithm), tasks, {}, full_batch(tasks));
+    exact.step(3);  // Ψ may start at 0.
+    batched.set_parameters(exact.parameters());
     CHECK(batched.objective() == doctest::Approx(exact.objective()).epsilon(1e-9));
     check_close(batched.gradient(), exact.gradient());
   }

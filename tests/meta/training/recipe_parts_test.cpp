@@ -112,7 +112,7 @@ TEST_CASE("a final step after no adaptation is MAML") {
 
 TEST_CASE("a run with fresh splits and a schedule and shrinkage resumes to the same bits") {
   Learner learner = test::small_learner(make_normalised_tanml());
-  learner.head.emplace();
+  learner.head = BayesianHead{};
   const std::vector<Task> tasks = test::sine_tasks(5, 2, 6);
   const TrainOptions options{.iterations = 12,
                              .adam = {.schedule = Schedule::cosine, .clip_norm = 1},

@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "tanml/kernels/similarity.hpp"
@@ -44,6 +45,8 @@ class Episode {
   virtual bool training() const = 0;
   /// The task's own row of a value that has one for each training task. Throws for any other task.
   virtual Var own_row(const Var& rows) const = 0;
+  /// The number of the task's own row of the references. A task of a batch has −1 unless it is a landmark.
+  virtual std::optional<Var> place() const = 0;
 };
 
 struct Adapted {
@@ -150,12 +153,9 @@ AlgorithmPtr with_final_step(AlgorithmPtr algorithm);
 /// The Bayesian head corrects the adapted predictor by what is left of the support's errors, and says how
 /// sure it is. docs/recipe.md describes it. It learns the groups "head", "prototypes", "effects" and
 /// "relevance".
-struct HeadOptions {
+struct BayesianHead {
   /// Whether the targets are one-hot rows and the predictions logits. Numbers should be standardised.
   bool classes = false;
-  /// For classes, in place of all that follows: ridge regression from the predictor's features, scaled to
-  /// length 1, to the support's labels. It learns the ridge and the logits' scale.
-  bool ridge = false;
   /// The kinds of task that it tells apart, by how well each fits the support points. At most 256.
   std::size_t prototypes = 8;
   /// Whether a Gaussian process carries the support's residuals over to the query.
@@ -164,10 +164,14 @@ struct HeadOptions {
   bool warp = true;
   /// The input along which a task drifts. Without one, it may drift along any.
   std::optional<std::size_t> time_input{};
-
-  /// Of a longer support, a learner with a head sees only the last rows.
-  static constexpr std::size_t most_support_rows = 512;
 };
+
+/// For classes: ridge regression from the predictor's features, scaled to length 1, to the support's labels.
+/// It takes the place of the output layer, and learns the group "head": the ridge and the logits' scale.
+struct RidgeHead {};
+
+/// Of a longer support, a learner with a head sees only the last so many rows.
+inline constexpr std::size_t most_head_rows = 512;
 
 enum class Reduction { mean, sum };
 
@@ -179,7 +183,7 @@ struct Learner {
   /// How the losses of a task's points combine.
   Reduction reduction = Reduction::mean;
   /// With a head, the loss above serves only to adapt: the query's loss is its negative log-likelihood.
-  std::optional<HeadOptions> head{};
+  std::variant<std::monostate, BayesianHead, RidgeHead> head{};
 };
 
 }  // namespace tanml::meta

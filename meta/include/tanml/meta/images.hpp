@@ -25,7 +25,7 @@ struct ImageClass {
   Tensor images;
 };
 
-struct EpisodeOptions {
+struct ImageEpisodeOptions {
   std::size_t ways = 5;
   /// The images of each class in the support, and in the query.
   std::size_t shots = 1;
@@ -40,14 +40,14 @@ struct EpisodeOptions {
 };
 
 /// Draws tasks from a pool of classes, with labels in random order.
-class Episodes {
+class ImageEpisodes {
  public:
   /// Leaves out the classes with too few images, with a note. Throws if too few classes are left.
-  Episodes(
-      std::vector<ImageClass> classes, const EpisodeOptions& options,
+  ImageEpisodes(
+      std::vector<ImageClass> classes, const ImageEpisodeOptions& options,
       const NoteCallback& note = [](const std::string&) {});
 
-  const EpisodeOptions& options() const { return options_; }
+  const ImageEpisodeOptions& options() const { return options_; }
   std::size_t channels() const { return classes_->front().images.shape().back(); }
   std::vector<std::string> class_names() const;
 
@@ -56,7 +56,7 @@ class Episodes {
 
  private:
   std::shared_ptr<const std::vector<ImageClass>> classes_;
-  EpisodeOptions options_;
+  ImageEpisodeOptions options_;
 };
 
 struct ImageEvaluation {
@@ -81,9 +81,10 @@ class ImageModel {
   /// another's result. There may be more classes than `settings().ways` only if no algorithm was chosen.
   Tensor predict(std::span<const ImageClass> support, const Tensor& images, const RunOptions& run = {}) const;
   /// On episodes 0 to count − 1, which must have the model's image size and channels.
-  ImageEvaluation evaluate(const Episodes& episodes, std::size_t count = 1000,
+  ImageEvaluation evaluate(const ImageEpisodes& episodes, std::size_t count = 1000,
                            const RunOptions& run = {}) const;
-  /// Gives logits for tasks such as Episodes draws.
+  /// Gives logits for tasks such as ImageEpisodes draws, with at most `most_head_rows` support images. With
+  /// an algorithm, the ways must be those of the settings.
   Adapter adapter(std::size_t ways, const autodiff::Device& device = {}) const;
 
   /// Completed by the recipe.

@@ -117,9 +117,9 @@ struct Explanation {
 };
 
 struct UpdateOptions {
-  /// The most that the model may have afterwards. It loses none that it has.
-  std::size_t landmarks = 256;
-  std::size_t prototypes = 32;
+  /// That the model may have afterwards. It loses none that it has.
+  std::size_t most_landmarks = 256;
+  std::size_t most_prototypes = 32;
   /// Left unset, as many as the model was trained for.
   std::optional<std::size_t> iterations{};
 };

@@ -73,6 +73,8 @@ struct Batches {
   std::size_t shards = 0;
   /// For a run to be resumed, the task must depend on the arguments alone.
   std::function<Task(std::size_t iteration, std::size_t slot_number)> draw;
+  /// If some of those tasks are the landmarks: which one, if any, a task is.
+  std::function<std::optional<std::size_t>(std::size_t iteration, std::size_t slot_number)> landmark{};
 };
 
 /// Processes that train one model together. Each has its own slots of the batch and the same of all else, and
