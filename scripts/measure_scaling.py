@@ -42,6 +42,11 @@ def nmse(model: str, table: str) -> float:
     return float(json.loads(run(f"tanml evaluate {model} {table} --json").output)["model"]["nmse"])
 
 
+def with_error(values: list[float]) -> str:
+    """The mean and its standard error."""
+    return f"{statistics.fmean(values):.3g} ± {statistics.stdev(values) / len(values) ** 0.5:.1g}"
+
+
 def leave_open(table: str, output: str) -> None:
     """Copy a table whose last column is the target, with every second target left empty."""
     with open(table) as lines, open(output, "w") as copy:
@@ -49,11 +54,8 @@ def leave_open(table: str, output: str) -> None:
 
 
 def measure_growth(seeds: range) -> None:
-    errors_header = ["mean NMSE", "median NMSE"]
-    print_header(
-        ["tasks", "`train`, s", "MB", "an iteration, ms", *errors_header, "`evaluate`, s", "`predict`, s"]
-    )
-    run("tanml data sine --tasks 2000 --seed 1000 -o test.csv")
+    print_header(["tasks", "`train`, s", "MB", "an iteration, ms", "NMSE", "`evaluate`, s", "`predict`, s"])
+    run("tanml data sine --tasks 20000 --seed 1000 -o test.csv")
     for tasks in (512, 10_000, 100_000, 1_000_000):
         errors, runs = [], []
         for seed in seeds:
@@ -61,16 +63,15 @@ def measure_growth(seeds: range) -> None:
             runs.append(run(f"tanml train train.csv {SINE} --seed {seed} -o model"))
             errors.append(nmse("model", "test.csv"))
         seconds = statistics.median(own.seconds for own in runs)
-        longer = run(f"tanml train train.csv {SINE} --iterations 5500 -o longer")
+        short, long = (run(f"tanml train train.csv {SINE} --iterations {n} -o other") for n in (1, 10_001))
         leave_open("train.csv", "open.csv")
         print_row(
             [
                 f"{tasks:,}",
                 f"{seconds:.1f}",
                 f"{max(own.megabytes for own in runs):.0f}",
-                f"{(longer.seconds - seconds) / 5000 * 1e3:.1f}",
-                f"{statistics.fmean(errors):.1e}",
-                f"{statistics.median(errors):.1e}",
+                f"{(long.seconds - short.seconds) / 10:.1f}",
+                with_error(errors),
                 f"{run('tanml evaluate model train.csv').seconds:.2f}",
                 f"{run('tanml predict model open.csv').seconds:.2f}",
             ]
@@ -79,23 +80,25 @@ def measure_growth(seeds: range) -> None:
 
 def measure_landmarks(seeds: range) -> None:
     urine = f"icu {shlex.quote(str(archive))} --variable Urine --tasks 3000"
-    sine = "sine --tasks 2048 --test-tasks 2000"
+    sine = "sine --tasks 2048 --test-tasks 20000"
     paper = f"{SINE} --recipe paper --kernel gaussian --iterations 1000"
-    print_header(["problem", "exact NMSE", "s", "landmarks' NMSE", "s"])
-    for name, data, settings, fewer in (
-        ("Urine, `default`", urine, ICU, ""),
-        ("sinusoids, `default`", sine, SINE, ""),
-        ("sinusoids, `paper`", sine, paper, "--landmarks 256 --batch 256"),
+    print_header(["problem", "seeds", "exact NMSE", "s", "landmarks' NMSE", "s"])
+    # The default recipe's error on sinusoids varies most between seeds.
+    for name, data, settings, fewer, count in (
+        ("Urine, `default`", urine, ICU, "", len(seeds)),
+        ("sinusoids, `default`", sine, SINE, "", 10 * len(seeds)),
+        ("sinusoids, `paper`", sine, paper, "--landmarks 256 --batch 256", len(seeds)),
     ):
-        rows = []
-        for seed in seeds:
+        results: dict[str, list[tuple[float, float]]] = {"--landmarks 0 --batch 3000": [], fewer: []}
+        for seed in range(1, count + 1):
             run(f"tanml data {data} --seed {seed} -o train.csv --test-output test.csv")
-            row = []
-            for method in ("--landmarks 0 --batch 3000", fewer):
-                seconds = run(f"tanml train train.csv {settings} {method} -o model").seconds
-                row += [nmse("model", "test.csv"), seconds]
-            rows.append(row)
-        print_row([name, *(f"{statistics.fmean(column):.3g}" for column in zip(*rows, strict=True))])
+            for method, own in results.items():
+                seconds = run(f"tanml train train.csv {settings} {method} --seed {seed} -o model").seconds
+                own.append((nmse("model", "test.csv"), seconds))
+        row = [name, str(count)]
+        for own in results.values():
+            row += [with_error([error for error, _ in own]), f"{statistics.fmean(s for _, s in own):.3g}"]
+        print_row(row)
 
 
 def linear_rows(name: str, centres: list[list[float]], tasks: int, rng: random.Random) -> str:

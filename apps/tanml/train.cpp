@@ -32,11 +32,11 @@ void train(const TrainFlags& flags) {
     return train_on_images(flags.data.path, flags.settings, flags.training);
   }
   const meta::Columns columns = flags.columns.columns();
-  const meta::Settings settings = complete_or_refuse(flags.settings);
+  complete_or_refuse(flags.settings);
   const TrainingJob job(flags.training, flags.data.path);
   meta::Table table = flags.data.read(columns, job.notes());
   job.run([&](const meta::RunOptions& run) {
-    return std::bind_front(&meta::Model::save, meta::Model::train(std::move(table), settings, run));
+    return std::bind_front(&meta::Model::save, meta::Model::train(std::move(table), flags.settings, run));
   });
 }
 

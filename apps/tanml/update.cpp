@@ -40,7 +40,7 @@ void add_update_command(Command& program) {
   command.option("--most-prototypes", flags->options.most_prototypes, "That the model may have afterwards")
       .within(0, 256);
   command.option("--iterations", flags->iterations, "Steps of Adam; 0 takes as many as training did")
-      .within(0, 16'000'000);
+      .within(0, meta::TrainOptions::most_iterations);
   flags->training.add_to(command);
   command.on_run([flags] { update(*flags); });
 }

@@ -75,6 +75,11 @@ std::optional<std::size_t> batch_size(const Settings& settings, std::size_t task
   return needed ? std::optional(batch) : std::nullopt;
 }
 
+std::size_t iterations_of_a_pass(const Settings& settings, std::size_t tasks) {
+  const std::optional<std::size_t> batch = batch_size(settings, tasks);
+  return batch ? std::min((tasks + *batch - 1) / *batch, TrainOptions::most_iterations) : 1;
+}
+
 BatchShare::BatchShare(std::size_t batch, const Settings& settings, const Ranks& ranks) : size(batch) {
   constexpr std::size_t fewest_shards = 4;
   constexpr std::size_t most_shards = 64;

@@ -12,6 +12,9 @@ namespace tanml::meta::detail {
 /// each other's references, as the exact method has it.
 std::optional<std::size_t> batch_size(const Settings& settings, std::size_t tasks);
 
+/// How many it takes to see each of so many tasks, or the most that a run may have.
+std::size_t iterations_of_a_pass(const Settings& settings, std::size_t tasks);
+
 /// The numbers of the slots of a batch that this rank holds, and Batches::shards.
 struct BatchShare {
   /// In float64 there are shards, whose number the ranks do not decide unless they are more.

@@ -9,6 +9,7 @@
 #include "model/recipe.hpp"
 #include "model/setting_text.hpp"
 #include "tanml/kernels/m_kernel.hpp"
+#include "tanml/meta/trainer.hpp"
 
 namespace tanml::meta {
 namespace {
@@ -21,7 +22,6 @@ constexpr std::size_t max_prototypes = 256;
 constexpr std::size_t max_image_size = 256;
 constexpr std::size_t max_episodes = 4096;
 constexpr std::size_t max_inner_steps = 100;
-constexpr std::size_t max_iterations = 16'000'000;
 
 /// Calls visit(name, pointer to member) for each field of Settings.
 template <class Visit>
@@ -131,7 +131,7 @@ void check_numbers(const Settings& settings) {
   require("nu", settings.nu, positive, "above 0");
   require_count("degree", settings.degree, kernels::MKernel::max_degree);
   require("mu", settings.mu, not_negative, "0 or more");
-  require_count("iterations", settings.iterations, max_iterations);
+  require_count("iterations", settings.iterations, TrainOptions::most_iterations);
   require("learning-rate", settings.learning_rate, not_negative, "0 or more");
   require("adaptation-rate", settings.adaptation_rate, not_negative, "0 or more");
   require("kernel-rate", settings.kernel_rate, not_negative, "0 or more");

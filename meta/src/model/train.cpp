@@ -123,9 +123,12 @@ void train_target(const Job& job, Checkpoints& checkpoints, ModelData& model) {
 
 Model Model::train(Table table, const Settings& settings, const RunOptions& run) {
   using namespace detail;
-  const Settings completed = settings.completed();
+  Settings completed = settings.completed();
   if (completed.ways) throw Error("ways and shots apply to images, not to a table");
   std::optional<Table> held(std::move(table));
+  if (!settings.iterations)
+    completed.iterations =
+        std::max(*completed.iterations, iterations_of_a_pass(completed, held->data().tasks.size()));
   ModelData model{.encoding = Encoding::fit(held->data(), run.note), .settings = completed};
   Checkpoints checkpoints([&] { return table_checksum(held->data()); }, completed, run);
   for (std::size_t left = model.encoding.columns.targets.size(); left > 0; --left) {

@@ -21,9 +21,9 @@ constexpr const char* best_loss_name = "trainer/best loss";
 constexpr std::string_view best_prefix = "best/";
 
 const TrainOptions& checked(const TrainOptions& options) {
-  constexpr std::size_t most_iterations = 16'000'000;
-  if (options.iterations > most_iterations) {
-    throw Error(fmt::format("iterations is {}, but must be at most {}", options.iterations, most_iterations));
+  if (options.iterations > TrainOptions::most_iterations) {
+    throw Error(fmt::format("iterations is {}, but must be at most {}", options.iterations,
+                            TrainOptions::most_iterations));
   }
   if (options.validation_interval == 0) throw Error("validation_interval is 0, but must be at least 1");
   if (options.batches && (options.batches->slots.empty() || !options.batches->draw))

@@ -48,6 +48,12 @@ TEST_CASE("the default recipe turns to batches for many tasks and still knows al
   CHECK(error_of(model, table_of(parallel_lines("q", 50, 1))) < 0.05);
 }
 
+TEST_CASE("unless it is told how long to train a model sees every task") {
+  const Table table = table_of(parallel_lines("p", 1101));
+  CHECK(Model::train(table, {.batch = 2}).settings().iterations == 551);
+  CHECK(Model::train(table, {.batch = 2, .iterations = 3}).settings().iterations == 3);
+}
+
 TEST_CASE("the slots of a batch take every task in turn and each rank holds only its own") {
   detail::NumericTable table{.inputs = {{}}};
   std::vector<detail::Split> tasks;

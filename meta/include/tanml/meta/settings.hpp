@@ -88,6 +88,7 @@ struct Settings {
 
   /// The tasks of an iteration. 0 takes all, except that the default recipe takes 512 of more than 1,024.
   std::optional<std::size_t> batch{};
+  /// Left unset, Model::train does more than the recipe's if it takes that to see every task.
   std::optional<std::size_t> iterations{};
   /// Adam's rate for θ0.
   std::optional<double> learning_rate{};

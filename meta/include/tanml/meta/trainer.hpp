@@ -93,7 +93,9 @@ class Diverged : public Error {
 };
 
 struct TrainOptions {
-  /// At most 16,000,000, which float32 still counts exactly.
+  /// float32 still counts so many exactly.
+  static constexpr std::size_t most_iterations = 16'000'000;
+
   std::size_t iterations = 2000;
   AdamOptions adam{};
   Splits splits = Splits::fixed;
