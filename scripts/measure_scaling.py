@@ -82,23 +82,29 @@ def measure_landmarks(seeds: range) -> None:
     urine = f"icu {shlex.quote(str(archive))} --variable Urine --tasks 3000"
     sine = "sine --tasks 2048 --test-tasks 20000"
     paper = f"{SINE} --recipe paper --kernel gaussian --iterations 1000"
-    print_header(["problem", "seeds", "exact NMSE", "s", "landmarks' NMSE", "s"])
-    # The default recipe's error on sinusoids varies most between seeds.
-    for name, data, settings, fewer, count in (
-        ("Urine, `default`", urine, ICU, "", len(seeds)),
-        ("sinusoids, `default`", sine, SINE, "", 10 * len(seeds)),
-        ("sinusoids, `paper`", sine, paper, "--landmarks 256 --batch 256", len(seeds)),
+    exact = {"exact": "--landmarks 0 --batch 3000"}
+    usual = {**exact, "landmarks": ""}
+    fewer = "--landmarks 256 --batch 256"
+    by_hand = {
+        **exact,
+        "landmarks": fewer,
+        "landmarks, at T/M times the rate": f"{fewer} --adaptation-rate 4e-4",
+    }
+    print_header(["problem", "method", "NMSE", "s"])
+    for name, data, settings, methods in (
+        ("Urine, `default`", urine, ICU, usual),
+        ("sinusoids, `default`", sine, SINE, usual),
+        ("sinusoids, `paper`", sine, paper, by_hand),
     ):
-        results: dict[str, list[tuple[float, float]]] = {"--landmarks 0 --batch 3000": [], fewer: []}
-        for seed in range(1, count + 1):
-            run(f"tanml data {data} --seed {seed} -o train.csv --test-output test.csv")
-            for method, own in results.items():
-                seconds = run(f"tanml train train.csv {settings} {method} --seed {seed} -o model").seconds
-                own.append((nmse("model", "test.csv"), seconds))
-        row = [name, str(count)]
-        for own in results.values():
-            row += [with_error([error for error, _ in own]), f"{statistics.fmean(s for _, s in own):.3g}"]
-        print_row(row)
+        for method, flags in methods.items():
+            errors, seconds = [], []
+            for seed in seeds:
+                run(f"tanml data {data} --seed {seed} -o train.csv --test-output test.csv")
+                seconds.append(
+                    run(f"tanml train train.csv {settings} {flags} --seed {seed} -o model").seconds
+                )
+                errors.append(nmse("model", "test.csv"))
+            print_row([name, method, with_error(errors), f"{statistics.fmean(seconds):.3g}"])
 
 
 def linear_rows(name: str, centres: list[list[float]], tasks: int, rng: random.Random) -> str:

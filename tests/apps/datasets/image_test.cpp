@@ -47,9 +47,9 @@ TEST_CASE("a photograph that was taken on its side is turned upright") {
 }
 
 TEST_CASE("a JPEG file with a wrong value in an unused field of its scan header is read") {
-  std::string jpeg = jpeg_file(1, {"\x40"});
+  std::string jpeg = jpeg_file(1, {"\x10"});
   jpeg[jpeg.find("\xFF\xDA") + 8] = 0;  // The last coefficient, which should be 63.
-  CHECK(decode_image(jpeg).rgb == Bytes{64, 64, 64});
+  CHECK(decode_image(jpeg).rgb == Bytes{16, 16, 16});
 }
 
 TEST_CASE("a resized pixel is the mean of the area that it covers") {
