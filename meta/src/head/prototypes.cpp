@@ -1,5 +1,6 @@
 #include "head/prototypes.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "tanml/autodiff/ops.hpp"
@@ -51,6 +52,10 @@ void Prototypes::grow(std::size_t count, double new_share, Random& random, Param
     }
     parameters[name] = value;
   }
+}
+
+void Prototypes::mute(std::size_t count, Parameters& parameters) {
+  std::fill_n(parameters.at(shares_name).values<double>().begin(), count, -1e6);
 }
 
 Var Prototypes::shifts(const Fitted& rows) const {

@@ -15,6 +15,8 @@ class Prototypes {
   /// ones.
   static void grow(std::size_t count, double new_share, Random& random, Parameters& parameters,
                    Parameters& movable);
+  /// Gives the first `count` prototypes no share of any task.
+  static void mute(std::size_t count, Parameters& parameters);
 
   Prototypes(const ParameterVars& parameters, std::size_t count) : parameters_(&parameters), count_(count) {}
 

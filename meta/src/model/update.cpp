@@ -13,6 +13,7 @@
 #include "model/job_size.hpp"
 #include "model/landmarks.hpp"
 #include "model/learner.hpp"
+#include "model/misfits.hpp"
 #include "model/model_file.hpp"
 #include "model/partition.hpp"
 #include "model/rehearsal.hpp"
@@ -77,6 +78,19 @@ void start_from(const TargetModel& old, const Settings& settings, std::size_t la
   std::erase_if(options.uncertain, [](const auto& group) { return group != "psi" && group != "prototypes"; });
 }
 
+/// For a short run on the worst fitted tasks alone, which places the new prototypes. Left at random, they
+/// would lose every task to some old one that is nearer, and never learn.
+TrainOptions placing_prototypes(std::size_t old_prototypes, Batches worst, TrainOptions options) {
+  constexpr std::size_t most_iterations = 200;
+  options.iterations = std::min(options.iterations, most_iterations);
+  options.batches = std::move(worst);
+  for (auto& [name, mask] : options.movable) {
+    if (group_of(name) != "prototypes") mask = Tensor::full(mask.shape(), 0);
+  }
+  Prototypes::mute(old_prototypes, options.initial);
+  return options;
+}
+
 void warn_of_known_names(const TargetModel& old, std::span<const Split> tasks, const NoteCallback& note) {
   const SeenTasks seen(old);
   const auto known = std::count_if(tasks.begin(), tasks.end(),
@@ -115,18 +129,19 @@ LandmarkPlaces add_landmarks(Adapter adapter, std::span<const Task> tasks, std::
 
 void update_target(const ModelData& old_model, const NumericTable& table, const UpdateOptions& update,
                    const RunOptions& run, Checkpoints& checkpoints, ModelData& model) {
-  const TargetModel& old = old_model.targets[model.targets.size()];
+  const std::size_t number = model.targets.size();
+  const TargetModel& old = old_model.targets[number];
   Settings settings = model.settings;
   settings.validation = 0;
   settings.iterations = update.iterations.value_or(*settings.iterations);
   std::vector<Split> tasks = partition_tasks(table, settings, run).training;
   shuffle(tasks, *settings.seed);
   warn_of_known_names(old, tasks, run.note);
+  const std::span<const Split> sample = std::span(tasks).first(std::min(tasks.size(), most_named_tasks));
 
   Descriptors landmarks = landmarks_of(old.parameters);
   LandmarkPlaces added;
   if (!landmarks.empty()) {
-    const std::span<const Split> sample = std::span(tasks).first(std::min(tasks.size(), most_named_tasks));
     added = add_landmarks({make_learner(old_model.settings, table, old.scaling), old.parameters, run.device,
                            *settings.precision},
                           standardised_tasks(table, sample, old.scaling), update.most_landmarks, landmarks);
@@ -136,20 +151,33 @@ void update_target(const ModelData& old_model, const NumericTable& table, const 
 
   TrainOptions options = make_table_train_options(settings, table, run);
   options.references = as_references(landmarks);
-  options.batches = deal_into_batches(table, tasks, added, old.scaling,
-                                      {std::min(tasks.size(), most_slots), {}, {}}, *settings.seed);
-  add_rehearsal(old, table.time_input, *options.batches);
   const auto old_tasks = static_cast<double>(old.profiles.of_tasks.shape()[0] + old.unnamed_tasks.size());
   start_from(old, settings, landmarks.size(), static_cast<double>(tasks.size()) / old_tasks, options);
-  Trainer trainer = make_if_it_fits(size_of_job(table, settings, true), [&] {
-    return Trainer(make_learner(settings, table, old.scaling), std::vector<Task>(landmarks.size()), {},
-                   options);
-  });
+  const auto deal = [&](std::span<const Split> some, const LandmarkPlaces& places) {
+    return deal_into_batches(table, some, places, old.scaling, {std::min(some.size(), most_slots), {}, {}},
+                             *settings.seed);
+  };
+  const auto train = [&](const TrainOptions& own) {
+    Trainer trainer = make_if_it_fits(size_of_job(table, settings, true), [&] {
+      return Trainer(make_learner(settings, table, old.scaling), std::vector<Task>(landmarks.size()), {},
+                     own);
+    });
+    return checkpoints.train(trainer);
+  };
+  if (const auto& old_prototypes = old_model.settings.prototypes; settings.prototypes > old_prototypes) {
+    Batches worst = deal(worst_fitted(old_model, number, table, sample, most_slots, run.device), {});
+    for (auto& [name, value] : train(placing_prototypes(*old_prototypes, std::move(worst), options))) {
+      if (group_of(name) == "prototypes") options.initial[name] = std::move(value);
+    }
+  }
+  options.batches = deal(tasks, added);
+  add_rehearsal(old, table.time_input, *options.batches);
 
   TargetModel& target = model.targets.emplace_back(old);
-  target.parameters = checkpoints.train(trainer);
+  target.parameters = train(options);
   for (const std::size_t row : all_rows(tasks)) target.scaling.never_negative &= table.target[row] >= 0;
   remember_tasks(table, tasks, run.device, model);
+  warn_of_misfit(model, number, table, sample, run);
 }
 
 }  // namespace

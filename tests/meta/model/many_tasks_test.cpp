@@ -29,6 +29,20 @@ Table clustered(const std::vector<int>& clusters, std::size_t tasks, std::uint64
   return {{.task = "id", .targets = {"y"}, .features = {"a", "b", "c", "d", "e", "f"}}, all};
 }
 
+/// Noisy lines through the origin that take these slopes in turn, beside an input that says nothing.
+Table lines_of_slopes(const std::vector<double>& slopes, std::size_t tasks, std::uint64_t seed,
+                      double noise = 0.3) {
+  Random random(seed);
+  std::vector<NamedPoints> all;
+  while (all.size() < tasks) {
+    Points points{random.normal_tensor({8, 2}), random.normal_tensor({8, 1}, noise)};
+    for (std::size_t row = 0; row < 8; ++row)
+      points.y.values<double>()[row] += slopes[all.size() % slopes.size()] * points.x[2 * row];
+    all.push_back({fmt::format("s{}t{}", seed, all.size()), points});
+  }
+  return {{.task = "id", .targets = {"y"}, .features = {"a", "b"}}, all};
+}
+
 double error_of(const Model& model, const Table& table) {
   return model.evaluate(table).front().overall.model.rmse;
 }
@@ -113,6 +127,19 @@ TEST_CASE("an update learns a new cluster and keeps the old ones and the descrip
   CHECK(after.parameters().at("theta0.1") == before.parameters().at("theta0.1"));
   CHECK(after.parameters().at("psi.0").shape().front() == 34);
   CHECK(after.training_task_count() == 96);
+}
+
+TEST_CASE("an update learns a cluster that lies beyond an old one and warns of what it cannot learn") {
+  const Model before = Model::train(lines_of_slopes({-2, 2}, 64, 0), {.iterations = 300});
+  std::vector<std::string> notes;
+  for (const std::vector<double>& slopes : {std::vector<double>{6}, {-2, 2, -2, 2, 6}}) {
+    const Model after = before.updated(lines_of_slopes(slopes, 40, 1), {}, noting(notes));
+    CHECK(error_of(after, lines_of_slopes({6}, 100, 2)) < 0.36);  // The noise is 0.3.
+    CHECK(error_of(after, lines_of_slopes({-2, 2}, 100, 3)) < 0.36);
+    CHECK(notes.back().starts_with("Added"));
+  }
+  before.updated(lines_of_slopes({2}, 40, 1, 3), {.iterations = 20}, noting(notes));
+  CHECK_CONTAINS(notes.back(), "train afresh on all of them");
 }
 
 TEST_CASE("every algorithm of either recipe can be updated and saved") {
