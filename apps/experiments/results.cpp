@@ -27,6 +27,11 @@ std::string cell_text(const Cell& cell) {
          (cell.diverged() > 0 ? fmt::format(", {} diverged", cell.diverged()) : "");
 }
 
+bool has_published(const ResultTable& table) {
+  return std::any_of(table.rows.begin(), table.rows.end(),
+                     [](const Row& row) { return !row.published.empty(); });
+}
+
 Json cell_json(const Cell& cell) {
   const Estimate estimate = cell.estimate();
   Json json = {{"mean", estimate.mean},
@@ -64,10 +69,10 @@ std::string Results::method() const {
   const bool shortened =
       protocol.runs < experiment.full.runs || protocol.iterations < experiment.full.iterations;
   const bool over_tasks = protocol.runs == 1 && experiment.metric == Metric::accuracy;
+  const bool published = std::any_of(experiment.tables.begin(), experiment.tables.end(), has_published);
   return fmt::format(
-      "Each cell is the mean of {}, from seed {}, with its 95 % interval{}. The paper's figure is in "
-      "brackets.{}",
-      describe(protocol), seed, over_tasks ? " over the test tasks" : "",
+      "Each cell is the mean of {}, from seed {}, with its 95 % interval{}.{}{}", describe(protocol), seed,
+      over_tasks ? " over the test tasks" : "", published ? " The paper's figure is in brackets." : "",
       shortened ? fmt::format("\nThis is shortened: --full does {}.", describe(experiment.full)) : "");
 }
 

@@ -20,6 +20,7 @@ TEST_CASE("a run that diverges is counted and shown") {
   results.cells[{"setting", "wild"}].runs = {{.score = 1}, diverged, {.score = 3}};
   // Student's t for one degree of freedom is 12.71.
   CHECK_CONTAINS(results.text(), "2.00 ± 12.71, 1 diverged (0.5)");
+  CHECK_CONTAINS(results.method(), "The paper's figure is in brackets.");
   CHECK_CONTAINS(results.json(), "\"diverged\": 1");
 }
 
@@ -38,6 +39,7 @@ TEST_CASE("the interval of a single run's accuracy is over its test tasks") {
   results.cells[{"setting", "first class"}].runs = {outcome};
   // The standard error is 25, and Student's t for three degrees of freedom is 3.182.
   CHECK(results.rows(results.experiment.tables[0])[1] == TextRow{"first class", "75.0 ± 79.6", "42"});
+  CHECK(results.method().find("paper") == std::string::npos);
 }
 
 TEST_CASE("ordering by clusters makes each a block and puts an outlier last") {
