@@ -80,7 +80,8 @@ std::string chosen_command(const CLI::App& app) {
 }
 
 int report_failure(const CLI::App& app, std::string_view message) {
-  std::cerr << app.get_name() << ": " << message << '\n';
+  // In one piece, since several ranks may fail at once.
+  std::cerr << app.get_name() + ": " + std::string(message) + '\n';
   return failed;
 }
 

@@ -5,7 +5,7 @@
 namespace tanml::apps {
 
 void DataFlags::add_to(Command& command, const std::string& help) {
-  command.option("DATA", path, help + "; - is standard input").required();
+  command.option("DATA", path, help + "; - is a table on standard input").required();
   add_conventions_to(command);
 }
 

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <clocale>
 #include <fstream>
 #include <memory>
@@ -124,10 +125,16 @@ void load_archive(const fs::path& path, FileLoader& loader) {
     const char* const cause = archive_error_string(reader);
     loader.fail(cause != nullptr ? cause : "the archive is damaged");
   };
+  archive_read_support_filter_bzip2(reader);
   archive_read_support_filter_gzip(reader);
+  archive_read_support_filter_xz(reader);
   archive_read_support_format_tar(reader);
   archive_read_support_format_zip(reader);
-  check(archive_read_open_filename(reader, path.c_str(), 1 << 16));
+  const int opened = archive_read_open_filename(reader, path.c_str(), 1 << 16);
+  // libarchive's number for a format that it does not know.
+  if (opened < 0 && archive_errno(reader) == EILSEQ)
+    loader.fail("it is not a folder, or a zip or tar archive");
+  check(opened);
 
   archive_entry* entry = nullptr;
   while (check(archive_read_next_header(reader, &entry)) != ARCHIVE_EOF) {

@@ -64,6 +64,29 @@ void check_room(std::size_t images, ImageFormat format) {
                fmt::format("holding {}", counted(images, "image")), "use fewer, or a smaller --image-size");
 }
 
+/// Decodes images to one format, and keeps the names of those that come out blank.
+class Decoder {
+ public:
+  explicit Decoder(ImageFormat format) : format_(format) {}
+
+  void append(std::string_view bytes, const fs::path& path, std::vector<float>& values) {
+    const std::size_t start = values.size();
+    decode_named(bytes, path).append_resized(format_.side, format_.channels, values);
+    const auto [least, most] = std::ranges::minmax(std::span(values).subspan(start));
+    if (most - least < 1e-5) blank_.push_back(path.string());
+  }
+
+  void warn_of_blanks(const meta::NoteCallback& note) const {
+    if (blank_.empty()) return;
+    note(fmt::format("Warning: nothing shows in {}, with transparency laid on white: {}.",
+                     counted(blank_.size(), "image"), listed(blank_)));
+  }
+
+ private:
+  ImageFormat format_;
+  std::vector<std::string> blank_;
+};
+
 }  // namespace
 
 std::vector<meta::ImageClass> read_image_classes(const fs::path& source, ImageFormat format,
@@ -88,27 +111,30 @@ std::vector<meta::ImageClass> read_image_classes(const fs::path& source, ImageFo
                             source.string()));
   std::sort(strays.begin(), strays.end());
   if (!strays.empty())
-    note(fmt::format("Passed over {} that are no image of a class: {}.", counted(strays.size(), "file"),
+    note(fmt::format("Passed over {} beside the classes' images: {}.", counted(strays.size(), "file"),
                      listed(strays)));
 
   if (format.channels == 0) format.channels = count_channels(folders, source);
   check_room(images, format);
+  Decoder decoder(format);
   std::vector<meta::ImageClass> classes;
   for (const auto& [folder, files] : folders) {
     std::vector<float> values;
     values.reserve(files.size() * format.side * format.side * format.channels);
-    for (const auto& [name, bytes] : files)
-      decode_named(bytes, source / name).append_resized(format.side, format.channels, values);
+    for (const auto& [name, bytes] : files) decoder.append(bytes, source / name, values);
     const std::string name = (common.empty() ? folder : folder.lexically_relative(common)).generic_string();
     if (!is_utf8(name))
       throw Error(fmt::format("{}: the name of the folder {:?} is not UTF-8", source.string(), name));
     classes.push_back({name, {{files.size(), format.side, format.side, format.channels}, std::move(values)}});
   }
+  decoder.warn_of_blanks(note);
   return classes;
 }
 
-meta::Tensor read_images(std::span<const std::string> files, ImageFormat format) {
+meta::Tensor read_images(std::span<const std::string> files, ImageFormat format,
+                         const meta::NoteCallback& note) {
   check_room(files.size(), format);
+  Decoder decoder(format);
   std::vector<float> values;
   for (const std::string& path : files) {
     std::ifstream file = open_file(path);
@@ -118,8 +144,9 @@ meta::Tensor read_images(std::span<const std::string> files, ImageFormat format)
         throw Error(fmt::format("{:?} has more than {} bytes", path, bytes.size()));
       bytes += *next;
     }
-    decode_named(bytes, path).append_resized(format.side, format.channels, values);
+    decoder.append(bytes, path, values);
   }
+  decoder.warn_of_blanks(note);
   return {{files.size(), format.side, format.side, format.channels}, std::move(values)};
 }
 

@@ -17,11 +17,12 @@ struct ImageFormat {
 
 /// The images of a folder or an archive. Each folder that holds any is a class, named by its path below what
 /// all have in common. Classes and images come in order of name. It notes the other files that it passes
-/// over, and throws, naming the file, for an image that is damaged.
+/// over and the images that are blank, and throws, naming the file, for an image that is damaged.
 std::vector<meta::ImageClass> read_image_classes(const std::filesystem::path& source, ImageFormat format,
                                                  const meta::NoteCallback& note);
 
 /// (files, side, side, channels), where the format has a number of channels.
-meta::Tensor read_images(std::span<const std::string> files, ImageFormat format);
+meta::Tensor read_images(std::span<const std::string> files, ImageFormat format,
+                         const meta::NoteCallback& note);
 
 }  // namespace tanml::apps

@@ -113,7 +113,7 @@ void predict_images(const ImageModel& model, const ModelJobFlags& job, const std
   const ImageFormat format = format_for(model.settings(), model.channels());
   const std::vector<meta::ImageClass> classes = read_image_classes(support, format, note);
   const meta::Tensor chances =
-      model.predict(classes, read_images(files, format), {.device = job.device.open()});
+      model.predict(classes, read_images(files, format, note), {.device = job.device.open()});
   std::cout << "image,prediction,probability\n";
   for (std::size_t image = 0; image < files.size(); ++image) {
     const std::span<const double> own =

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <filesystem>
 #include <memory>
 
@@ -30,6 +32,11 @@ void train(const TrainFlags& flags) {
     if (flags.data.has_conventions() || flags.columns.has_features())
       throw UsageError("the options that --help lists under Table do not apply to images");
     return train_on_images(flags.data.path, flags.settings, flags.training);
+  }
+  if (flags.columns.task.empty() && flags.columns.targets.empty()) {
+    throw UsageError(fmt::format(
+        "{:?} is not a folder: a table needs --task and --target, and an archive of images --ways",
+        flags.data.path));
   }
   const meta::Columns columns = flags.columns.columns();
   complete_or_refuse(flags.settings);

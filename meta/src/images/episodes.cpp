@@ -66,15 +66,21 @@ ImageEpisodes::ImageEpisodes(std::vector<ImageClass> classes, const ImageEpisode
                               in_quotes(name)));
   }
   const std::size_t needed = options.shots + options.queries;
-  const std::size_t left_out =
-      std::erase_if(classes, [&](const ImageClass& own) { return own.images.shape().front() < needed; });
+  std::vector<std::string> left_out;
+  std::erase_if(classes, [&](const ImageClass& own) {
+    const bool too_few = own.images.shape().front() < needed;
+    if (too_few) left_out.push_back(own.name);
+    return too_few;
+  });
   if (classes.size() < options.ways) {
     throw Error(
         fmt::format("{} ways need as many classes with {} images or more, but the number of those is {}",
                     options.ways, needed, classes.size()));
   }
-  if (left_out > 0)
-    note(fmt::format("Left out {} of the classes, for having fewer than {} images.", left_out, needed));
+  if (!left_out.empty()) {
+    note(fmt::format("Left out {} of the classes, for having fewer than {} images: {}.", left_out.size(),
+                     needed, listed(left_out)));
+  }
   classes_ = std::make_shared<const std::vector<ImageClass>>(std::move(classes));
 }
 

@@ -14,13 +14,12 @@ namespace {
 
 using Files = std::map<std::string, std::string>;
 
-/// The same files as a folder, a tar.gz and a zip.
+/// The same files as a folder and in each kind of archive.
 class Sources {
  protected:
   Sources() {
     for (const auto& [name, contents] : files) folder.write("unpacked/" + name, contents);
-    pack("packed.tar.gz");
-    pack("packed.zip");
+    for (const char* name : {"packed.tar.gz", "packed.tar.bz2", "packed.tar.xz", "packed.zip"}) pack(name);
   }
 
   Files load(const std::string& source, const ArchiveLimits& limits = {}) const {
@@ -59,7 +58,8 @@ class Sources {
 };
 
 TEST_CASE_FIXTURE(Sources, "an archive gives the same files as its unpacked folder") {
-  for (const char* source : {"unpacked", "packed.tar.gz", "packed.zip"}) CHECK(load(source) == files);
+  for (const char* source : {"unpacked", "packed.tar.gz", "packed.tar.bz2", "packed.tar.xz", "packed.zip"})
+    CHECK(load(source) == files);
 }
 
 TEST_CASE_FIXTURE(Sources, "a source past a limit is refused with the limit") {
@@ -76,7 +76,7 @@ TEST_CASE_FIXTURE(Sources, "a source that is cut short or absent or no archive i
   folder.write("cut.tar.gz", whole.substr(0, whole.size() / 2));
   CHECK_FAILS(load("cut.tar.gz"), "cut.tar.gz: truncated");
   CHECK_FAILS(load("absent"), "there is no such file or folder");
-  CHECK_FAILS(load("unpacked/set/a.txt"), "Unrecognized archive format");
+  CHECK_FAILS(load("unpacked/set/a.txt"), "it is not a folder, or a zip or tar archive");
 }
 
 TEST_CASE_FIXTURE(Sources, "an unwanted file may be of any size") {

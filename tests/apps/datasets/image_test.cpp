@@ -88,6 +88,9 @@ TEST_CASE("a folder's classes are named by their paths and its other files are p
   CHECK_CONTAINS(noted, "Passed over 3 files");
   folder.write("set/a/3.jpg", jpeg_file(1, {"\xC8\x64\x32"}));
   CHECK(read()[1].images.shape() == autodiff::Shape{1, 4, 4, 3});
+  folder.write("set/a/3.png", png_file(2, PNG_COLOR_TYPE_GRAY_ALPHA, 8, {"\xFF\xFF\0\0"s}));
+  read();
+  CHECK_CONTAINS(noted, "nothing shows in 1 image");
   folder.write("set/a/4.jpg", "");
   CHECK_FAILS(read(), "set/a/4.jpg\": it is not a PNG or JPEG image");
 }

@@ -29,6 +29,7 @@ TEST_CASE_FIXTURE(Shell, "a model of images is trained and scored and labels cla
   CHECK_CONTAINS(output("cat model | tanml evaluate /dev/stdin new --episodes 2"), "2 episodes of 5 ways");
 
   CHECK_CONTAINS(error("tanml predict model c.png", 2), "needs --support");
+  CHECK_CONTAINS(error("tanml train new.tgz -o model", 2), "an archive of images --ways");
   CHECK_CONTAINS(error("tanml train old --order time -o model", 2), "do not apply to images");
   CHECK_CONTAINS(error("tanml evaluate model new --episodes 1", 2), "needs 2 or more");
   CHECK_CONTAINS(error("tanml train old --ways 7 -o model", 1), "7 ways need as many classes");
