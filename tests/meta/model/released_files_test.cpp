@@ -9,7 +9,7 @@
 namespace tanml::meta {
 namespace {
 
-const std::filesystem::path version1 = TANML_SOURCE_DIR "/tests/meta/model/version1";
+const std::filesystem::path version1 = TANML_SOURCE_DIR "/tests/released/version1";
 
 TEST_CASE("a version 1 model of each algorithm predicts what it did when it was saved") {
   std::ifstream expected(version1 / "predictions.txt");
