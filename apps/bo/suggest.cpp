@@ -10,8 +10,8 @@
 #include "common/parse.hpp"
 #include "common/progress.hpp"
 #include "common/table_flags.hpp"
-#include "files/csv.hpp"
-#include "files/text.hpp"
+#include "io/csv/csv.hpp"
+#include "io/text.hpp"
 #include "table/columns.hpp"
 
 namespace tanml::apps::bo {

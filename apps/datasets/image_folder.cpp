@@ -7,9 +7,9 @@
 
 #include "datasets/archive.hpp"
 #include "datasets/image.hpp"
-#include "files/file.hpp"
-#include "files/memory.hpp"
-#include "files/text.hpp"
+#include "io/file.hpp"
+#include "io/memory.hpp"
+#include "io/text.hpp"
 
 namespace tanml::apps {
 namespace {

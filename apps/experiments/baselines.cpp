@@ -1,7 +1,7 @@
 #include "experiments/baselines.hpp"
 
-#include "algorithms/parts.hpp"
 #include "experiments/points.hpp"
+#include "learner/parts.hpp"
 #include "tanml/autodiff/ops.hpp"
 #include "tanml/autodiff/plan.hpp"
 #include "tanml/meta/mixed_model.hpp"

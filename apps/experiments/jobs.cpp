@@ -12,7 +12,7 @@
 
 #include "common/progress.hpp"
 #include "experiments/journal.hpp"
-#include "files/sealed_file.hpp"
+#include "io/sealed_file.hpp"
 
 namespace tanml::apps::experiments {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "images/image_learner.hpp"
+#include "models/images/image_learner.hpp"
 
 namespace tanml::apps::experiments {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "files/file.hpp"
+#include "io/file.hpp"
 #include "report/panels.hpp"
 #include "tanml/autodiff/error.hpp"
 

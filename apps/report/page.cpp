@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "files/file.hpp"
+#include "io/file.hpp"
 #include "report/text.hpp"
 
 namespace tanml::apps::report {

@@ -1,6 +1,6 @@
 #include "report/text.hpp"
 
-#include "files/text.hpp"
+#include "io/text.hpp"
 
 namespace tanml::apps::report {
 namespace {

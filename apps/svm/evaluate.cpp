@@ -6,7 +6,7 @@
 
 #include "commands.hpp"
 #include "common/text_table.hpp"
-#include "files/text.hpp"
+#include "io/text.hpp"
 #include "model.hpp"
 #include "weights.hpp"
 

@@ -8,9 +8,9 @@
 
 #include "common/parse.hpp"
 #include "common/progress.hpp"
-#include "files/file.hpp"
-#include "files/text.hpp"
-#include "model/model_file.hpp"
+#include "io/file.hpp"
+#include "io/text.hpp"
+#include "models/format/model_file.hpp"
 
 namespace tanml::apps::svm {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "model/encoding.hpp"
+#include "data/encoding.hpp"
 #include "tanml/kernels/svm.hpp"
 
 namespace tanml::apps::svm {

@@ -5,7 +5,7 @@
 
 #include "commands.hpp"
 #include "common/progress.hpp"
-#include "files/csv.hpp"
+#include "io/csv/csv.hpp"
 #include "model.hpp"
 
 namespace tanml::apps::svm {

@@ -9,8 +9,8 @@
 #include "common/output.hpp"
 #include "common/parse.hpp"
 #include "common/progress.hpp"
-#include "files/memory.hpp"
-#include "files/text.hpp"
+#include "io/memory.hpp"
+#include "io/text.hpp"
 #include "model.hpp"
 #include "weights.hpp"
 

@@ -9,7 +9,7 @@
 #include "common/progress.hpp"
 #include "common/text_table.hpp"
 #include "datasets/image_folder.hpp"
-#include "files/csv.hpp"
+#include "io/csv/csv.hpp"
 #include "json_output.hpp"
 #include "setting_flags.hpp"
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <sstream>
 
-#include "images/image_model_file.hpp"
+#include "models/format/image_model_file.hpp"
 
 namespace {
 

@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <sstream>
 
-#include "model/encoding.hpp"
+#include "data/encoding.hpp"
 
 namespace {
 

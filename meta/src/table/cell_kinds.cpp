@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <initializer_list>
 
-#include "files/date_text.hpp"
-#include "files/number_text.hpp"
-#include "files/text.hpp"
+#include "io/csv/date_text.hpp"
+#include "io/csv/number_text.hpp"
+#include "io/text.hpp"
 
 namespace tanml::meta::detail {
 

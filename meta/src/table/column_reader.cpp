@@ -6,10 +6,10 @@
 #include <array>
 #include <cmath>
 
-#include "files/csv.hpp"
-#include "files/date_text.hpp"
-#include "files/number_text.hpp"
-#include "files/text.hpp"
+#include "io/csv/csv.hpp"
+#include "io/csv/date_text.hpp"
+#include "io/csv/number_text.hpp"
+#include "io/text.hpp"
 #include "table/cell_kinds.hpp"
 #include "table/columns.hpp"
 

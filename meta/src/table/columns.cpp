@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "files/text.hpp"
+#include "io/text.hpp"
 
 namespace tanml::meta::detail {
 

@@ -8,7 +8,7 @@
 #include <tuple>
 #include <utility>
 
-#include "files/text.hpp"
+#include "io/text.hpp"
 #include "table/columns.hpp"
 
 namespace tanml::meta::detail {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "files/csv.hpp"
+#include "io/csv/csv.hpp"
 #include "tanml/meta/table.hpp"
 
 namespace tanml::meta::detail {

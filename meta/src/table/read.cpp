@@ -6,10 +6,10 @@
 #include <set>
 #include <utility>
 
-#include "files/csv.hpp"
-#include "files/file.hpp"
-#include "files/memory.hpp"
-#include "files/text.hpp"
+#include "io/csv/csv.hpp"
+#include "io/file.hpp"
+#include "io/memory.hpp"
+#include "io/text.hpp"
 #include "table/cell_kinds.hpp"
 #include "table/column_reader.hpp"
 #include "table/columns.hpp"

@@ -7,7 +7,7 @@
 #include <cmath>
 #include <map>
 
-#include "files/text.hpp"
+#include "io/text.hpp"
 
 namespace tanml::meta::detail {
 namespace {

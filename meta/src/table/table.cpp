@@ -5,7 +5,7 @@
 #include <cmath>
 #include <utility>
 
-#include "files/text.hpp"
+#include "io/text.hpp"
 #include "table/columns.hpp"
 #include "table/table_data.hpp"
 

@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "files/csv.hpp"
-#include "files/date_text.hpp"
-#include "files/text.hpp"
+#include "io/csv/csv.hpp"
+#include "io/csv/date_text.hpp"
+#include "io/text.hpp"
 #include "table/columns.hpp"
 
 namespace tanml::meta::detail {

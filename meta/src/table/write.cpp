@@ -7,9 +7,9 @@
 #include <ostream>
 #include <sstream>
 
-#include "files/csv.hpp"
-#include "files/file.hpp"
-#include "files/text.hpp"
+#include "io/csv/csv.hpp"
+#include "io/file.hpp"
+#include "io/text.hpp"
 #include "table/table_data.hpp"
 
 namespace tanml::meta {

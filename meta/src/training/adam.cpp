@@ -10,7 +10,7 @@
 #include <set>
 #include <utility>
 
-#include "algorithms/parts.hpp"
+#include "learner/parts.hpp"
 #include "tanml/autodiff/ops.hpp"
 
 namespace tanml::meta::detail {

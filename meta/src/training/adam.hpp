@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "episode/parameters.hpp"
+#include "learner/episodes/parameters.hpp"
 #include "tanml/meta/trainer.hpp"
 
 namespace tanml::meta::detail {

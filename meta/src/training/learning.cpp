@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "algorithms/parts.hpp"
+#include "learner/parts.hpp"
 #include "tanml/autodiff/derivatives.hpp"
 #include "tanml/autodiff/ops.hpp"
 

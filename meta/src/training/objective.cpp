@@ -1,7 +1,7 @@
 #include "training/objective.hpp"
 
-#include "algorithms/parts.hpp"
-#include "episode/recorded_episode.hpp"
+#include "learner/episodes/recorded_episode.hpp"
+#include "learner/parts.hpp"
 #include "tanml/autodiff/ops.hpp"
 
 namespace tanml::meta::detail {

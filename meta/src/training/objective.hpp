@@ -1,8 +1,8 @@
 // What the trainer's plans compute.
 #pragma once
 
-#include "episode/parameters.hpp"
-#include "training/task_set.hpp"
+#include "learner/episodes/parameters.hpp"
+#include "training/tasks/task_set.hpp"
 
 namespace tanml::meta::detail {
 

@@ -7,7 +7,7 @@
 #include <limits>
 #include <utility>
 
-#include "algorithms/parts.hpp"
+#include "learner/parts.hpp"
 #include "training/learning.hpp"
 
 namespace tanml::meta {

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "algorithms/parts.hpp"
+#include "learner/parts.hpp"
 #include "tanml/autodiff/ops.hpp"
 
 namespace tanml::meta::detail {

@@ -4,7 +4,7 @@
 #include <set>
 #include <string>
 
-#include "episode/parameters.hpp"
+#include "learner/episodes/parameters.hpp"
 
 namespace tanml::meta::detail {
 

@@ -2,8 +2,8 @@
 
 #include <ostream>
 
-#include "files/date_text.hpp"
-#include "files/number_text.hpp"
+#include "io/csv/date_text.hpp"
+#include "io/csv/number_text.hpp"
 
 namespace tanml::meta::detail {
 namespace {

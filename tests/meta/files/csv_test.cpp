@@ -1,8 +1,8 @@
-#include "files/csv.hpp"
+#include "io/csv/csv.hpp"
 
 #include <sstream>
 
-#include "files/text.hpp"
+#include "io/text.hpp"
 #include "support/messages.hpp"
 #include "support/packing.hpp"
 #include "support/property.hpp"

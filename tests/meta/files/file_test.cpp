@@ -1,4 +1,4 @@
-#include "files/file.hpp"
+#include "io/file.hpp"
 
 #include <sys/resource.h>
 

@@ -1,4 +1,4 @@
-#include "files/safetensors.hpp"
+#include "io/safetensors.hpp"
 
 #include <sstream>
 

@@ -1,4 +1,4 @@
-#include "files/text.hpp"
+#include "io/text.hpp"
 
 #include "support/messages.hpp"
 

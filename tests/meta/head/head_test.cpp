@@ -1,8 +1,8 @@
 #include <cmath>
 #include <numbers>
 
-#include "head/student.hpp"
-#include "head/warp.hpp"
+#include "learner/heads/student.hpp"
+#include "learner/heads/warp.hpp"
 #include "support/messages.hpp"
 #include "support/tasks.hpp"
 #include "tanml/autodiff/ops.hpp"

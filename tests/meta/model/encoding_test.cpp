@@ -1,4 +1,4 @@
-#include "model/encoding.hpp"
+#include "data/encoding.hpp"
 
 #include <fmt/core.h>
 

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <numbers>
 
-#include "files/date_text.hpp"
 #include "fixtures.hpp"
+#include "io/csv/date_text.hpp"
 #include "support/messages.hpp"
 
 namespace tanml::meta {

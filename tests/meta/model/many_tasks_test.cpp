@@ -3,11 +3,11 @@
 #include <numeric>
 #include <set>
 
+#include "data/batches.hpp"
 #include "fixtures.hpp"
-#include "model/batches.hpp"
-#include "model/landmarks.hpp"
-#include "model/model_file.hpp"
-#include "model/rehearsal.hpp"
+#include "models/format/model_file.hpp"
+#include "models/landmarks.hpp"
+#include "models/tables/fit/rehearsal.hpp"
 #include "support/messages.hpp"
 #include "support/scratch.hpp"
 #include "support/tasks.hpp"

@@ -3,7 +3,7 @@
 
 #include "fixtures.hpp"
 #include "meta/table/visits.hpp"
-#include "model/model_file.hpp"
+#include "models/format/model_file.hpp"
 #include "support/messages.hpp"
 #include "support/property.hpp"
 #include "support/scratch.hpp"

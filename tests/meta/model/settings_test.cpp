@@ -1,6 +1,6 @@
 #include "tanml/meta/settings.hpp"
 
-#include "model/learner.hpp"
+#include "models/learner.hpp"
 #include "support/messages.hpp"
 
 namespace tanml::meta {

@@ -7,7 +7,7 @@
 #include "support/tasks.hpp"
 #include "tanml/autodiff/ops.hpp"
 #include "training/adam.hpp"
-#include "training/fresh_splits.hpp"
+#include "training/tasks/fresh_splits.hpp"
 
 namespace tanml::meta {
 namespace {

@@ -9,8 +9,8 @@
 #include "support/tasks.hpp"
 #include "tanml/autodiff/check.hpp"
 #include "tanml/meta/adapter.hpp"
-#include "training/size_groups.hpp"
-#include "training/task_set.hpp"
+#include "training/tasks/size_groups.hpp"
+#include "training/tasks/task_set.hpp"
 
 using namespace tanml;
 using namespace tanml::meta;

@@ -1,0 +1,48 @@
+// From a table's columns to a predictor's inputs. docs/model-format.md lists them in order.
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "data/cycles.hpp"
+#include "data/numeric_table.hpp"
+
+namespace tanml::meta::detail {
+
+/// What a model keeps of its training table, so as to turn any other into the same inputs.
+struct Encoding {
+  Columns columns;
+  /// The sorted texts of each feature and target whose kind is `category`.
+  std::map<std::string, std::vector<std::string>> categories{};
+  /// The features that had missing values. Each has one more input, which says whether it is missing.
+  std::vector<std::string> incomplete{};
+  Harmonics harmonics{};
+  /// The mean of each input, which stands in for a value that is missing or a category that is new.
+  std::vector<double> fills{};
+
+  /// Throws for a feature with no values, or a target with one class.
+  static Encoding fit(const TableData& table, const NoteCallback& note);
+
+  /// Throws unless the fields agree with each other.
+  void check() const;
+
+  /// Those of the inputs that come from features, such as "dose", "ward=A" and "dose missing". Cycles follow
+  /// them.
+  std::vector<std::string> input_names() const;
+
+  /// Empty if the target is a number.
+  std::vector<std::string> classes(std::size_t target) const;
+
+  /// The input that is made from the order column.
+  std::optional<std::size_t> time_input() const;
+
+  /// Throws if the table has other columns, or a class that is new.
+  NumericTable apply(const TableData& table, std::size_t target) const;
+  /// Tells of the values that `apply` replaces because training had none like them.
+  void note_novelties(const TableData& table, const NoteCallback& note) const;
+};
+
+}  // namespace tanml::meta::detail

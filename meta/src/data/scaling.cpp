@@ -1,0 +1,161 @@
+#include "data/scaling.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace tanml::meta::detail {
+namespace {
+
+using Values = std::vector<double>;
+
+struct Moments {
+  double mean = 0;
+  double deviation = 0;
+};
+
+/// Welford's method, under which a constant column's variance is exactly 0.
+Moments moments_of(const Values& values) {
+  double count = 0;
+  double mean = 0;
+  double squares = 0;
+  for (const double value : values) {
+    const double offset = value - mean;
+    mean += offset / ++count;
+    squares += offset * (value - mean);
+  }
+  return {mean, std::sqrt(squares / count)};
+}
+
+/// Without its sign.
+double skewness_of(const Values& values) {
+  const auto [mean, deviation] = moments_of(values);
+  if (deviation == 0) return 0;
+  double cubes = 0;
+  for (const double value : values) {
+    const double z = (value - mean) / deviation;
+    cubes += z * z * z;
+  }
+  return std::abs(cubes) / static_cast<double>(values.size());
+}
+
+Values values_in(const Values& column, const Rows& rows) {
+  Values values(rows.size());
+  std::transform(rows.begin(), rows.end(), values.begin(), [&](std::size_t row) { return column[row]; });
+  return values;
+}
+
+Values logarithms(Values values, double scale) {
+  for (double& value : values) value = std::asinh(value / scale);
+  return values;
+}
+
+/// 0 unless the input is skewed and a logarithm mends that, as it does for doses and incomes.
+double log_scale_for(const Values& values) {
+  const double skewness = skewness_of(values);
+  if (skewness < 1) return 0;
+  Values sizes;
+  for (const double value : values) {
+    if (value != 0) sizes.push_back(std::abs(value));
+  }
+  const auto small = sizes.begin() + std::ssize(sizes) / 20;
+  std::nth_element(sizes.begin(), small, sizes.end());
+  return skewness_of(logarithms(values, *small)) < skewness / 2 ? *small : 0;
+}
+
+void add_column(const Values& values, Scaling& scaling) {
+  const auto [mean, deviation] = moments_of(values);
+  scaling.means.push_back(mean);
+  scaling.deviations.push_back(deviation > 0 ? deviation : mean != 0 ? std::abs(mean) : 1);
+}
+
+void add_classes(const NumericTable& table, const Rows& rows, Scaling& scaling) {
+  std::vector<double> counts(table.classes);
+  for (const std::size_t row : rows) ++counts[static_cast<std::size_t>(table.target[row])];
+  for (const double count : counts) {
+    scaling.means.push_back(count / static_cast<double>(rows.size()));
+    scaling.deviations.push_back(1);
+  }
+}
+
+void apply_softmax(std::span<double> logits) {
+  const double largest = *std::max_element(logits.begin(), logits.end());
+  double sum = 0;
+  for (double& value : logits) sum += value = std::exp(value - largest);
+  for (double& value : logits) value /= sum;
+}
+
+}  // namespace
+
+Scaling Scaling::fit(const NumericTable& table, const Rows& rows, const Settings& settings) {
+  Scaling scaling{.classes = table.classes};
+  for (const Values& input : table.inputs) {
+    const Values values = values_in(input, rows);
+    add_column(values, scaling);
+    scaling.log_scales.push_back(settings.has(Part::log_inputs) ? log_scale_for(values) : 0);
+  }
+  for (std::size_t i = 0; i < table.inputs.size(); ++i) {
+    const double scale = scaling.log_scales[i];
+    if (scale > 0) add_column(logarithms(values_in(table.inputs[i], rows), scale), scaling);
+  }
+  if (table.classes > 0) {
+    add_classes(table, rows, scaling);
+    return scaling;
+  }
+  const Values targets = values_in(table.target, rows);
+  add_column(targets, scaling);
+  scaling.never_negative =
+      settings.recipe == Recipe::standard && *std::min_element(targets.begin(), targets.end()) >= 0;
+  return scaling;
+}
+
+void Scaling::check(std::size_t table_inputs) const {
+  const auto positive = [](double number) { return number > 0; };
+  const std::size_t count =
+      table_inputs + std::count_if(log_scales.begin(), log_scales.end(), positive) + outputs();
+  if (log_scales.size() != table_inputs)
+    throw Error(fmt::format("the scaling needs a log scale for each of {} inputs", table_inputs));
+  if (means.size() != count || deviations.size() != count ||
+      !std::all_of(deviations.begin(), deviations.end(), positive)) {
+    throw Error(
+        fmt::format("the scaling needs a mean and a positive deviation for each of {} columns", count));
+  }
+}
+
+std::vector<double> Scaling::output_means() const {
+  return {means.end() - static_cast<std::ptrdiff_t>(outputs()), means.end()};
+}
+
+Points Scaling::standardised(const Points& points) const {
+  const std::size_t width = log_scales.size();
+  Values x;
+  x.reserve(points.size() * inputs());
+  for (std::size_t row = 0; row < points.size(); ++row) {
+    const std::span<const double> values = points.x.values<double>().subspan(row * width, width);
+    x.insert(x.end(), values.begin(), values.end());
+    for (std::size_t i = 0; i < width; ++i) {
+      if (log_scales[i] > 0) x.push_back(std::asinh(values[i] / log_scales[i]));
+    }
+  }
+  for (std::size_t i = 0; i < x.size(); ++i) x[i] = (x[i] - means[i % inputs()]) / deviations[i % inputs()];
+  Points result{.x = Tensor({points.size(), inputs()}, std::move(x)), .y = points.y};
+  if (classes > 0) return result;
+  for (double& y : result.y.values<double>()) y = (y - means.back()) / deviations.back();
+  return result;
+}
+
+Prediction Scaling::restored(Prediction prediction) const {
+  if (classes > 0) {
+    const std::span<double> logits = prediction.mean.values<double>();
+    for (std::size_t i = 0; i < logits.size(); i += classes) apply_softmax(logits.subspan(i, classes));
+    return prediction;
+  }
+  for (Tensor* field : {&prediction.mean, &prediction.lower, &prediction.upper}) {
+    for (double& y : field->values<double>()) y = means.back() + deviations.back() * y;
+  }
+  return prediction;
+}
+
+}  // namespace tanml::meta::detail

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "data/numeric_table.hpp"
+#include "tanml/meta/settings.hpp"
+
+namespace tanml::meta::detail {
+
+/// Maps each column to mean 0 and standard deviation 1. The table's inputs come first, then the logarithms of
+/// those that are skewed, and then the outputs. One-hot classes are left as they are: their means are their
+/// shares of the training rows.
+struct Scaling {
+  std::vector<double> means;
+  std::vector<double> deviations;  ///< For a constant column, its size, or 1 if that is 0.
+  /// For each of the table's inputs, 0 or else the b of its logarithm, asinh(x / b).
+  std::vector<double> log_scales{};
+  /// Whether predictions stop at 0, as the training targets did.
+  bool never_negative = false;
+  std::size_t classes = 0;
+
+  /// From these rows, none of which is open.
+  static Scaling fit(const NumericTable& table, const Rows& rows, const Settings& settings);
+
+  /// Throws unless the fields agree with each other and with so many inputs of a table.
+  void check(std::size_t table_inputs) const;
+
+  /// The predictor's.
+  std::size_t inputs() const { return means.size() - outputs(); }
+  std::size_t outputs() const { return classes == 0 ? 1 : classes; }
+  std::vector<double> output_means() const;
+
+  Points standardised(const Points& points) const;
+  /// From what an Adapter predicts to the table's units, or from logits to probabilities.
+  Prediction restored(Prediction prediction) const;
+};
+
+}  // namespace tanml::meta::detail

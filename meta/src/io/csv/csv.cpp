@@ -1,0 +1,147 @@
+#include "io/csv/csv.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "io/csv/number_text.hpp"
+#include "io/text.hpp"
+#include "tanml/autodiff/error.hpp"
+
+namespace tanml::meta::detail {
+namespace {
+
+std::size_t count_line_ends(std::string_view text) {
+  std::size_t count = 0;
+  char previous = '\0';
+  for (const char c : text) {
+    if (c == '\r' || (c == '\n' && previous != '\r')) ++count;
+    previous = c;
+  }
+  return count;
+}
+
+[[noreturn]] void refuse_long_record() {
+  throw Error(
+      fmt::format("the row is longer than the limit of {} bytes; is a quote left open?", max_record_bytes));
+}
+
+bool looks_like_formula(std::string_view text) {
+  const std::size_t start = text.find_first_not_of(" \t\r\n");
+  if (start == std::string_view::npos) return false;
+  return std::string_view("=+-@").find(text[start]) != std::string_view::npos &&
+         !read_number(trimmed(text)).any();
+}
+
+}  // namespace
+
+void fail_at_line(std::string_view source, std::size_t line, std::string_view cause) {
+  throw Error(fmt::format("{}:{}: {}", source, line, cause));
+}
+
+std::size_t Record::parse(std::string_view text, char separator) {
+  const std::string_view whole = text;
+  text = text.substr(0, max_record_bytes + 1);
+  fields_.clear();
+  unescaped_.clear();
+  unescaped_.reserve(text.size());  // Growing would move the fields that point into it.
+
+  std::size_t place = 0;
+  const auto at_field_end = [&] {
+    return place == text.size() || text[place] == separator || text[place] == '\n' || text[place] == '\r';
+  };
+  const auto skip_blanks = [&] {
+    while (!at_field_end() && (text[place] == ' ' || text[place] == '\t')) ++place;
+  };
+  while (true) {
+    skip_blanks();
+    if (place < text.size() && text[place] == '"') {
+      fields_.push_back(trimmed(take_quoted(text, place)));
+      skip_blanks();
+      if (!at_field_end())
+        throw Error(fmt::format("field {} goes on after its closing quote", fields_.size()));
+    } else {
+      const std::size_t start = place;
+      while (!at_field_end()) ++place;
+      fields_.push_back(trimmed(text.substr(start, place - start)));
+    }
+    if (place == text.size() || text[place] != separator) break;
+    ++place;
+  }
+  if (place > max_record_bytes) refuse_long_record();
+  return std::min(whole.size(), place + (whole.substr(place).starts_with("\r\n") ? 2 : 1));
+}
+
+std::string_view Record::take_quoted(std::string_view text, std::size_t& place) {
+  const std::size_t start = ++place;
+  const std::size_t copied = unescaped_.size();
+  while (true) {
+    const std::size_t quote = text.find('"', place);
+    if (quote == std::string_view::npos) {
+      if (text.size() > max_record_bytes) refuse_long_record();
+      throw Error(fmt::format("the quote that opens field {} is never closed", fields_.size() + 1));
+    }
+    const bool doubled = text.substr(quote + 1).starts_with('"');
+    const bool plain = place == start && !doubled;
+    if (!plain) unescaped_ += text.substr(place, quote - place + (doubled ? 1 : 0));
+    place = quote + (doubled ? 2 : 1);
+    if (plain) return text.substr(start, quote - start);
+    if (!doubled) return std::string_view(unescaped_).substr(copied);
+  }
+}
+
+CsvReader::CsvReader(std::istream& input, std::string source) : source_(std::move(source)) {
+  try {
+    text_.emplace(input);
+  } catch (const Error& error) {
+    throw Error(fmt::format("{}: {}", source_, error.what()));
+  }
+}
+
+std::string_view CsvReader::ahead() {
+  constexpr std::size_t enough = max_record_bytes + 2;
+  if (!ended_ && buffer_.size() - position_ < enough) {
+    buffer_.erase(0, std::exchange(position_, 0));
+    try {
+      while (!ended_ && buffer_.size() < 2 * enough) ended_ = !text_->append_to(buffer_);
+    } catch (const Error& error) {
+      fail_at_line(source_, line_ + count_line_ends(buffer_), error.what());
+    }
+  }
+  return std::string_view(buffer_).substr(position_);
+}
+
+void CsvReader::skip(std::size_t bytes) {
+  line_ += count_line_ends(std::string_view(buffer_).substr(position_, bytes));
+  position_ += bytes;
+}
+
+bool CsvReader::next() {
+  const std::string_view text = ahead();
+  if (text.empty()) return false;
+  record_line_ = line_;
+  try {
+    skip(record_.parse(text, separator_));
+  } catch (const Error& error) {
+    fail(error.what());
+  }
+  return true;
+}
+
+std::string csv_field(std::string_view text) {
+  std::string field = looks_like_formula(text) ? "'" : "";
+  for (const char c : text) field.append(c == '"' ? 2 : 1, c);
+  // Some spreadsheets also split at semicolons and tabs.
+  return text.find_first_of(",\"\r\n;\t") == std::string_view::npos ? field : '"' + field + '"';
+}
+
+std::string csv_record(Fields fields) {
+  std::string record;
+  for (std::size_t i = 0; i < fields.size(); ++i) {
+    record.append(i == 0 ? "" : ",").append(csv_field(fields[i]));
+  }
+  return record;
+}
+
+}  // namespace tanml::meta::detail

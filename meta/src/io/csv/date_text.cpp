@@ -1,0 +1,177 @@
+#include "io/csv/date_text.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <charconv>
+#include <chrono>
+#include <cmath>
+#include <optional>
+
+#include "io/text.hpp"
+
+namespace tanml::meta::detail {
+namespace {
+
+constexpr std::array<std::string_view, 12> month_names{"january",   "february", "march",    "april",
+                                                       "may",       "june",     "july",     "august",
+                                                       "september", "october",  "november", "december"};
+
+/// Removes a run of `fewest` to `most` digits from the start of `text`, and returns its value.
+std::optional<int> take_digits(std::string_view& text, std::size_t fewest, std::size_t most) {
+  const std::size_t count = count_leading_digits(text);
+  if (count < fewest || count > most) return std::nullopt;
+  int value = 0;
+  std::from_chars(text.data(), text.data() + count, value);
+  text.remove_prefix(count);
+  return value;
+}
+
+/// Two digits stand for 1969 to 2068, as in POSIX.
+std::optional<int> take_year(std::string_view& text) {
+  const std::optional<int> year = take_digits(text, 2, 2);
+  return year ? *year + (*year < 69 ? 2000 : 1900) : take_digits(text, 4, 4);
+}
+
+/// An English name, or three letters or more of it.
+std::optional<int> take_month_name(std::string_view& text) {
+  std::size_t length = 0;
+  while (length < text.size() && is_ascii_letter(text[length])) ++length;
+  for (int month = 0; length >= 3 && month < 12; ++month) {
+    if (!month_names[month].starts_with(text.substr(0, length))) continue;
+    text.remove_prefix(length);
+    return month + 1;
+  }
+  return std::nullopt;
+}
+
+void skip_any_of(std::string_view marks, std::string_view& text) {
+  text.remove_prefix(std::min(text.find_first_not_of(marks), text.size()));
+}
+
+std::optional<double> midnight(std::optional<int> year, std::optional<int> month, std::optional<int> day) {
+  if (!year || !month || !day) return std::nullopt;
+  const std::chrono::year_month_day date = std::chrono::year(*year) / *month / *day;
+  if (!date.ok()) return std::nullopt;
+  return static_cast<double>(std::chrono::sys_days(date).time_since_epoch().count()) * seconds_per_day;
+}
+
+/// "Jan 31, 2024" or "Jan 2024", after the month.
+Readings take_date_after_month(int month, std::string_view& text) {
+  skip_any_of(" -.", text);
+  if (const std::optional<int> year = take_digits(text, 4, 4))
+    return Readings::always(midnight(year, month, 1));
+  const std::optional<int> day = take_digits(text, 1, 2);
+  skip_any_of(" -,", text);
+  return Readings::always(midnight(take_year(text), month, day));
+}
+
+/// "2024-01-31" or "2024-01", after the year.
+Readings take_date_after_year(int year, std::string_view& text) {
+  const std::string_view mark = text.substr(0, 1);
+  if (mark != "-" && mark != "/" && mark != ".") return {};
+  text.remove_prefix(1);
+  std::optional<int> month = take_digits(text, 1, 2);
+  if (!month) month = take_month_name(text);
+  if (text.empty() && mark != ".") return Readings::always(midnight(year, month, 1));
+  return take_prefix(text, mark) ? Readings::always(midnight(year, month, take_digits(text, 1, 2)))
+                                 : Readings{};
+}
+
+/// "31 Jan 2024", "31.01.2024", "31/01/24" or "1/31/24", after the first number.
+Readings take_date_before_year(int first, std::string_view& text) {
+  const std::string_view mark = text.substr(0, 1);
+  skip_any_of(" -/.", text);
+  if (const std::optional<int> month = take_month_name(text)) {
+    skip_any_of(" -/.,", text);
+    return Readings::always(midnight(take_year(text), month, first));
+  }
+  const std::optional<int> second = take_digits(text, 1, 2);
+  if (mark == " " || !take_prefix(text, mark)) return {};
+  // With hyphens, two digits could as well be the day of a date that starts with its year.
+  const std::optional<int> year = mark == "-" ? take_digits(text, 4, 4) : take_year(text);
+  if (mark == ".") return Readings::always(midnight(year, second, first));
+  return {{midnight(year, second, first), midnight(year, first, second)}};
+}
+
+Readings take_date(std::string_view& text) {
+  if (const std::optional<int> month = take_month_name(text)) return take_date_after_month(*month, text);
+  if (const std::optional<int> year = take_digits(text, 4, 4)) return take_date_after_year(*year, text);
+  if (const std::optional<int> first = take_digits(text, 1, 2)) return take_date_before_year(*first, text);
+  return {};
+}
+
+/// The seconds by which a zone such as "Z" or "+05:30" is ahead of UTC.
+std::optional<int> read_zone(std::string_view text) {
+  if (!take_prefix(text, "z") && !take_prefix(text, "utc")) take_prefix(text, "gmt");
+  if (text.empty()) return 0;
+  const bool behind = take_prefix(text, "-");
+  if (!behind && !take_prefix(text, "+")) return std::nullopt;
+  std::optional<int> hours;
+  std::optional<int> minutes = 0;
+  if (const std::optional<int> both = take_digits(text, 4, 4)) {
+    hours = *both / 100;
+    minutes = *both % 100;
+  } else {
+    hours = take_digits(text, 1, 2);
+    if (take_prefix(text, ":")) minutes = take_digits(text, 2, 2);
+  }
+  if (!hours || !minutes || *hours > 14 || *minutes > 59 || !text.empty()) return std::nullopt;
+  return (behind ? -60 : 60) * (60 * *hours + *minutes);
+}
+
+/// "8:30", "08:30:15.25", "8:30 pm" or "08:30+01:00", in seconds.
+std::optional<double> read_clock(std::string_view text, int most_hours) {
+  std::optional<int> hours = take_digits(text, 1, 4);
+  if (!hours || *hours > most_hours || !take_prefix(text, ":")) return std::nullopt;
+  const std::optional<int> minutes = take_digits(text, 2, 2);
+  const std::optional<int> seconds = take_prefix(text, ":") ? take_digits(text, 2, 2) : 0;
+  if (!minutes || *minutes > 59 || !seconds || *seconds > 60) return std::nullopt;
+
+  double fraction = 0;
+  if (take_prefix(text, ".") || take_prefix(text, ",")) {
+    const std::size_t digits = count_leading_digits(text);
+    fraction = parse_number("0." + std::string(text.substr(0, digits))).value_or(0);
+    text.remove_prefix(digits);
+  }
+  text = trimmed(text);
+  if (const bool afternoon = take_prefix(text, "pm"); afternoon || take_prefix(text, "am")) {
+    if (*hours > 12) return std::nullopt;
+    hours = *hours % 12 + (afternoon ? 12 : 0);
+  }
+  const std::optional<int> zone = read_zone(trimmed(text));
+  if (!zone) return std::nullopt;
+  return 3600 * *hours + 60 * *minutes + *seconds - *zone + fraction;
+}
+
+}  // namespace
+
+Readings read_date(std::string_view text) {
+  const std::string lower = lower_case(text);
+  if (const std::optional<double> duration = read_clock(lower, 9999)) return Readings::always(duration);
+
+  std::string_view rest = lower;
+  Readings date = take_date(rest);
+  if (rest.empty()) return date;
+  if (!take_prefix(rest, "t")) skip_any_of(" ,", rest);
+  const std::optional<double> clock = read_clock(rest, 24);
+  if (!clock) return {};
+  for (std::optional<double>& reading : date.under) {
+    if (reading) *reading += *clock;
+  }
+  return date;
+}
+
+std::string date_text(double seconds) {
+  const double days = std::floor(seconds / seconds_per_day);
+  const std::chrono::year_month_day date{std::chrono::sys_days(std::chrono::days(static_cast<int>(days)))};
+  std::string text = fmt::format("{:04}-{:02}-{:02}", static_cast<int>(date.year()),
+                                 static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()));
+  const double clock = seconds - days * seconds_per_day;
+  if (clock == 0) return text;
+  const auto whole = static_cast<int>(clock);
+  text += fmt::format("T{:02}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60);
+  return clock == whole ? text : text + fmt::format("{:.9f}", clock - whole).substr(1);
+}
+
+}  // namespace tanml::meta::detail

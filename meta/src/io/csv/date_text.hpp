@@ -1,0 +1,20 @@
+// Dates and times as people write them.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "io/csv/readings.hpp"
+
+namespace tanml::meta::detail {
+
+inline constexpr double seconds_per_day = 86'400;
+
+/// Seconds since the start of 1970, with the day before the month and with the month before the day. A time
+/// that names its zone is taken to UTC, and one without a date is a duration.
+Readings read_date(std::string_view text);
+
+/// In ISO 8601, such as "2024-01-31" or "2024-01-31T08:30:00".
+std::string date_text(double seconds);
+
+}  // namespace tanml::meta::detail

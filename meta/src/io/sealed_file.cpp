@@ -1,0 +1,62 @@
+#include "io/sealed_file.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "io/text.hpp"
+
+namespace tanml::meta::detail {
+
+std::string checksum_of(const Safetensors& contents) {
+  Checksum checksum;
+  for (const auto& [key, value] : contents.metadata) {
+    if (key == "checksum") continue;
+    checksum.add(key);
+    checksum.add(value);
+  }
+  for (const auto& [name, tensor] : contents.tensors) {
+    checksum.add(name);
+    checksum.add(fmt::format("{}", fmt::join(tensor.shape(), ",")));
+    checksum.add(tensor_bytes(tensor));
+  }
+  return checksum.text();
+}
+
+void Checksum::add(std::string_view piece) {
+  constexpr std::uint64_t prime = 0x100000001B3;
+  for (const unsigned char byte : piece) hash_ = (hash_ ^ byte) * prime;
+  hash_ *= prime;
+}
+
+std::string Checksum::text() const { return fmt::format("{:016x}", hash_); }
+
+std::string seal(Safetensors contents, const FileFormat& format) {
+  contents.metadata["format"] = format.name;
+  contents.metadata["format_version"] = fmt::to_string(format.version);
+  contents.metadata["checksum"] = checksum_of(contents);
+  return encode_safetensors(contents);
+}
+
+Safetensors unseal(std::istream& file, const FileFormat& format) {
+  Safetensors contents = decode_safetensors(file);
+  if (!contents.metadata.contains("format") || contents.metadata.at("format") != format.name) {
+    throw Error(fmt::format("this is a safetensors file, but not a tanml {}", format.noun));
+  }
+  const std::string& version = metadata_entry(contents, "format_version");
+  if (version != fmt::to_string(format.version)) {
+    throw Error(fmt::format("the {} has format version {}, and this tanml reads version {}: upgrade tanml",
+                            format.noun, in_quotes(version), format.version));
+  }
+  if (metadata_entry(contents, "checksum") != checksum_of(contents)) {
+    throw Error("the checksum does not match: the file has been damaged or altered");
+  }
+  return contents;
+}
+
+const std::string& metadata_entry(const Safetensors& contents, const std::string& key) {
+  const auto found = contents.metadata.find(key);
+  if (found == contents.metadata.end()) throw Error(fmt::format("the metadata has no {}", in_quotes(key)));
+  return found->second;
+}
+
+}  // namespace tanml::meta::detail

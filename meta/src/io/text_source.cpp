@@ -1,0 +1,117 @@
+#include "io/text_source.hpp"
+
+#include <fmt/core.h>
+
+#include <cerrno>
+#include <cstdint>
+
+#include "io/text.hpp"
+#include "tanml/autodiff/error.hpp"
+
+namespace tanml::meta::detail {
+namespace {
+
+constexpr std::size_t block_bytes = 1 << 16;
+constexpr std::size_t longest_character = 4;
+constexpr const char* windows_1252 = "Windows-1252";
+
+/// Where Windows-1252 has given "Ã" and then a symbol, which is how it shows an accented letter of UTF-8.
+std::size_t find_misread_utf8(std::string_view text, std::size_t start) { return text.find("Ã\xC2", start); }
+
+}  // namespace
+
+TextSource::TextSource(std::istream& input) : bytes_(input) {
+  bytes_.append_to(undecoded_, block_bytes);
+  read_signature();
+}
+
+bool TextSource::append_to(std::string& text) {
+  const std::size_t left_over = undecoded_.size();
+  bytes_.append_to(undecoded_, block_bytes);
+  if (undecoded_.empty()) return false;
+  const bool ended = undecoded_.size() - left_over < block_bytes;
+  if (encoding_.empty()) choose_eight_bit_encoding();
+
+  const std::size_t start = text.size();
+  const bool valid = converter_ ? convert(text) : copy_utf8(text);
+  const auto refuse_at = [&](std::size_t place, const char* cause) {
+    if (place == std::string::npos) return;
+    text.resize(place);
+    throw Error(cause);
+  };
+  refuse_at(text.find('\0', start), "there is a zero byte, so this is not text: save the table as CSV");
+  if (encoding_ == windows_1252) {
+    refuse_at(find_misread_utf8(text, start),
+              "the text mixes UTF-8 with Windows-1252: save it in one of them");
+  }
+  if (valid && (!ended || undecoded_.empty())) return true;
+  throw Error(fmt::format("the text is not {} from here on: save the table in UTF-8", encoding_));
+}
+
+void TextSource::read_signature() {
+  const std::string_view start = undecoded_;
+  if (start.starts_with("PK\3\4") || start.starts_with("\xD0\xCF\x11\xE0")) {
+    throw Error("this is a workbook or a zip archive: save the table as CSV");
+  }
+  // Without a byte order mark, UTF-16 shows in the zero half of a first character that is ASCII.
+  const auto zero_at = [&](std::size_t i) { return start.size() >= 2 && start[i] == '\0'; };
+  if (start.starts_with("\xEF\xBB\xBF")) {
+    encoding_ = "UTF-8";
+    undecoded_.erase(0, 3);
+  } else if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF")) {
+    use_encoding("UTF-16");
+  } else if (zero_at(0) != zero_at(1)) {
+    use_encoding(zero_at(0) ? "UTF-16BE" : "UTF-16LE");
+  }
+}
+
+void TextSource::choose_eight_bit_encoding() {
+  std::size_t valid = 0;
+  std::size_t invalid = 0;
+  for (std::size_t i = 0; i < undecoded_.size();) {
+    // The last character may be cut in two.
+    if (valid + invalid == 0 && (undecoded_[i] & 0x80) != 0 && i + longest_character > undecoded_.size()) {
+      bytes_.append_to(undecoded_, block_bytes);
+    }
+    const std::size_t length = utf8_character_length(std::string_view(undecoded_).substr(i));
+    if (length != 1) ++(length == 0 ? invalid : valid);
+    i += length == 0 ? 1 : length;
+  }
+  // By majority, since Windows-1252 has a few pairs that pass for UTF-8, and UTF-8 may be damaged.
+  if (invalid > valid) {
+    use_encoding(windows_1252);
+  } else if (valid > 0) {
+    encoding_ = "UTF-8";
+  }
+}
+
+void TextSource::use_encoding(const char* name) {
+  iconv_t converter = iconv_open("UTF-8", name);
+  if (reinterpret_cast<std::intptr_t>(converter) == -1) {
+    throw Error(fmt::format("this system cannot read {}: save the table in UTF-8", name));
+  }
+  converter_.reset(converter);
+  encoding_ = name;
+}
+
+bool TextSource::copy_utf8(std::string& text) {
+  const std::size_t length = encoding_.empty() ? undecoded_.size() : utf8_prefix_length(undecoded_);
+  text.append(undecoded_, 0, length);
+  undecoded_.erase(0, length);
+  return undecoded_.size() < longest_character;
+}
+
+bool TextSource::convert(std::string& text) {
+  char* input = undecoded_.data();
+  std::size_t input_left = undecoded_.size();
+  std::size_t room = longest_character * input_left;
+  text.resize(text.size() + room);
+  char* output = text.data() + text.size() - room;
+  const bool stopped = iconv(converter_.get(), &input, &input_left, &output, &room) == SIZE_MAX;
+  const bool valid = !stopped || errno == EINVAL;
+  text.resize(text.size() - room);
+  undecoded_.erase(0, undecoded_.size() - input_left);
+  return valid;
+}
+
+}  // namespace tanml::meta::detail

@@ -1,0 +1,49 @@
+#include <utility>
+
+#include "learner/parts.hpp"
+#include "tanml/autodiff/ops.hpp"
+
+namespace tanml::meta {
+namespace {
+
+using detail::numbered;
+
+class FinalStep final : public Algorithm {
+ public:
+  explicit FinalStep(AlgorithmPtr first) : first_(std::move(first)) {}
+
+  Parameters initial_parameters(const Setup& setup, Random& random) const override {
+    constexpr double log_step = -5;
+    Parameters parameters = first_->initial_parameters(setup, random);
+    for (std::size_t layer = 0; layer < setup.theta0.size(); ++layer) {
+      parameters[numbered("step", layer)] = Tensor::full({}, log_step);
+    }
+    return parameters;
+  }
+
+  std::vector<Var> describe(const Episode& episode) const override { return first_->describe(episode); }
+
+  Adapted adapt(const Episode& episode) const override {
+    Adapted adapted = first_->adapt(episode);
+    const Layers g = episode.support_gradient(adapted.theta);
+    for (std::size_t layer = 0; layer < g.size(); ++layer) {
+      adapted.theta[layer] =
+          adapted.theta[layer] - exp(episode.parameters().at(numbered("step", layer))) * g[layer];
+    }
+    return adapted;
+  }
+
+  Var penalty(const ParameterVars& parameters) const override { return first_->penalty(parameters); }
+
+ private:
+  AlgorithmPtr first_;
+};
+
+}  // namespace
+
+AlgorithmPtr with_final_step(AlgorithmPtr algorithm) {
+  if (!algorithm) throw Error("a final step needs an algorithm to follow, but got a null pointer");
+  return std::make_shared<FinalStep>(std::move(algorithm));
+}
+
+}  // namespace tanml::meta

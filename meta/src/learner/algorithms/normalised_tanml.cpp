@@ -1,0 +1,80 @@
+#include <algorithm>
+#include <utility>
+
+#include "learner/parts.hpp"
+#include "tanml/autodiff/ops.hpp"
+
+namespace tanml::meta {
+namespace {
+
+using namespace detail;
+
+Var as_constant(const autodiff::Tape& tape, const std::vector<std::size_t>& positions) {
+  return tape.constant(Tensor({positions.size()}, std::vector<double>(positions.begin(), positions.end())));
+}
+
+class NormalisedTanml final : public Algorithm {
+ public:
+  explicit NormalisedTanml(NormalisedTanmlOptions options) : options_(std::move(options)) {}
+
+  Parameters initial_parameters(const Setup& setup, Random& /*random*/) const override {
+    Parameters parameters;
+    const std::vector<Tensor> kernel = options_.kernel->initial_parameters();
+    for (std::size_t block = 0; block < setup.descriptor_sizes.size(); ++block) {
+      parameters[numbered("psi", block)] =
+          Tensor::full({std::min(setup.tasks, options_.most_references), setup.descriptor_sizes[block]}, 0);
+      parameters[numbered("kernel.scale", block)] = Tensor::full({}, 0);
+      parameters[numbered("kernel.sharpness", block)] = Tensor::full({}, 1.5);
+      for (std::size_t i = 0; i < kernel.size(); ++i)
+        parameters[numbered(numbered("kernel", block), i)] = kernel[i];
+    }
+    return parameters;
+  }
+
+  std::vector<Var> describe(const Episode& episode) const override {
+    return to_blocks(episode.support_gradient(episode.theta0()), options_.per_layer);
+  }
+
+  Adapted adapt(const Episode& episode) const override {
+    std::vector<Var> theta = to_blocks(episode.theta0(), options_.per_layer);
+    for (std::size_t block = 0; block < theta.size(); ++block) {
+      theta[block] =
+          theta[block] + matmul(weights(episode, block), episode.parameters().at(numbered("psi", block)));
+    }
+    return {.theta = to_layers(theta, episode.theta0())};
+  }
+
+ private:
+  Var weights(const Episode& episode, std::size_t block) const {
+    const ParameterVars& parameters = episode.parameters();
+    const Var& z = episode.descriptors()[block];
+    const std::size_t tasks = episode.references()[block].shape()[0];
+    const std::size_t count = std::min(tasks, options_.most_references);
+    const Var chosen = as_constant(z.tape(), evenly_spaced(count, tasks));
+    const Var references = gather(episode.references()[block], chosen);
+
+    const Var centre = mean(references, 0);
+    const Var spread = sqrt(sum(square(references - centre)) / static_cast<double>(count) + 1e-8);
+    const Var scale = exp(parameters.at(numbered("kernel.scale", block))) / spread;
+    const Var similarity = options_.kernel->matrix(
+        {.batch = reshape((z - centre) * scale, {1, z.size()}), .reference = (references - centre) * scale},
+        numbered_parameters(parameters, numbered("kernel", block)));
+    const Var logits = flatten(similarity) * exp(parameters.at(numbered("kernel.sharpness", block)));
+    const std::optional<Var> place = episode.place();
+    if (!place) return softmax(logits, 0);
+    const Var own = equal(chosen, *place);
+    return softmax(logits - 1e9 * own, 0) * (1 - own);
+  }
+
+  NormalisedTanmlOptions options_;
+};
+
+}  // namespace
+
+AlgorithmPtr make_normalised_tanml(NormalisedTanmlOptions options) {
+  if (!options.kernel) throw Error("TANML needs a kernel, but got a null pointer");
+  if (options.most_references == 0) throw Error("most_references is 0, but must be at least 1");
+  return std::make_shared<NormalisedTanml>(std::move(options));
+}
+
+}  // namespace tanml::meta

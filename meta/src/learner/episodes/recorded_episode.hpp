@@ -1,0 +1,59 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "learner/heads/head.hpp"
+#include "learner/points.hpp"
+
+namespace tanml::meta::detail {
+
+/// How some tasks stand to the references: Episode::own_row, which only training tasks have, and
+/// Episode::place.
+struct Standing {
+  std::function<Var(const Var& rows)> own_row{};
+  std::optional<Var> place{};
+};
+
+/// Records a learner at work on the tasks of one task axis: it describes them when it is made, and adapts to
+/// them once the references are known.
+class RecordedEpisode final : public Episode {
+ public:
+  /// The learner and the parameters must outlive the episode.
+  RecordedEpisode(const Learner& learner, const ParameterVars& parameters, PointVars support,
+                  Standing standing = {});
+
+  /// The result has every layer, frozen ones included.
+  Adapted adapt(std::vector<Var> references);
+
+  /// What the learner, with its head if it has one, makes of x. It takes every layer.
+  Forecast forecast(const Layers& layers, const Var& x) const;
+
+  const ParameterVars& parameters() const override { return *parameters_; }
+  const Layers& theta0() const override { return theta0_; }
+  Var support_loss(const Layers& theta) const override;
+  Layers support_gradient(const Layers& theta) const override;
+  const std::vector<Var>& descriptors() const override { return descriptors_; }
+  const std::vector<Var>& references() const override { return references_; }
+  bool training() const override { return static_cast<bool>(standing_.own_row); }
+  Var own_row(const Var& rows) const override;
+  std::optional<Var> place() const override { return standing_.place; }
+
+ private:
+  Var predict(const Layers& layers, const Var& x) const;
+  Var loss(const Var& predictions, const PointVars& points) const;
+  Layers with_frozen_layers(const Layers& theta) const;
+  Var for_each_task(const Var& x) const;
+
+  const Learner* learner_;
+  const ParameterVars* parameters_;
+  PointVars support_;
+  PointVars warped_support_;  // With the targets that the predictor aims at.
+  Standing standing_;
+  Layers all_layers_;
+  Layers theta0_;
+  std::vector<Var> descriptors_;
+  std::vector<Var> references_;
+};
+
+}  // namespace tanml::meta::detail

@@ -1,0 +1,77 @@
+#include "learner/parts.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <utility>
+
+#include "tanml/autodiff/ops.hpp"
+
+namespace tanml::meta::detail {
+
+std::string numbered(std::string_view group, std::size_t index) { return fmt::format("{}.{}", group, index); }
+
+std::string_view group_of(std::string_view name) { return name.substr(0, name.find('.')); }
+
+std::vector<Var> numbered_parameters(const ParameterVars& parameters, std::string_view group) {
+  std::vector<Var> found;
+  while (parameters.contains(numbered(group, found.size()))) {
+    found.push_back(parameters.at(numbered(group, found.size())));
+  }
+  return found;
+}
+
+std::vector<Var> to_blocks(const Layers& layers, bool per_layer) {
+  return per_layer ? layers : std::vector<Var>{concatenate(layers, 0)};
+}
+
+std::vector<Tensor> to_blocks(const std::vector<Tensor>& layers, bool per_layer) {
+  if (per_layer) return layers;
+  std::vector<double> whole;
+  for (const Tensor& layer : layers) {
+    for (std::size_t i = 0; i < layer.size(); ++i) whole.push_back(layer[i]);
+  }
+  const std::size_t size = whole.size();
+  return {Tensor({size}, std::move(whole))};
+}
+
+Layers to_layers(const std::vector<Var>& blocks, const Layers& like) {
+  if (blocks.size() == like.size()) return blocks;
+  Layers layers;
+  std::size_t begin = 0;
+  for (const Var& layer : like) {
+    layers.push_back(slice(blocks.front(), 0, begin, begin + layer.size()));
+    begin += layer.size();
+  }
+  return layers;
+}
+
+std::vector<std::size_t> evenly_spaced(std::size_t count, std::size_t below) {
+  std::vector<std::size_t> positions(count);
+  for (std::size_t i = 0; i < count; ++i) positions[i] = i * below / count;
+  return positions;
+}
+
+double squared_distance(std::span<const double> a, std::span<const double> b) {
+  double sum = 0;
+  for (std::size_t i = 0; i < a.size(); ++i) sum += (a[i] - b[i]) * (a[i] - b[i]);
+  return sum;
+}
+
+Tensor identity_matrix(std::size_t size) {
+  Tensor matrix = Tensor::full({size, size}, 0);
+  for (std::size_t i = 0; i < size; ++i) matrix.values<double>()[i * size + i] = 1;
+  return matrix;
+}
+
+Tensor initial_step_sizes(std::size_t count, Random& random) {
+  return random.uniform_tensor({count}, 0.001, 0.01);
+}
+
+void check_not_negative(std::string_view option, double value) {
+  if (!std::isfinite(value) || value < 0) {
+    throw Error(fmt::format("{} is {}, but must be finite and not negative", option, value));
+  }
+}
+
+}  // namespace tanml::meta::detail

@@ -1,0 +1,152 @@
+#include "learner/points.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace tanml::meta::detail {
+namespace {
+
+using autodiff::Precision;
+using autodiff::Shape;
+
+template <class TensorType, class Visit>
+void with_values(TensorType& tensor, Visit visit) {
+  if (tensor.precision() == Precision::float32) return visit(tensor.template values<float>());
+  visit(tensor.template values<double>());
+}
+
+/// Unlike a comparison with a Shape, it allocates nothing: each task of each batch is checked.
+bool has_shape(const Tensor& tensor, std::initializer_list<std::size_t> shape) {
+  return std::equal(shape.begin(), shape.end(), tensor.shape().begin(), tensor.shape().end());
+}
+
+Error points_error(const PointsName& name, const std::string& fault) {
+  return Error{fmt::format("the {} points of {} task {}: {}", name.part, name.kind, name.task, fault)};
+}
+
+void check_finite(const Tensor& tensor, std::size_t width, std::string_view column, const PointsName& name) {
+  with_values(tensor, [&](auto values) {
+    const auto bad =
+        std::find_if(values.begin(), values.end(), [](auto value) { return !std::isfinite(value); });
+    if (bad == values.end()) return;
+    const std::size_t row = static_cast<std::size_t>(bad - values.begin()) / width;
+    throw points_error(name, fmt::format("{} is {} in row {}", column, *bad, row));
+  });
+}
+
+}  // namespace
+
+std::size_t rows_adapted_to(const Learner& learner, std::size_t rows) {
+  return std::holds_alternative<std::monostate>(learner.head) ? rows : std::min(rows, most_head_rows);
+}
+
+PointRange support_range(const Learner& learner, const Points& support) {
+  const std::size_t count = rows_adapted_to(learner, support.size());
+  return {.points = &support, .begin = support.size() - count, .count = count};
+}
+
+PaddedColumn::PaddedColumn(Tensor Points::*column, const Shape& shape, Precision precision)
+    : column_(column), values_(Tensor::full(shape, 0, precision)), counts_(shape[0]) {}
+
+void PaddedColumn::append(std::size_t task, const PointRange& range) {
+  if (range.count == 0) return;
+  const std::size_t width = values_.shape()[2];
+  const std::size_t first = (task * values_.shape()[1] + counts_[task]) * width;
+  with_values(values_, [&]<class T>(std::span<T> to) {
+    with_values(range.points->*column_, [&](auto values) {
+      const auto from = values.subspan(range.begin * width, range.count * width);
+      std::transform(from.begin(), from.end(), &to[first], [](auto value) { return static_cast<T>(value); });
+    });
+  });
+  counts_[task] += range.count;
+}
+
+const Tensor& PaddedColumn::padded() {
+  const std::size_t rows = values_.shape()[1];
+  const std::size_t width = values_.shape()[2];
+  with_values(values_, [&](auto values) {
+    for (std::size_t task = 0; task < counts_.size(); ++task) {
+      auto* first = &values[task * rows * width];
+      for (std::size_t row = std::max<std::size_t>(counts_[task], 1); row < rows; ++row)
+        std::copy_n(first, width, first + row * width);
+    }
+  });
+  return values_;
+}
+
+void PaddedPoints::Draft::append(std::size_t task, const PointRange& range) {
+  x.append(task, range);
+  y.append(task, range);
+}
+
+PaddedPoints::PaddedPoints(const std::string& name, const Learner& learner, std::size_t tasks,
+                           std::size_t rows)
+    : x_name_(name + "/x"),
+      y_name_(name + "/y"),
+      weights_name_(name + "/weights"),
+      tasks_(tasks),
+      rows_(std::max<std::size_t>(rows, 1)),
+      inputs_(learner.predictor->inputs()),
+      outputs_(learner.predictor->outputs()),
+      reduction_(learner.reduction) {}
+
+PaddedPoints::Draft PaddedPoints::draft(const autodiff::Store& store) const {
+  return {.x = {&Points::x, {tasks_, rows_, inputs_}, store.precision()},
+          .y = {&Points::y, {tasks_, rows_, outputs_}, store.precision()}};
+}
+
+void PaddedPoints::write(autodiff::Store& store, Draft draft) const {
+  store.set_tasks(x_name_, draft.x.padded());
+  store.set_tasks(y_name_, draft.y.padded());
+  Tensor weights = Tensor::full({tasks_, rows_}, 0);
+  for (std::size_t task = 0; task < tasks_; ++task) {
+    const std::size_t count = draft.x.counts()[task];
+    const double weight = reduction_ == Reduction::mean && count > 0 ? 1 / static_cast<double>(count) : 1;
+    std::fill_n(&weights.values<double>()[task * rows_], count, weight);
+  }
+  store.set_tasks(weights_name_, weights);
+}
+
+void PaddedPoints::write_all(autodiff::Store& store, std::span<const PointRange> tasks) const {
+  Draft all = draft(store);
+  for (std::size_t task = 0; task < tasks.size(); ++task) all.append(task, tasks[task]);
+  write(store, std::move(all));
+}
+
+void PaddedPoints::write_inputs(autodiff::Store& store, std::span<const PointRange> tasks) const {
+  PaddedColumn x(&Points::x, {tasks_, rows_, inputs_}, store.precision());
+  for (std::size_t task = 0; task < tasks.size(); ++task) x.append(task, tasks[task]);
+  store.set_tasks(x_name_, x.padded());
+}
+
+PointVars PaddedPoints::read(const autodiff::Tape& tape, autodiff::TaskAxis axis) const {
+  return {.x = tape.input(x_name_, {rows_, inputs_}, axis),
+          .y = tape.input(y_name_, {rows_, outputs_}, axis),
+          .weights = tape.input(weights_name_, {rows_}, axis)};
+}
+
+void check_inputs(const Points& points, const Predictor& predictor, const PointsName& name) {
+  if (points.x.size() == 0 && points.size() == 0) return;
+  if (!has_shape(points.x, {points.size(), predictor.inputs()})) {
+    throw points_error(name, fmt::format("x has shape {}, but the predictor needs (n, {})",
+                                         autodiff::to_string(points.x.shape()), predictor.inputs()));
+  }
+  check_finite(points.x, predictor.inputs(), "x", name);
+}
+
+void check_points(const Points& points, const Predictor& predictor, const PointsName& name) {
+  check_inputs(points, predictor, name);
+  if (points.y.size() == 0 && points.size() == 0) return;
+  const bool is_column = predictor.outputs() == 1 && has_shape(points.y, {points.size()});
+  if (!is_column && !has_shape(points.y, {points.size(), predictor.outputs()})) {
+    throw points_error(
+        name, fmt::format("y has shape {}, but x and the predictor need ({}, {})",
+                          autodiff::to_string(points.y.shape()), points.size(), predictor.outputs()));
+  }
+  check_finite(points.y, predictor.outputs(), "y", name);
+}
+
+}  // namespace tanml::meta::detail

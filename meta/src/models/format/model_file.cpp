@@ -1,0 +1,214 @@
+#include "models/format/model_file.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "io/file.hpp"
+#include "io/text.hpp"
+#include "models/setting_text.hpp"
+#include "table/columns.hpp"
+
+namespace tanml::meta::detail {
+namespace {
+
+using Metadata = std::map<std::string, std::string>;
+
+constexpr std::string_view settings_prefix = "settings.";
+
+std::string target_prefix(std::size_t target) { return fmt::format("target{}.", target); }
+std::string profiles_prefix(std::size_t target) { return fmt::format("profiles{}.", target); }
+std::string unnamed_key(std::size_t target) { return fmt::format("unnamed{}", target); }
+
+std::string harmonics_key(const Cycle& cycle) { return fmt::format("inputs.harmonics.{}", cycle.name); }
+
+std::vector<std::string> read_texts(const Safetensors& contents, const std::string& key) {
+  return decode_list<std::string>(metadata_entry(contents, key));
+}
+
+std::vector<double> read_numbers(const Safetensors& contents, const std::string& key) {
+  return decode_list<double>(metadata_entry(contents, key));
+}
+
+void write_columns(const Columns& columns, Metadata& metadata) {
+  metadata["columns.task"] = columns.task;
+  metadata["columns.targets"] = encode_list(columns.targets);
+  metadata["columns.features"] = encode_list(columns.features);
+  for (const auto& [name, kind] : columns.kinds) metadata["columns.kind." + name] = to_text(kind);
+  if (!columns.order) return;
+  metadata["columns.order"] = *columns.order;
+  metadata["columns.time_origin"] = to_text(*columns.time_origin);
+}
+
+Columns read_columns(const Safetensors& contents) {
+  Columns columns{.task = metadata_entry(contents, "columns.task"),
+                  .targets = read_texts(contents, "columns.targets"),
+                  .features = read_texts(contents, "columns.features")};
+  if (contents.metadata.contains("columns.order")) {
+    columns.order = metadata_entry(contents, "columns.order");
+    columns.time_origin = from_text<TimeOrigin>(metadata_entry(contents, "columns.time_origin"));
+  }
+  for (const std::string& name : value_columns(checked(columns))) {
+    columns.kinds[name] = from_text<ColumnKind>(metadata_entry(contents, "columns.kind." + name));
+  }
+  return checked(columns);
+}
+
+void write_scaling(const Scaling& scaling, const std::string& prefix, Metadata& metadata) {
+  metadata[prefix + "scaling.means"] = encode_list(scaling.means);
+  metadata[prefix + "scaling.deviations"] = encode_list(scaling.deviations);
+  metadata[prefix + "scaling.log_scales"] = encode_list(scaling.log_scales);
+  metadata[prefix + "scaling.never_negative"] = to_text(scaling.never_negative);
+}
+
+Scaling read_scaling(const Safetensors& contents, const Encoding& encoding, std::size_t target) {
+  const std::string prefix = target_prefix(target);
+  Scaling scaling{
+      .means = read_numbers(contents, prefix + "scaling.means"),
+      .deviations = read_numbers(contents, prefix + "scaling.deviations"),
+      .log_scales = read_numbers(contents, prefix + "scaling.log_scales"),
+      .never_negative = from_text<bool>(metadata_entry(contents, prefix + "scaling.never_negative")),
+      .classes = encoding.classes(target).size()};
+  scaling.check(encoding.fills.size());
+  return scaling;
+}
+
+void write_mixed(const MixedModel& mixed, const std::string& prefix, Metadata& metadata) {
+  metadata[prefix + "mixed.coefficients"] = encode_list(mixed.coefficients);
+  metadata[prefix + "mixed.covariance"] = encode_list(
+      std::vector{mixed.level_variance, mixed.drift_variance, mixed.noise_variance, mixed.drift_time});
+}
+
+std::optional<MixedModel> read_mixed(const Safetensors& contents, const Encoding& encoding,
+                                     std::size_t target) {
+  const std::string prefix = target_prefix(target);
+  if (!contents.metadata.contains(prefix + "mixed.coefficients")) return std::nullopt;
+  const std::vector<double> coefficients = read_numbers(contents, prefix + "mixed.coefficients");
+  const std::vector<double> covariance = read_numbers(contents, prefix + "mixed.covariance");
+  if (coefficients.size() != encoding.fills.size() + 1 || covariance.size() != 4 ||
+      !encoding.classes(target).empty()) {
+    throw Error("the mixed model does not fit the columns");
+  }
+  return MixedModel{encoding.time_input(), coefficients,  covariance[0],
+                    covariance[1],         covariance[2], covariance[3]};
+}
+
+void write_profiles(const Profiles& profiles, std::size_t target, Safetensors& contents) {
+  add_tensors({{"probes", profiles.probes}, {"tasks", profiles.of_tasks}, {"oddness", profiles.oddness}},
+              profiles_prefix(target), contents);
+  if (profiles.weights.size() > 0 && profiles.weights != Tensor::full(profiles.weights.shape(), 1))
+    contents.tensors[profiles_prefix(target) + "weights"] = profiles.weights;
+}
+
+Profiles read_profiles(const Safetensors& contents, std::size_t target) {
+  Tensors tensors = tensors_under(profiles_prefix(target), contents);
+  const autodiff::Shape& shape = tensors["tasks"].shape();
+  if (shape.size() == 2 && shape[1] > 0) tensors.emplace("weights", Tensor::full({shape[0]}, 1));
+  return {.probes = tensors["probes"],
+          .of_tasks = tensors["tasks"],
+          .weights = tensors["weights"],
+          .oddness = tensors["oddness"]};
+}
+
+void write_target(const TargetModel& learned, std::size_t target, Safetensors& contents) {
+  const std::string prefix = target_prefix(target);
+  write_profiles(learned.profiles, target, contents);
+  write_scaling(learned.scaling, prefix, contents.metadata);
+  contents.metadata[prefix + "tasks.training"] = encode_list(learned.training_tasks);
+  contents.metadata[prefix + "tasks.validation"] = encode_list(learned.validation_tasks);
+  if (!learned.unnamed_tasks.empty())
+    contents.tensors[unnamed_key(target)] = Tensor({learned.unnamed_tasks.size()}, learned.unnamed_tasks);
+  if (learned.mixed) write_mixed(*learned.mixed, prefix, contents.metadata);
+  add_tensors(learned.parameters, prefix, contents);
+}
+
+TargetModel read_target(const Safetensors& contents, const Encoding& encoding, std::size_t target) {
+  const std::string prefix = target_prefix(target);
+  TargetModel learned{.scaling = read_scaling(contents, encoding, target),
+                      .training_tasks = read_texts(contents, prefix + "tasks.training"),
+                      .validation_tasks = read_texts(contents, prefix + "tasks.validation"),
+                      .parameters = tensors_under(prefix, contents),
+                      .profiles = read_profiles(contents, target),
+                      .mixed = read_mixed(contents, encoding, target)};
+  if (const auto unnamed = contents.tensors.find(unnamed_key(target)); unnamed != contents.tensors.end()) {
+    const std::span<const double> hashes = unnamed->second.values<double>();
+    learned.unnamed_tasks.assign(hashes.begin(), hashes.end());
+  }
+  learned.profiles.check(encoding.fills.size(), learned.scaling.outputs(),
+                         learned.training_tasks.size() + learned.validation_tasks.size());
+  return learned;
+}
+
+}  // namespace
+
+void write_settings(const Settings& settings, Safetensors& contents) {
+  for (const auto& [name, value] : settings.entries())
+    contents.metadata[std::string(settings_prefix) + name] = value;
+}
+
+Settings read_settings(const Safetensors& contents) {
+  Settings settings;
+  for (const auto& [key, value] : contents.metadata) {
+    if (key.starts_with(settings_prefix)) settings.set(key.substr(settings_prefix.size()), value);
+  }
+  return settings.completed();
+}
+
+void write_encoding(const Encoding& encoding, std::map<std::string, std::string>& metadata) {
+  write_columns(encoding.columns, metadata);
+  for (const auto& [name, texts] : encoding.categories)
+    metadata["columns.categories." + name] = encode_list(texts);
+  metadata["inputs.incomplete"] = encode_list(encoding.incomplete);
+  metadata["inputs.fills"] = encode_list(encoding.fills);
+  for (std::size_t i = 0; i < cycles.size(); ++i)
+    metadata[harmonics_key(cycles[i])] = to_text(encoding.harmonics[i]);
+}
+
+Encoding read_encoding(const Safetensors& contents) {
+  Encoding encoding{.columns = read_columns(contents),
+                    .incomplete = read_texts(contents, "inputs.incomplete"),
+                    .fills = read_numbers(contents, "inputs.fills")};
+  for (const auto& [name, kind] : encoding.columns.kinds) {
+    if (kind == ColumnKind::category)
+      encoding.categories[name] = read_texts(contents, "columns.categories." + name);
+  }
+  for (std::size_t i = 0; i < cycles.size(); ++i) {
+    encoding.harmonics[i] = from_text<std::size_t>(metadata_entry(contents, harmonics_key(cycles[i])));
+  }
+  encoding.check();
+  return encoding;
+}
+
+Safetensors to_safetensors(const ModelData& model) {
+  Safetensors contents;
+  write_encoding(model.encoding, contents.metadata);
+  write_settings(model.settings, contents);
+  for (std::size_t i = 0; i < model.targets.size(); ++i) write_target(model.targets[i], i, contents);
+  return contents;
+}
+
+ModelData to_model(const Safetensors& contents) {
+  if (contents.metadata.contains(image_channels_key)) throw Error("it is a model of images, not of a table");
+  ModelData model{.encoding = read_encoding(contents), .settings = read_settings(contents)};
+  if (model.settings.ways) throw Error("the settings are those of a model of images");
+  for (std::size_t target = 0; target < model.encoding.columns.targets.size(); ++target) {
+    model.targets.push_back(read_target(contents, model.encoding, target));
+  }
+  return model;
+}
+
+void check_model_fits_file(const ModelData& model) {
+  try {
+    seal(to_safetensors(model), model_format);
+  } catch (const Error& error) {
+    throw Error(fmt::format("a model file cannot hold the names of these tasks: {}", error.what()));
+  }
+}
+
+void write_model(const ModelData& model, const std::filesystem::path& path) {
+  replace_file(path, seal(to_safetensors(model), model_format));
+}
+
+ModelData read_model(const std::filesystem::path& path) { return with_model_file(path, to_model); }
+
+}  // namespace tanml::meta::detail

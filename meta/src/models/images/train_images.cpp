@@ -1,0 +1,81 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "data/batches.hpp"
+#include "io/sealed_file.hpp"
+#include "models/images/image_learner.hpp"
+#include "models/images/image_model_data.hpp"
+#include "models/job_size.hpp"
+#include "training/checkpoints.hpp"
+
+namespace tanml::meta {
+namespace {
+
+using namespace detail;
+
+std::string checksum_of(const std::vector<ImageClass>& classes) {
+  Checksum checksum;
+  for (const ImageClass& own : classes) checksum.add(tensor_bytes(own.images));
+  return checksum.text();
+}
+
+/// The ridge head alone is not tied to a number of ways, and learns more from harder episodes.
+std::size_t training_ways(const std::vector<ImageClass>& classes, const Settings& settings) {
+  constexpr std::size_t most_ways = 64;
+  if (settings.algorithm) return *settings.ways;
+  const auto usable = std::count_if(classes.begin(), classes.end(), [&](const ImageClass& own) {
+    return !own.images.shape().empty() && own.images.shape().front() > *settings.shots;
+  });
+  return std::max(*settings.ways, std::min<std::size_t>(usable, most_ways / *settings.shots));
+}
+
+/// Episodes are numbered from the landmarks on.
+Trainer make_trainer(const ImageEpisodes& episodes, const Settings& settings, const RunOptions& run) {
+  std::vector<Task> landmarks;
+  while (landmarks.size() < settings.landmarks.value_or(0))
+    landmarks.push_back(episodes.draw(landmarks.size()));
+
+  const ImageEpisodeOptions& shape = episodes.options();
+  const std::size_t batch = *settings.batch;
+  const BatchShare share(batch, settings, run.ranks);
+  TrainOptions options = make_image_train_options(settings, run);
+  options.ranks = run.ranks;
+  options.batches = {
+      .shards = share.shards,
+      .draw = [episodes, batch, first = landmarks.size()](std::size_t iteration, std::size_t slot) {
+        return episodes.draw(first + iteration * batch + slot);
+      }};
+  for (const std::size_t slot : share.slots) {
+    options.batches->slots.push_back({.number = slot,
+                                      .weight = 1 / static_cast<double>(batch),
+                                      .support_rows = shape.ways * shape.shots,
+                                      .query_rows = shape.ways * shape.queries});
+  }
+  return {make_image_learner(settings, episodes.channels(), shape.ways), landmarks, {}, options};
+}
+
+}  // namespace
+
+ImageModel ImageModel::train(std::vector<ImageClass> classes, Settings settings, const RunOptions& run) {
+  settings.ways = settings.ways.value_or(ImageEpisodeOptions().ways);
+  settings = settings.completed();
+  Checkpoints checkpoints([&] { return checksum_of(classes); }, settings, run);
+  const ImageEpisodeOptions options{.ways = training_ways(classes, settings),
+                                    .shots = *settings.shots,
+                                    .image_size = *settings.image_size,
+                                    .rotations = settings.has(Part::rotations),
+                                    .distortions = settings.has(Part::distortions),
+                                    .seed = *settings.seed};
+  const ImageEpisodes episodes(std::move(classes), options, run.note);
+  Trainer trainer =
+      make_if_it_fits({.what = fmt::format("training on {} episodes at a time", *settings.batch),
+                       .remedy = "use a smaller --batch, --image-size or --hidden"},
+                      [&] { return make_trainer(episodes, settings, run); });
+  ImageModelData model{settings, episodes.channels(), episodes.class_names(), checkpoints.train(trainer)};
+  // Without an algorithm the output layer has no part to play.
+  if (!settings.algorithm) model.parameters.erase(fmt::format("theta0.{}", settings.hidden->size()));
+  return ImageModel(std::move(model));
+}
+
+}  // namespace tanml::meta

@@ -1,0 +1,43 @@
+#include "models/tables/fit/calibration.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "learner/heads/head.hpp"
+
+namespace tanml::meta::detail {
+namespace {
+
+/// The factor on the intervals' width with which they would cover this share of the query rows.
+double factor_for(double share, std::span<const Task> tasks, const std::vector<Prediction>& predictions) {
+  std::vector<double> needs;
+  for (std::size_t task = 0; task < tasks.size(); ++task) {
+    const auto& [mean, lower, upper] = predictions[task];
+    for (std::size_t row = 0; row < mean.size(); ++row) {
+      const double y = tasks[task].query.y[row];
+      const double centre = std::max(lower[row], std::min(mean[row], upper[row]));
+      const double need = std::abs((y - centre) / ((y < centre ? lower[row] : upper[row]) - centre));
+      needs.push_back(std::isnan(need) ? 1 : need);
+    }
+  }
+  const auto enough = needs.begin() + static_cast<std::ptrdiff_t>(share * static_cast<double>(needs.size()));
+  std::nth_element(needs.begin(), enough, needs.end());
+  return *enough;
+}
+
+}  // namespace
+
+void calibrate_intervals(const Learner& learner, std::span<const Task> training, Parameters& parameters,
+                         const autodiff::Device& device) {
+  if (!has_intervals(learner)) return;
+  // The fewer the tasks, the more they flatter the model that was fitted to them.
+  const double share = std::min(0.9 + 0.25 / std::sqrt(static_cast<double>(training.size())), 0.95);
+  // The width is set before the warp is undone, so a second pass mends what the first misses.
+  for (int pass = 0; pass < 2; ++pass) {
+    Adapter adapter(learner, parameters, device, autodiff::Precision::float64);
+    scale_intervals(parameters,
+                    std::clamp(factor_for(share, training, adapter.predict(training)), 0.5, 1.25));
+  }
+}
+
+}  // namespace tanml::meta::detail

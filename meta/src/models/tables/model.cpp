@@ -1,0 +1,59 @@
+#include "tanml/meta/model.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "models/format/model_file.hpp"
+#include "models/tables/model_data.hpp"
+
+namespace tanml::meta {
+namespace {
+
+const detail::TargetModel& target_of(const detail::ModelData& model, std::size_t target) {
+  if (target < model.targets.size()) return model.targets[target];
+  throw Error(fmt::format("there is no target {} in a model of {}", target, model.targets.size()));
+}
+
+}  // namespace
+
+Model::Model(detail::ModelData data) : data_(std::make_shared<const detail::ModelData>(std::move(data))) {}
+
+Model Model::load(const std::filesystem::path& path) { return Model(detail::read_model(path)); }
+void Model::save(const std::filesystem::path& path) const { detail::write_model(*data_, path); }
+
+std::vector<Explanation> Model::explain(const Table& table, std::size_t neighbours,
+                                        const RunOptions& run) const {
+  data_->encoding.note_novelties(table.data(), run.note);
+  std::vector<Explanation> explanations;
+  for (std::size_t target = 0; target < data_->targets.size(); ++target) {
+    const detail::NumericTable numbers = data_->encoding.apply(table.data(), target);
+    explanations.push_back(
+        {numbers.target_column, detail::explain_tasks(*data_, target, numbers, neighbours, run)});
+  }
+  return explanations;
+}
+
+const Columns& Model::columns() const { return data_->encoding.columns; }
+const Settings& Model::settings() const { return data_->settings; }
+
+std::vector<std::string> Model::categories(const std::string& column) const {
+  const auto found = data_->encoding.categories.find(column);
+  return found == data_->encoding.categories.end() ? std::vector<std::string>{} : found->second;
+}
+
+const Parameters& Model::parameters(std::size_t target) const { return target_of(*data_, target).parameters; }
+
+const std::vector<std::string>& Model::training_tasks(std::size_t target) const {
+  return target_of(*data_, target).training_tasks;
+}
+
+std::size_t Model::training_task_count(std::size_t target) const {
+  return training_tasks(target).size() + target_of(*data_, target).unnamed_tasks.size();
+}
+
+const std::vector<std::string>& Model::validation_tasks(std::size_t target) const {
+  return target_of(*data_, target).validation_tasks;
+}
+
+}  // namespace tanml::meta

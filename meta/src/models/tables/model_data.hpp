@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "data/encoding.hpp"
+#include "data/scaling.hpp"
+#include "models/tables/adapter_pool.hpp"
+#include "models/tables/profiles.hpp"
+#include "tanml/meta/mixed_model.hpp"
+#include "tanml/meta/model.hpp"
+
+namespace tanml::meta::detail {
+
+/// What is learned for one target. Each has its own, since a row may have some targets and lack others.
+struct TargetModel {
+  Scaling scaling;
+  /// In the order of the profiles.
+  std::vector<std::string> training_tasks;
+  std::vector<std::string> validation_tasks;
+  /// A hash of the name of each other task that it was trained on.
+  std::vector<double> unnamed_tasks{};
+  Parameters parameters{};
+  Profiles profiles{};
+  /// A baseline, in the table's units.
+  std::optional<MixedModel> mixed{};
+};
+
+/// What a Model holds.
+struct ModelData {
+  Encoding encoding;
+  Settings settings;  ///< Completed.
+  std::vector<TargetModel> targets{};
+  std::unique_ptr<AdapterPool> adapters = std::make_unique<AdapterPool>();
+};
+
+}  // namespace tanml::meta::detail

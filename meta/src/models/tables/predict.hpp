@@ -1,0 +1,15 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "data/split.hpp"
+#include "models/tables/model_data.hpp"
+
+namespace tanml::meta::detail {
+
+/// For each split, what the model predicts for its query rows, in the table's units.
+std::vector<Prediction> predict_splits(const ModelData& model, std::size_t target, const NumericTable& table,
+                                       std::span<const Split> splits, const autodiff::Device& device);
+
+}  // namespace tanml::meta::detail

@@ -1,0 +1,225 @@
+#include "models/tables/profiles.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <string_view>
+#include <unordered_map>
+#include <utility>
+
+#include "learner/parts.hpp"
+#include "models/tables/predict.hpp"
+
+namespace tanml::meta::detail {
+namespace {
+
+constexpr std::size_t probe_count = 32;
+constexpr std::size_t most_sampled_tasks = 500;
+/// Oddness looks at this many of the nearest tasks, so that one odd training task does not vouch for another.
+constexpr std::size_t crowd = 5;
+
+/// A Latin hypercube of each input's quantiles: it covers the table without copying any of its rows.
+Tensor draw_probes(const NumericTable& table) {
+  Random random(0);
+  Tensor probes = Tensor::full({probe_count, table.inputs.size()}, 0);
+  for (std::size_t input = 0; input < table.inputs.size(); ++input) {
+    std::vector<double> sorted = table.inputs[input];
+    std::sort(sorted.begin(), sorted.end());
+    const std::vector<std::size_t> ranks = random.permutation(probe_count);
+    for (std::size_t probe = 0; probe < probe_count; ++probe) {
+      probes.values<double>()[probe * table.inputs.size() + input] =
+          sorted[(2 * ranks[probe] + 1) * sorted.size() / (2 * probe_count)];
+    }
+  }
+  return probes;
+}
+
+/// Adds the probes to the table as open rows of no task.
+Rows add_probes(const Tensor& probes, NumericTable& table) {
+  Rows rows(probes.shape().front());
+  std::iota(rows.begin(), rows.end(), table.target.size());
+  for (std::size_t i = 0; i < probes.size(); ++i) table.inputs[i % table.inputs.size()].push_back(probes[i]);
+  table.target.resize(table.target.size() + rows.size(), missing);
+  return rows;
+}
+
+Rows known_rows(const NumericTable& table, const TaskRows& task) {
+  Rows rows = task.rows;
+  std::erase_if(rows, [&](std::size_t row) { return table.is_open(row); });
+  return rows;
+}
+
+/// Of each task's rows when every other row is predicted from the rest, and the reverse.
+std::vector<double> held_out_errors(const ModelData& model, std::size_t target, const NumericTable& table,
+                                    std::span<const TaskRows> tasks, const autodiff::Device& device) {
+  std::vector<Split> splits;
+  for (const TaskRows& task : tasks) {
+    Split split{.task = task.name};
+    for (std::size_t i = 0; i < task.rows.size(); ++i)
+      (i % 2 == 0 ? split.query : split.support).push_back(task.rows[i]);
+    splits.push_back(split);
+    std::swap(split.support, split.query);
+    splits.push_back(split);
+  }
+  const std::vector<Prediction> predictions = predict_splits(model, target, table, splits, device);
+  std::vector<double> errors(tasks.size());
+  for (std::size_t i = 0; i < splits.size(); ++i) {
+    const Tensor targets = table.targets(splits[i].query);
+    errors[i / 2] += squared_distance(targets.values<double>(), predictions[i].mean.values<double>()) /
+                     static_cast<double>(tasks[i / 2].rows.size());
+  }
+  for (double& error : errors) error = std::sqrt(error);
+  return errors;
+}
+
+/// (tasks, probes × outputs)
+Tensor profiles_of(const ModelData& model, std::size_t target, NumericTable table, const Tensor& probes,
+                   std::span<const TaskRows> tasks, const autodiff::Device& device) {
+  const Rows probe_rows = add_probes(probes, table);
+  std::vector<Split> splits;
+  for (const TaskRows& task : tasks)
+    splits.push_back({.task = task.name, .support = task.rows, .query = probe_rows});
+  std::vector<double> values;
+  for (const Prediction& prediction : predict_splits(model, target, table, splits, device)) {
+    const std::span<const double> mean = prediction.mean.values<double>();
+    values.insert(values.end(), mean.begin(), mean.end());
+  }
+  return {{tasks.size(), probe_rows.size() * table.outputs()}, std::move(values)};
+}
+
+std::span<const double> row_of(const Tensor& matrix, std::size_t row) {
+  return matrix.values<double>().subspan(row * matrix.shape()[1], matrix.shape()[1]);
+}
+
+std::vector<std::string> profiled_tasks(const TargetModel& learned) {
+  std::vector<std::string> names = learned.training_tasks;
+  names.insert(names.end(), learned.validation_tasks.begin(), learned.validation_tasks.end());
+  return names;
+}
+
+/// The nearest first. A training task is not its own neighbour.
+std::vector<Neighbour> nearest_tasks(const std::string& task, std::span<const double> profile,
+                                     const Profiles& known, const std::vector<std::string>& names,
+                                     std::size_t count) {
+  std::vector<std::pair<double, std::size_t>> distances;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (names[i] != task) distances.emplace_back(squared_distance(profile, row_of(known.of_tasks, i)), i);
+  }
+  const auto end = distances.begin() + static_cast<std::ptrdiff_t>(std::min(count, distances.size()));
+  std::partial_sort(distances.begin(), end, distances.end());
+  std::vector<Neighbour> nearest;
+  for (auto entry = distances.begin(); entry != end; ++entry) {
+    nearest.push_back(
+        {names[entry->second], std::sqrt(entry->first / static_cast<double>(known.probes.shape()[0]))});
+  }
+  return nearest;
+}
+
+/// A task is odd if it adapts to something unlike the training tasks, or if the model cannot follow it.
+double oddness_of(std::span<const Neighbour> nearest, double held_out_error) {
+  nearest = nearest.first(std::min(crowd, nearest.size()));
+  double squares = 0;
+  for (const Neighbour& neighbour : nearest) {
+    squares += neighbour.distance * neighbour.distance / static_cast<double>(nearest.size());
+  }
+  return std::sqrt(squares + held_out_error * held_out_error);
+}
+
+}  // namespace
+
+void Profiles::check(std::size_t inputs, std::size_t outputs, std::size_t tasks) const {
+  const auto is = [](const Tensor& tensor, const autodiff::Shape& shape) {
+    if (tensor.shape() != shape || tensor.precision() != autodiff::Precision::float64) return false;
+    const std::span<const double> values = tensor.values<double>();
+    return std::all_of(values.begin(), values.end(), [](double value) { return std::isfinite(value); });
+  };
+  const auto counts_tasks = [](double weight) { return weight >= 1 && weight <= 1e12; };
+  if (is(probes, {probe_count, inputs}) && is(of_tasks, {tasks, probe_count * outputs}) &&
+      is(oddness, {std::max<std::size_t>(oddness.size(), 1)}) && is(weights, {tasks}) && tasks > 0 &&
+      std::all_of(weights.values<double>().begin(), weights.values<double>().end(), counts_tasks)) {
+    return;
+  }
+  throw Error("the profiles do not fit the tasks and the columns");
+}
+
+Profiles learn_profiles(const ModelData& model, std::size_t target, const NumericTable& table,
+                        const autodiff::Device& device) {
+  std::unordered_map<std::string_view, const TaskRows*> by_name;
+  for (const TaskRows& task : table.tasks) by_name[task.name] = &task;
+  const std::vector<std::string> names = profiled_tasks(model.targets[target]);
+  std::vector<TaskRows> tasks;
+  tasks.reserve(names.size());
+  for (const std::string& name : names) tasks.push_back({name, known_rows(table, *by_name.at(name))});
+
+  Profiles profiles{.probes = draw_probes(table)};
+  profiles.of_tasks = profiles_of(model, target, table, profiles.probes, tasks, device);
+  const TargetModel& learned = model.targets[target];
+  const std::size_t named = learned.training_tasks.size();
+  profiles.weights = Tensor::full({tasks.size()}, 1);
+  std::fill_n(profiles.weights.values<double>().begin(), named,
+              1 + static_cast<double>(learned.unnamed_tasks.size()) / static_cast<double>(named));
+
+  std::vector<std::size_t> places = Random(0).permutation(tasks.size());
+  places.resize(std::min(places.size(), most_sampled_tasks));
+  std::vector<TaskRows> sample;
+  sample.reserve(places.size());
+  for (const std::size_t place : places) sample.push_back(tasks[place]);
+  std::vector<double> oddness = held_out_errors(model, target, table, sample, device);
+  for (std::size_t i = 0; i < sample.size(); ++i) {
+    const std::span<const double> profile = row_of(profiles.of_tasks, places[i]);
+    oddness[i] = oddness_of(nearest_tasks(sample[i].name, profile, profiles, names, crowd), oddness[i]);
+  }
+  std::sort(oddness.begin(), oddness.end());
+  profiles.oddness = Tensor({sample.size()}, std::move(oddness));
+  return profiles;
+}
+
+void add_profiles(ModelData& model, std::size_t target, const NumericTable& table, double weight,
+                  const autodiff::Device& device) {
+  TargetModel& learned = model.targets[target];
+  const auto insert = [&](Tensor& all, const Tensor& added) {
+    autodiff::Shape shape = all.shape();
+    const std::size_t place = learned.training_tasks.size() * (all.size() / shape[0]);
+    std::vector<double> values(all.values<double>().begin(), all.values<double>().end());
+    values.insert(values.begin() + static_cast<std::ptrdiff_t>(place), added.values<double>().begin(),
+                  added.values<double>().end());
+    shape[0] += table.tasks.size();
+    all = Tensor(shape, std::move(values));
+  };
+  insert(learned.profiles.of_tasks,
+         profiles_of(model, target, table, learned.profiles.probes, table.tasks, device));
+  insert(learned.profiles.weights, Tensor::full({table.tasks.size()}, weight));
+  for (const TaskRows& task : table.tasks) learned.training_tasks.push_back(task.name);
+}
+
+std::vector<TaskExplanation> explain_tasks(const ModelData& model, std::size_t target,
+                                           const NumericTable& table, std::size_t neighbours,
+                                           const RunOptions& run) {
+  const std::vector<TaskRows> tasks = tasks_to_halve(table, run);
+  const Profiles& known = model.targets[target].profiles;
+  const Tensor profiles = profiles_of(model, target, table, known.probes, tasks, run.device);
+  const std::vector<double> errors = held_out_errors(model, target, table, tasks, run.device);
+
+  const std::vector<std::string> names = profiled_tasks(model.targets[target]);
+  const std::span<const double> usual = known.oddness.values<double>();
+  const double median = usual[usual.size() / 2];
+  std::vector<TaskExplanation> explanations;
+  for (std::size_t i = 0; i < tasks.size(); ++i) {
+    std::vector<Neighbour> nearest =
+        nearest_tasks(tasks[i].name, row_of(profiles, i), known, names, std::max(neighbours, crowd));
+    const double oddness = oddness_of(nearest, errors[i]);
+    const auto less_odd = std::lower_bound(usual.begin(), usual.end(), oddness) - usual.begin();
+    nearest.resize(std::min(neighbours, nearest.size()));
+    explanations.push_back(
+        {.name = tasks[i].name,
+         .rows = tasks[i].rows.size(),
+         .outlier_score = median > 0 ? oddness / median : oddness,
+         .percentile = 100 * static_cast<double>(less_odd) / static_cast<double>(usual.size()),
+         .nearest = std::move(nearest)});
+  }
+  return explanations;
+}
+
+}  // namespace tanml::meta::detail

@@ -1,0 +1,42 @@
+// A task's profile is what the model predicts at some fixed inputs once it has adapted to the task. Unlike
+// descriptors, profiles exist for every algorithm, and the distance between two is in the target's units.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "data/numeric_table.hpp"
+#include "tanml/meta/model.hpp"
+
+namespace tanml::meta::detail {
+
+struct ModelData;
+
+/// What a model keeps of its training and validation tasks, to compare new ones with.
+struct Profiles {
+  Tensor probes{};    ///< (probes, inputs)
+  Tensor of_tasks{};  ///< (tasks, probes × outputs): the training tasks, and then the validation tasks.
+  /// (tasks): how many tasks each stands for, itself included.
+  Tensor weights{};
+  /// The oddness of a sample of those tasks, sorted.
+  Tensor oddness{};
+
+  /// Throws unless the shapes are these.
+  void check(std::size_t inputs, std::size_t outputs, std::size_t tasks) const;
+};
+
+/// For a target that has just been trained on this table.
+Profiles learn_profiles(const ModelData& model, std::size_t target, const NumericTable& table,
+                        const autodiff::Device& device);
+
+/// Names and profiles all of the table's tasks as further training tasks of a target that has been updated.
+/// Each stands for `weight` tasks.
+void add_profiles(ModelData& model, std::size_t target, const NumericTable& table, double weight,
+                  const autodiff::Device& device);
+
+std::vector<TaskExplanation> explain_tasks(const ModelData& model, std::size_t target,
+                                           const NumericTable& table, std::size_t neighbours,
+                                           const RunOptions& run);
+
+}  // namespace tanml::meta::detail

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <string>
+
+#include "io/safetensors.hpp"
+#include "tanml/meta/model.hpp"
+
+namespace tanml::meta::detail {
+
+/// Takes one job's trainers to their ends, one after another, and saves how far they have got. A job that is
+/// resumed makes the same trainers in the same order, so the nth of them takes up the nth saved state.
+class Checkpoints {
+ public:
+  /// `checksum` is that of the job's data. Throws if the run is to resume from a file that is damaged, or is
+  /// of another job, or if the ranks have different jobs or files.
+  Checkpoints(const std::function<std::string()>& checksum, const Settings& settings, const RunOptions& run);
+
+  /// Trainer::train, with the run's progress callback. Throws Stopped if that returns false.
+  Parameters train(Trainer& trainer);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  void resume();
+  void save_if_due(const Trainer& trainer);
+  void save(const Trainer& trainer);
+  std::string prefix(std::string_view part) const;
+
+  const RunOptions& run_;
+  Safetensors contents_;
+  std::size_t stage_ = 0;
+  Clock::time_point saved_ = Clock::now();
+};
+
+}  // namespace tanml::meta::detail
