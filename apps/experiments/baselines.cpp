@@ -1,7 +1,8 @@
 #include "experiments/baselines.hpp"
 
+#include <numeric>
+
 #include "experiments/points.hpp"
-#include "learner/parts.hpp"
 #include "tanml/autodiff/ops.hpp"
 #include "tanml/autodiff/plan.hpp"
 #include "tanml/meta/mixed_model.hpp"
@@ -38,7 +39,9 @@ Method in_closed_form(std::string name, std::function<Var(const Var&, const Var&
 
 /// (A + ridge I)⁻¹ b
 Var solve(const Var& a, double ridge, const Var& b) {
-  const Var factor = cholesky(a + ridge * a.tape().constant(meta::detail::identity_matrix(a.shape()[0])));
+  std::vector<std::size_t> rows(a.shape()[0]);
+  std::iota(rows.begin(), rows.end(), 0);
+  const Var factor = cholesky(a + ridge * a.tape().constant(one_hot(rows, rows.size())));
   return solve_triangular(factor, solve_triangular(factor, b), autodiff::Transposed::yes);
 }
 

@@ -7,6 +7,7 @@
 
 #include "experiments/points.hpp"
 #include "tanml/autodiff/ops.hpp"
+#include "tanml/meta/settings.hpp"
 
 namespace tanml::apps::experiments {
 namespace {
@@ -38,10 +39,16 @@ Training with_rates(const PaperRecipe& recipe, AlgorithmPtr algorithm, double th
           .stops_early = recipe.stops_early};
 }
 
-Training with_kernel(const PaperRecipe& recipe, const kernels::KernelPtr& kernel, double theta0_rate,
-                     double psi_rate) {
-  Training training =
-      with_rates(recipe, make_tanml({.kernel = kernel, .mu = recipe.mu}), theta0_rate, psi_rate);
+Settings paper_settings(Settings chosen) {
+  chosen.recipe = Recipe::paper;
+  return chosen.completed();
+}
+
+/// Every appendix has the same rates for TANML.
+Training with_kernel(const PaperRecipe& recipe, const kernels::KernelPtr& kernel, KernelKind kind) {
+  const Settings rates = paper_settings({.kernel = kind});
+  Training training = with_rates(recipe, make_tanml({.kernel = kernel, .mu = recipe.mu}),
+                                 *rates.learning_rate, *rates.adaptation_rate);
   training.kernel = kernel;
   return training;
 }
@@ -95,6 +102,19 @@ PaperRecipe appendix_d(PredictorPtr predictor) {
           .sigma2 = 0.5};
 }
 
+PaperRecipe appendix_e(PredictorPtr predictor) {
+  const Settings maml = paper_settings({.algorithm = AlgorithmKind::maml});
+  const Settings meta_sgd = paper_settings({.algorithm = AlgorithmKind::meta_sgd});
+  const Settings gaussian = paper_settings({.kernel = KernelKind::gaussian});
+  return {.predictor = std::move(predictor),
+          .inner_rate = *maml.inner_rate,
+          .maml_rate = *maml.learning_rate,
+          .meta_sgd_rate = *meta_sgd.learning_rate,
+          .alpha_rate = *meta_sgd.adaptation_rate,
+          .mu = *gaussian.mu,
+          .sigma2 = *gaussian.sigma2};
+}
+
 Training PaperRecipe::maml() const {
   return with_rates(*this, make_maml({.alpha = inner_rate}), maml_rate, 0);
 }
@@ -108,10 +128,12 @@ Training PaperRecipe::generalized_meta_sgd() const {
 }
 
 Training PaperRecipe::gaussian() const {
-  return with_kernel(*this, kernels::gaussian_kernel(sigma2), 1e-3, 5e-5);
+  return with_kernel(*this, kernels::gaussian_kernel(sigma2), KernelKind::gaussian);
 }
 
-Training PaperRecipe::cosine() const { return with_kernel(*this, kernels::cosine_kernel(), 5e-4, 1e-5); }
+Training PaperRecipe::cosine() const {
+  return with_kernel(*this, kernels::cosine_kernel(), KernelKind::cosine);
+}
 
 std::vector<Row> PaperRecipe::rows(const std::vector<std::vector<double>>& published) const {
   return {{as_method("MAML", maml()), published.at(0)},

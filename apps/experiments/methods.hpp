@@ -49,6 +49,9 @@ struct PaperRecipe {
 /// The values that experiments 1 and 2 share.
 PaperRecipe appendix_d(meta::PredictorPtr predictor);
 
+/// Those of experiment 3, which are the library's `paper` recipe.
+PaperRecipe appendix_e(meta::PredictorPtr predictor);
+
 /// What `tanml train` does with the training and validation tasks, given these columns and no settings.
 Method default_recipe(const meta::Columns& columns);
 

@@ -69,14 +69,8 @@ ResultTable ablation(PaperRecipe paper, std::vector<Setting> settings) {
 }
 
 Experiment describe(const std::string& data) {
-  const PaperRecipe paper{.predictor = meta::make_mlp({.widths = {1, 8, 8, 1}}),
-                          .inner_rate = 1e-3,
-                          .maml_rate = 5e-3,
-                          .meta_sgd_rate = 5e-3,
-                          .alpha_rate = 1e-5,
-                          .mu = 0.01,
-                          .sigma2 = 1,
-                          .stops_early = true};
+  PaperRecipe paper = appendix_e(meta::make_mlp({.widths = {1, 8, 8, 1}}));
+  paper.stops_early = true;
   ResultTable table{.name = "3",
                     .title = "Table 3",
                     .rows = paper.rows({{0.56, 0.5, 0.12, 0.13, 1.2},

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "models/images/image_learner.hpp"
-
 namespace tanml::apps::experiments {
 namespace {
 
@@ -26,8 +24,8 @@ Fitted fit_to_tasks(Settings settings, const Trial& trial) {
   constexpr std::size_t most_iterations = 500;
   const Tasks& tasks = trial.tasks.training;
   if (settings.landmarks) settings.landmarks = tasks.size();
-  Training training{.learner = meta::detail::make_image_learner(settings, 1, *settings.ways),
-                    .options = meta::detail::make_image_train_options(settings, {})};
+  auto [learner, options] = make_image_training(settings, 1);
+  Training training{.learner = std::move(learner), .options = std::move(options)};
   const auto number = [&](std::size_t iteration, std::size_t slot) {
     return (iteration * batch + slot) % tasks.size();
   };

@@ -63,14 +63,9 @@ constexpr const char* credit =
 Experiment describe_paper(const std::string& data, std::size_t tests) {
   constexpr std::size_t side = 64;
   const Omniglot omniglot(data, side, side);
-  const PaperRecipe paper{.predictor = meta::make_mlp({.widths = {side * side, 8, 8, 5}}),
-                          .loss = meta::cross_entropy,
-                          .inner_rate = 1e-3,
-                          .maml_rate = 5e-3,
-                          .meta_sgd_rate = 5e-4,
-                          .alpha_rate = 1e-5,
-                          .mu = 0.01,
-                          .sigma2 = 1};
+  PaperRecipe paper = appendix_e(meta::make_mlp({.widths = {side * side, 8, 8, 5}}));
+  paper.loss = meta::cross_entropy;
+  paper.meta_sgd_rate = 5e-4;  // The one rate in which appendix F differs.
   ResultTable table{"4",
                     "Table 4",
                     {omniglot.setting("T = 50", 50, tests), omniglot.setting("T = 150", 150, tests)},

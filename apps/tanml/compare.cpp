@@ -28,7 +28,7 @@ struct CompareFlags {
 /// Each algorithm takes those of the settings that it can. One that none can take is a fault.
 std::vector<Entrant> make_entrants(const meta::Settings& chosen) {
   std::vector<Entrant> entrants;
-  for (const char* name : {"maml", "meta-sgd", "generalized-meta-sgd", "tanml"}) {
+  for (const std::string& name : meta::algorithm_names()) {
     meta::Settings settings{.recipe = chosen.recipe};
     settings.set("algorithm", name);
     if (!chosen.algorithm || chosen.algorithm == settings.algorithm) entrants.push_back({name, settings});

@@ -1,24 +1,17 @@
 #pragma once
 
 #include <map>
-#include <optional>
 #include <span>
 
-#include "data/split.hpp"
+#include "data/scaling.hpp"
+#include "tanml/meta/trainer.hpp"
 
 namespace tanml::meta::detail {
-
-/// How many of so many training tasks an iteration takes. Nothing if they all stay on the device and are
-/// each other's references, as the exact method has it.
-std::optional<std::size_t> batch_size(const Settings& settings, std::size_t tasks);
-
-/// How many it takes to see each of so many tasks, or the most that a run may have.
-std::size_t iterations_of_a_pass(const Settings& settings, std::size_t tasks);
 
 /// The numbers of the slots of a batch that this rank holds, and Batches::shards.
 struct BatchShare {
   /// In float64 there are shards, whose number the ranks do not decide unless they are more.
-  BatchShare(std::size_t batch, const Settings& settings, const Ranks& ranks);
+  BatchShare(std::size_t batch, autodiff::Precision precision, const Ranks& ranks);
 
   std::size_t size;
   std::size_t shards = 0;
@@ -31,7 +24,7 @@ using LandmarkPlaces = std::map<std::size_t, std::size_t>;
 /// Deals tasks of like size into the slots, each of which takes its own in random order and counts for as
 /// many as it has. A batch's loss is then an unbiased estimate of the whole's, whatever the number of ranks.
 /// The result holds a standardised copy of this rank's slots and no more.
-Batches deal_into_batches(const NumericTable& table, std::span<const Split> tasks,
+Batches deal_into_batches(const TaskData& table, std::span<const Split> tasks,
                           const LandmarkPlaces& landmarks, const Scaling& scaling, const BatchShare& share,
                           std::uint64_t seed);
 

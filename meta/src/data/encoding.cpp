@@ -139,6 +139,18 @@ double mean_of_known(const std::vector<double>& values) {
   return mean;
 }
 
+/// From a column in the table's order. `rows` has each task's in turn.
+TaskData::Input to_input(const std::vector<double>& column, const Rows& rows, const Rows& offsets) {
+  Rows firsts;
+  for (std::size_t task = 0; task + 1 < offsets.size(); ++task) {
+    const std::uint32_t first = firsts.emplace_back(rows[offsets[task]]);
+    for (std::size_t i = offsets[task]; i < offsets[task + 1]; ++i) {
+      if (column[rows[i]] != column[first]) return {.values = values_at(column, rows)};
+    }
+  }
+  return {.values = values_at(column, firsts), .per_task = true};
+}
+
 std::string describe_dates(const Encoding& encoding) {
   std::vector<std::string_view> names;
   for (std::size_t i = 0; i < cycles.size(); ++i) {
@@ -225,7 +237,7 @@ std::optional<std::size_t> Encoding::time_input() const {
   return std::nullopt;
 }
 
-NumericTable Encoding::apply(const TableData& table, std::size_t target) const {
+TaskData Encoding::apply(const TableData& table, std::size_t target) const {
   if (table.columns != columns) {
     throw Error(fmt::format("{} was not made with the model's columns: use Model::columns()", table.source));
   }
@@ -235,20 +247,25 @@ NumericTable Encoding::apply(const TableData& table, std::size_t target) const {
     throw Error(fmt::format("{}: column {} has {}, but the model's classes are {}", table.source,
                             in_quotes(columns.targets[target]), listed(unknown), listed(known)));
   }
-  NumericTable numbers{.source = table.source,
-                       .task_column = columns.task,
-                       .target_column = columns.targets[target],
-                       .tasks = table.tasks,
-                       .inputs = unfilled_inputs(*this, table),
-                       .target = known.empty() ? column.values : renumbered(column, known),
-                       .classes = known.size(),
-                       .time_input = time_input(),
-                       .weekly = harmonics[weekly_cycle] > 0};
-  for (std::size_t i = 0; i < fills.size(); ++i) {
-    std::replace_if(numbers.inputs[i].begin(), numbers.inputs[i].end(), is_nan, fills[i]);
+  TaskData data{.source = table.source,
+                .task_column = columns.task,
+                .target_column = columns.targets[target],
+                .classes = known.size(),
+                .time_input = time_input(),
+                .weekly = harmonics[weekly_cycle] > 0};
+  Rows rows;
+  for (const TaskRows& task : table.tasks) {
+    rows.insert(rows.end(), task.rows.begin(), task.rows.end());
+    data.names.push_back(task.name);
+    data.offsets.push_back(static_cast<std::uint32_t>(rows.size()));
   }
-  if (columns.order) numbers.time = table.column(*columns.order).values;
-  return numbers;
+  for (std::vector<double>& input : unfilled_inputs(*this, table)) {
+    std::replace_if(input.begin(), input.end(), is_nan, fills[data.inputs.size()]);
+    data.inputs.push_back(to_input(std::exchange(input, {}), rows, data.offsets));
+  }
+  data.target = known.empty() ? values_at(column.values, rows) : values_at(renumbered(column, known), rows);
+  if (columns.order) data.time = values_at(table.column(*columns.order).values, rows);
+  return data;
 }
 
 void Encoding::note_novelties(const TableData& table, const NoteCallback& note) const {

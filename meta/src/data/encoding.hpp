@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "data/cycles.hpp"
-#include "data/numeric_table.hpp"
+#include "data/task_data.hpp"
 
 namespace tanml::meta::detail {
 
@@ -40,7 +40,7 @@ struct Encoding {
   std::optional<std::size_t> time_input() const;
 
   /// Throws if the table has other columns, or a class that is new.
-  NumericTable apply(const TableData& table, std::size_t target) const;
+  TaskData apply(const TableData& table, std::size_t target) const;
   /// Tells of the values that `apply` replaces because training had none like them.
   void note_novelties(const TableData& table, const NoteCallback& note) const;
 };

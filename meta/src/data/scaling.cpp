@@ -1,6 +1,6 @@
 #include "data/scaling.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -41,12 +41,6 @@ double skewness_of(const Values& values) {
   return std::abs(cubes) / static_cast<double>(values.size());
 }
 
-Values values_in(const Values& column, const Rows& rows) {
-  Values values(rows.size());
-  std::transform(rows.begin(), rows.end(), values.begin(), [&](std::size_t row) { return column[row]; });
-  return values;
-}
-
 Values logarithms(Values values, double scale) {
   for (double& value : values) value = std::asinh(value / scale);
   return values;
@@ -71,11 +65,11 @@ void add_column(const Values& values, Scaling& scaling) {
   scaling.deviations.push_back(deviation > 0 ? deviation : mean != 0 ? std::abs(mean) : 1);
 }
 
-void add_classes(const NumericTable& table, const Rows& rows, Scaling& scaling) {
-  std::vector<double> counts(table.classes);
-  for (const std::size_t row : rows) ++counts[static_cast<std::size_t>(table.target[row])];
+void add_classes(const Values& targets, Scaling& scaling) {
+  Values counts(scaling.classes);
+  for (const double target : targets) ++counts[static_cast<std::size_t>(target)];
   for (const double count : counts) {
-    scaling.means.push_back(count / static_cast<double>(rows.size()));
+    scaling.means.push_back(count / static_cast<double>(targets.size()));
     scaling.deviations.push_back(1);
   }
 }
@@ -89,25 +83,22 @@ void apply_softmax(std::span<double> logits) {
 
 }  // namespace
 
-Scaling Scaling::fit(const NumericTable& table, const Rows& rows, const Settings& settings) {
-  Scaling scaling{.classes = table.classes};
-  for (const Values& input : table.inputs) {
-    const Values values = values_in(input, rows);
+Scaling Scaling::fit(const TaskData& data, std::span<const Split> splits, bool log_inputs) {
+  Scaling scaling{.classes = data.classes};
+  for (const TaskData::Input& input : data.inputs) {
+    const Values values = input.in(splits);
     add_column(values, scaling);
-    scaling.log_scales.push_back(settings.has(Part::log_inputs) ? log_scale_for(values) : 0);
+    scaling.log_scales.push_back(log_inputs ? log_scale_for(values) : 0);
   }
-  for (std::size_t i = 0; i < table.inputs.size(); ++i) {
+  for (std::size_t i = 0; i < data.inputs.size(); ++i) {
     const double scale = scaling.log_scales[i];
-    if (scale > 0) add_column(logarithms(values_in(table.inputs[i], rows), scale), scaling);
+    if (scale > 0) add_column(logarithms(data.inputs[i].in(splits), scale), scaling);
   }
-  if (table.classes > 0) {
-    add_classes(table, rows, scaling);
-    return scaling;
+  Values targets;
+  for (const Split& split : splits) {
+    for (const std::size_t row : split.rows()) targets.push_back(data.target[row]);
   }
-  const Values targets = values_in(table.target, rows);
-  add_column(targets, scaling);
-  scaling.never_negative =
-      settings.recipe == Recipe::standard && *std::min_element(targets.begin(), targets.end()) >= 0;
+  (data.classes > 0 ? add_classes : add_column)(targets, scaling);
   return scaling;
 }
 
@@ -128,22 +119,25 @@ std::vector<double> Scaling::output_means() const {
   return {means.end() - static_cast<std::ptrdiff_t>(outputs()), means.end()};
 }
 
-Points Scaling::standardised(const Points& points) const {
-  const std::size_t width = log_scales.size();
-  Values x;
-  x.reserve(points.size() * inputs());
-  for (std::size_t row = 0; row < points.size(); ++row) {
-    const std::span<const double> values = points.x.values<double>().subspan(row * width, width);
-    x.insert(x.end(), values.begin(), values.end());
-    for (std::size_t i = 0; i < width; ++i) {
-      if (log_scales[i] > 0) x.push_back(std::asinh(values[i] / log_scales[i]));
-    }
+TaskData Scaling::apply(TaskData data) const {
+  for (std::size_t i = 0; i < log_scales.size(); ++i) {
+    if (log_scales[i] > 0)
+      data.inputs.push_back({logarithms(data.inputs[i].values, log_scales[i]), data.inputs[i].per_task});
   }
-  for (std::size_t i = 0; i < x.size(); ++i) x[i] = (x[i] - means[i % inputs()]) / deviations[i % inputs()];
-  Points result{.x = Tensor({points.size(), inputs()}, std::move(x)), .y = points.y};
-  if (classes > 0) return result;
-  for (double& y : result.y.values<double>()) y = (y - means.back()) / deviations.back();
-  return result;
+  for (std::size_t i = 0; i < data.inputs.size(); ++i) {
+    for (double& x : data.inputs[i].values) x = (x - means[i]) / deviations[i];
+  }
+  for (double& y : data.target) y = target(y);
+  return data;
+}
+
+Tensor Scaling::apply(const Tensor& x) const { return apply(TaskData::of_inputs(x)).task(0, 0).query.x; }
+
+std::vector<Task> Scaling::tasks(const TaskData& data, std::span<const Split> splits) const {
+  const TaskData scaled = apply(data.select(splits));
+  std::vector<Task> tasks;
+  for (const Split& split : splits) tasks.push_back(scaled.task(tasks.size(), split.support.size()));
+  return tasks;
 }
 
 Prediction Scaling::restored(Prediction prediction) const {

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <vector>
 
-#include "data/numeric_table.hpp"
-#include "tanml/meta/settings.hpp"
+#include "data/task_data.hpp"
 
 namespace tanml::meta::detail {
 
@@ -20,8 +20,8 @@ struct Scaling {
   bool never_negative = false;
   std::size_t classes = 0;
 
-  /// From these rows, none of which is open.
-  static Scaling fit(const NumericTable& table, const Rows& rows, const Settings& settings);
+  /// From the rows of the splits, none of which is open.
+  static Scaling fit(const TaskData& data, std::span<const Split> splits, bool log_inputs);
 
   /// Throws unless the fields agree with each other and with so many inputs of a table.
   void check(std::size_t table_inputs) const;
@@ -31,7 +31,13 @@ struct Scaling {
   std::size_t outputs() const { return classes == 0 ? 1 : classes; }
   std::vector<double> output_means() const;
 
-  Points standardised(const Points& points) const;
+  TaskData apply(TaskData data) const;
+  /// From (rows, the table's inputs) to (rows, the predictor's).
+  Tensor apply(const Tensor& x) const;
+  /// What a Trainer or an Adapter takes.
+  std::vector<Task> tasks(const TaskData& data, std::span<const Split> splits) const;
+  double target(double y) const { return classes > 0 ? y : (y - means.back()) / deviations.back(); }
+
   /// From what an Adapter predicts to the table's units, or from logits to probabilities.
   Prediction restored(Prediction prediction) const;
 };

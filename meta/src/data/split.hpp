@@ -1,41 +1,24 @@
 // Which of a task's rows are adapted to, and which are predicted.
 #pragma once
 
-#include <span>
-#include <string>
 #include <vector>
 
-#include "data/numeric_table.hpp"
-#include "data/scaling.hpp"
-#include "tanml/meta/model.hpp"
+#include "data/task_data.hpp"
 
 namespace tanml::meta::detail {
 
-struct Split {
-  std::string task;
-  Rows support;
-  Rows query;
-};
+/// The tasks that can be halved, with all but their open rows as the support. Says what is left out, and
+/// throws if that is everything.
+std::vector<Split> tasks_to_halve(const TaskData& data, const NoteCallback& note);
 
-/// The tasks that can be halved, without their open rows. Says what is left out, and throws if that is
-/// everything.
-std::vector<TaskRows> tasks_to_halve(const NumericTable& table, const RunOptions& run);
+/// Keeps ⌊n/2⌋ support rows, drawn at random, and makes the rest the query.
+Split halve_at_random(const Split& whole, Random& random);
 
-/// ⌊n/2⌋ support rows, drawn at random.
-Split halve_at_random(const TaskRows& task, Random& random);
+/// The same as a task would be met in use: in time order from the earliest, if there is an order column.
+Split halve_as_in_use(const TaskData& data, const Split& whole, Random& random);
 
-/// ⌊n/2⌋ support rows, as a task would be met in use: in time order from the earliest if the table has an
-/// order column, and else drawn at random.
-Split halve_as_in_use(const NumericTable& table, const TaskRows& task, Random& random);
-
-/// For each task with open rows, those as the query and the rest as the support.
-std::vector<Split> split_off_open_rows(const NumericTable& table);
-
-/// All of a split's support rows, unless they are more than a head takes. Then it is the latest if the table
-/// has an order column, and else a sample.
-Rows support_within_limit(const NumericTable& table, const Split& split);
-
-std::vector<Task> standardised_tasks(const NumericTable& table, std::span<const Split> splits,
-                                     const Scaling& scaling);
+/// All of a split's support rows, unless they are more than a head takes. Then it is the latest if there is
+/// an order column, and else a sample.
+Rows support_within_limit(const TaskData& data, const Split& split);
 
 }  // namespace tanml::meta::detail

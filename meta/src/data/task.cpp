@@ -1,6 +1,6 @@
 #include "tanml/meta/task.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace tanml::meta {
 

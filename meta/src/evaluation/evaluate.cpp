@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <functional>
@@ -23,10 +23,10 @@ void warn_of_seen_tasks(const std::vector<TaskScores>& tasks, const RunOptions& 
 
 Evaluation evaluate_target(const detail::ModelData& model, std::size_t target, const Table& table,
                            std::uint64_t seed, const RunOptions& run) {
-  const detail::NumericTable numbers = model.encoding.apply(table.data(), target);
+  const detail::TaskData numbers = model.encoding.apply(table.data(), target);
   Random random(seed);
   std::vector<detail::Split> splits;
-  for (const detail::TaskRows& task : detail::tasks_to_halve(numbers, run)) {
+  for (const detail::Split& task : detail::tasks_to_halve(numbers, run.note)) {
     splits.push_back(detail::halve_as_in_use(numbers, task, random));
   }
   const std::vector<Prediction> predictions =

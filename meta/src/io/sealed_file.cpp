@@ -43,9 +43,12 @@ Safetensors unseal(std::istream& file, const FileFormat& format) {
     throw Error(fmt::format("this is a safetensors file, but not a tanml {}", format.noun));
   }
   const std::string& version = metadata_entry(contents, "format_version");
-  if (version != fmt::to_string(format.version)) {
-    throw Error(fmt::format("the {} has format version {}, and this tanml reads version {}: upgrade tanml",
-                            format.noun, in_quotes(version), format.version));
+  int known = format.version;
+  while (known > 0 && version != fmt::to_string(known)) --known;
+  if (known == 0) {
+    throw Error(
+        fmt::format("the {} has format version {}, and this tanml reads up to version {}: upgrade tanml",
+                    format.noun, in_quotes(version), format.version));
   }
   if (metadata_entry(contents, "checksum") != checksum_of(contents)) {
     throw Error("the checksum does not match: the file has been damaged or altered");

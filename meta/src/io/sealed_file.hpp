@@ -36,7 +36,7 @@ struct FileFormat {
 /// The bytes of a file, with the format, its version and a checksum added to the metadata.
 std::string seal(Safetensors contents, const FileFormat& format);
 
-/// Throws if the file is of another format or version, or has changed since it was sealed.
+/// Throws if the file is of another format or a later version, or has changed since it was sealed.
 Safetensors unseal(std::istream& file, const FileFormat& format);
 
 /// Throws if there is no such key.

@@ -1,13 +1,42 @@
 #include "learner/parts.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <utility>
 
+#include "io/text.hpp"
 #include "tanml/autodiff/ops.hpp"
 
+namespace tanml::meta {
+
+ParameterSpecs Algorithm::parameter_specs(const Setup& setup, Random& random) const {
+  ParameterSpecs specs;
+  for (auto& [name, start] : initial_parameters(setup, random))
+    specs[name] = {.start = std::move(start), .rate = Rate::adaptation, .on_update = OnUpdate::refit};
+  return specs;
+}
+
+}  // namespace tanml::meta
+
 namespace tanml::meta::detail {
+
+Parameters AlgorithmWithSpecs::initial_parameters(const Setup& setup, Random& random) const {
+  Parameters starts;
+  for (auto& [name, spec] : parameter_specs(setup, random)) starts[name] = std::move(spec.start);
+  return starts;
+}
+
+void add_specs(ParameterSpecs added, ParameterSpecs& specs) {
+  specs.merge(added);
+  if (!added.empty())
+    throw Error(fmt::format("two parts of the learner have a parameter named \"{}\"", added.begin()->first));
+}
+
+Error unknown_part(std::string_view kind, std::string_view name) {
+  return Error{
+      fmt::format("the model has the {} {}, and this tanml does not: upgrade tanml", kind, in_quotes(name))};
+}
 
 std::string numbered(std::string_view group, std::size_t index) { return fmt::format("{}.{}", group, index); }
 
@@ -62,6 +91,16 @@ Tensor identity_matrix(std::size_t size) {
   Tensor matrix = Tensor::full({size, size}, 0);
   for (std::size_t i = 0; i < size; ++i) matrix.values<double>()[i * size + i] = 1;
   return matrix;
+}
+
+void add_regression(std::size_t block, Tensor psi, const kernels::Kernel& kernel, ParameterSpecs& specs) {
+  specs[numbered("psi", block)] = {.start = std::move(psi),
+                                   .rate = Rate::adaptation,
+                                   .shrinks = true,
+                                   .on_update = OnUpdate::per_landmark};
+  std::size_t number = 0;
+  for (Tensor& start : kernel.initial_parameters())
+    specs[numbered(numbered("kernel", block), number++)] = {.start = std::move(start), .rate = Rate::kernel};
 }
 
 Tensor initial_step_sizes(std::size_t count, Random& random) {

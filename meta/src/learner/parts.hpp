@@ -1,4 +1,4 @@
-// What the algorithms share.
+// What a learner's parts share.
 #pragma once
 
 #include <span>
@@ -8,7 +8,32 @@
 
 #include "tanml/meta/algorithm.hpp"
 
+/// The address of a row of a table, which the part's own file defines as `extern const Type name{...}`.
+/// Unlike a row that registers itself, it cannot be dropped when the static library is linked.
+#define TANML_ROW(Type, name)                                        \
+  [] {                                                               \
+    extern const Type name; /* NOLINT(bugprone-macro-parentheses) */ \
+    return &(name);                                                  \
+  }()
+
 namespace tanml::meta::detail {
+
+/// An algorithm that declares its parameters in full.
+class AlgorithmWithSpecs : public Algorithm {
+ public:
+  Parameters initial_parameters(const Setup& setup, Random& random) const final;
+  ParameterSpecs parameter_specs(const Setup& setup, Random& random) const override = 0;
+};
+
+/// One number, learned at the base rate.
+inline ParameterSpec scalar_spec(double start) { return {.start = Tensor::full({}, start)}; }
+/// Throws if a name is taken.
+void add_specs(ParameterSpecs added, ParameterSpecs& specs);
+
+/// For a model file that names a part which is in none of the tables.
+Error unknown_part(std::string_view kind, std::string_view name);
+
+inline bool has_head(const Learner& learner) { return !std::holds_alternative<std::monostate>(learner.head); }
 
 /// For example "psi.2".
 std::string numbered(std::string_view group, std::size_t index);
@@ -29,6 +54,9 @@ std::vector<std::size_t> evenly_spaced(std::size_t count, std::size_t below);
 double squared_distance(std::span<const double> a, std::span<const double> b);
 
 Tensor identity_matrix(std::size_t size);
+
+/// Declares a regression's ψ, which has a row for each landmark, and the parameters of its kernel.
+void add_regression(std::size_t block, Tensor psi, const kernels::Kernel& kernel, ParameterSpecs& specs);
 
 /// Meta-SGD's starting step sizes.
 Tensor initial_step_sizes(std::size_t count, Random& random);

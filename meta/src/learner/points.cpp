@@ -1,10 +1,12 @@
 #include "learner/points.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 #include <utility>
+
+#include "learner/parts.hpp"
 
 namespace tanml::meta::detail {
 namespace {
@@ -40,7 +42,7 @@ void check_finite(const Tensor& tensor, std::size_t width, std::string_view colu
 }  // namespace
 
 std::size_t rows_adapted_to(const Learner& learner, std::size_t rows) {
-  return std::holds_alternative<std::monostate>(learner.head) ? rows : std::min(rows, most_head_rows);
+  return has_head(learner) ? std::min(rows, most_head_rows) : rows;
 }
 
 PointRange support_range(const Learner& learner, const Points& support) {

@@ -7,17 +7,10 @@
 #include <vector>
 
 #include "tanml/autodiff/plan.hpp"
-#include "tanml/meta/algorithm.hpp"
+#include "tanml/meta/head.hpp"
 #include "tanml/meta/task.hpp"
 
 namespace tanml::meta::detail {
-
-/// One task's points on a tape.
-struct PointVars {
-  Var x;        ///< (n, inputs)
-  Var y;        ///< (n, outputs)
-  Var weights;  ///< (n): each point's share of the task's loss, which is 0 for padding.
-};
 
 /// Some rows of a task's points.
 struct PointRange {

@@ -1,6 +1,6 @@
 #include "models/job_size.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <string>
@@ -12,38 +12,37 @@
 namespace tanml::meta::detail {
 namespace {
 
-std::size_t count_weights(const NumericTable& table, const Settings& settings) {
+std::size_t count_weights(const TaskData& table, const ModelSpec& spec) {
   std::size_t weights = 0;
   std::size_t inputs = table.inputs.size();
-  for (const std::size_t width : *settings.hidden) weights += (std::exchange(inputs, width) + 1) * width;
+  for (const std::size_t width : spec.hidden) weights += (std::exchange(inputs, width) + 1) * width;
   return weights + (inputs + 1) * table.outputs();
 }
 
 /// The learned numbers: their starting values, Adam's moments, the best so far, and the copies that are
 /// saved.
-double parameter_bytes(std::size_t weights, std::size_t tasks, const Settings& settings) {
+double parameter_bytes(std::size_t weights, std::size_t tasks, const ModelSpec& spec) {
   constexpr double copies = 10;
   const std::size_t sets =
-      1 + (settings.landmarks == 0U ? tasks : std::min(settings.landmarks.value_or(0), tasks));
-  const std::size_t bytes =
-      settings.precision == autodiff::Precision::float32 ? sizeof(float) : sizeof(double);
+      1 + (spec.landmarks() == 0U ? tasks : std::min(spec.landmarks().value_or(0), tasks));
+  const std::size_t bytes = spec.precision == autodiff::Precision::float32 ? sizeof(float) : sizeof(double);
   return copies * static_cast<double>(bytes * sets) * static_cast<double>(weights);
 }
 
-std::string remedy(const Settings& settings, bool in_batches) {
-  const bool all_pairs = settings.landmarks == 0U;
+std::string remedy(const ModelSpec& spec, bool in_batches) {
+  const bool all_pairs = spec.landmarks() == 0U;
   return fmt::format("use {}{} or narrower --hidden layers", all_pairs ? "--landmarks, " : "",
                      in_batches ? "a smaller --batch" : "--batch");
 }
 
 }  // namespace
 
-JobSize size_of_job(const NumericTable& table, const Settings& settings, bool in_batches) {
-  const std::size_t weights = count_weights(table, settings);
+JobSize size_of_job(const TaskData& table, const ModelSpec& spec, bool in_batches) {
+  const std::size_t weights = count_weights(table, spec);
   return {.what = fmt::format("training {} on {}", counted(weights, "weight"),
-                              counted(table.tasks.size(), "task")),
-          .remedy = remedy(settings, in_batches),
-          .bytes = parameter_bytes(weights, table.tasks.size(), settings)};
+                              counted(table.task_count(), "task")),
+          .remedy = remedy(spec, in_batches),
+          .bytes = parameter_bytes(weights, table.task_count(), spec)};
 }
 
 void check_fits(const JobSize& job) { check_memory(job.bytes, job.what, job.remedy); }

@@ -3,9 +3,8 @@
 #include <functional>
 #include <string>
 
-#include "data/numeric_table.hpp"
-#include "tanml/meta/settings.hpp"
-#include "tanml/meta/trainer.hpp"
+#include "data/task_data.hpp"
+#include "models/spec.hpp"
 
 namespace tanml::meta::detail {
 
@@ -18,7 +17,7 @@ struct JobSize {
   double bytes = 0;
 };
 
-JobSize size_of_job(const NumericTable& table, const Settings& settings, bool in_batches);
+JobSize size_of_job(const TaskData& table, const ModelSpec& spec, bool in_batches);
 
 /// Throws, with the size and the remedy, if that alone is more memory than there is.
 void check_fits(const JobSize& job);

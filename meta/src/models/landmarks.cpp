@@ -9,9 +9,9 @@
 namespace tanml::meta::detail {
 namespace {
 
-using Descriptor = std::vector<Tensor>;
+using Blocks = std::vector<Tensor>;
 
-double squared_gap(const Descriptor& a, const Descriptor& b) {
+double squared_gap(const Blocks& a, const Blocks& b) {
   double total = 0;
   for (std::size_t block = 0; block < a.size(); ++block)
     total += squared_distance(a[block].values<double>(), b[block].values<double>());
@@ -24,7 +24,7 @@ class Cover {
   explicit Cover(const Descriptors& candidates)
       : candidates_(candidates), gaps_(candidates.size(), std::numeric_limits<double>::infinity()) {}
 
-  void add(const Descriptor& landmark) {
+  void add(const Blocks& landmark) {
     for (std::size_t i = 0; i < gaps_.size(); ++i)
       gaps_[i] = std::min(gaps_[i], squared_gap(candidates_[i], landmark));
   }
@@ -73,7 +73,7 @@ Parameters as_references(const Descriptors& descriptors) {
   Parameters references;
   for (std::size_t block = 0; !descriptors.empty() && block < descriptors.front().size(); ++block) {
     std::vector<double> rows;
-    for (const Descriptor& task : descriptors)
+    for (const Blocks& task : descriptors)
       rows.insert(rows.end(), task[block].values<double>().begin(), task[block].values<double>().end());
     references[numbered(reference_group, block)] =
         Tensor({descriptors.size(), descriptors.front()[block].size()}, std::move(rows));
@@ -109,11 +109,11 @@ std::vector<std::size_t> choose_unlike(const Descriptors& landmarks, const Descr
                                        std::size_t most) {
   Cover cover(candidates);
   std::vector<double> spacings;
-  for (const Descriptor& landmark : landmarks) {
+  for (const Blocks& landmark : landmarks) {
     cover.add(landmark);
     double& nearest =
         spacings.emplace_back(landmarks.size() > 1 ? std::numeric_limits<double>::infinity() : 0);
-    for (const Descriptor& other : landmarks) {
+    for (const Blocks& other : landmarks) {
       if (&other != &landmark) nearest = std::min(nearest, squared_gap(landmark, other));
     }
   }

@@ -1,20 +1,18 @@
 #include "models/recipe.hpp"
 
+#include <algorithm>
 #include <numeric>
 
-#include "models/image_recipe.hpp"
+#include "learner/heads/head.hpp"
 
 namespace tanml::meta::detail {
 namespace {
 
-/// The paper has rates for the Gaussian and cosine kernels. The others take the cosine's.
-void add_paper_kernel(KernelKind kernel, Settings& settings) {
-  const bool gaussian = kernel == KernelKind::gaussian;
-  settings.kernel = kernel;
-  settings.learning_rate = gaussian ? 1e-3 : 5e-4;
-  settings.adaptation_rate = gaussian ? 5e-5 : 1e-5;
-  if (gaussian || kernel == KernelKind::mix) settings.sigma2 = 1;
-  if (kernel == KernelKind::mix) settings.kernel_rate = settings.learning_rate;
+using Sizes = std::vector<std::size_t>;
+
+void freeze_hidden_layers(Settings& settings) {
+  Sizes& frozen = settings.frozen.emplace(settings.hidden->size());
+  std::iota(frozen.begin(), frozen.end(), 0);
 }
 
 /// Appendix E of Venkitaraman, Hansson and Wahlberg, arXiv 2006.07212.
@@ -22,65 +20,15 @@ Settings paper_recipe(const Settings& chosen) {
   Settings settings{
       .recipe = Recipe::paper,
       .algorithm = chosen.algorithm.value_or(AlgorithmKind::tanml),
-      .hidden = chosen.hidden.value_or(std::vector<std::size_t>{8, 8}),
-      .frozen = std::vector<std::size_t>{},
+      .hidden = chosen.hidden.value_or(Sizes{8, 8}),
+      .frozen = Sizes{},
       .batch = 0,
       .iterations = 60'000,
+      .learning_rate = 5e-3,
       .validation = 0,
-      .precision = autodiff::Precision::float32,
-      .seed = 0,
   };
   if (!settings.hidden->empty()) settings.activation = Activation::relu;
-
-  switch (*settings.algorithm) {
-    case AlgorithmKind::maml:
-      settings.inner_rate = 1e-3;
-      settings.inner_steps = 1;
-      settings.hessian_free = false;
-      settings.learning_rate = 5e-3;
-      break;
-    case AlgorithmKind::generalized_meta_sgd:  // The paper gives it nothing: TANML's μ, and Meta-SGD's rates.
-      settings.mu = 0.01;
-      settings.whole_theta = false;
-      [[fallthrough]];
-    case AlgorithmKind::meta_sgd:
-      settings.learning_rate = 5e-3;
-      settings.adaptation_rate = 1e-5;
-      break;
-    case AlgorithmKind::tanml:
-      settings.mu = 0.01;
-      settings.regularizer = Regularizer::rkhs;
-      settings.whole_theta = false;
-      settings.landmarks = 0;
-      add_paper_kernel(chosen.kernel.value_or(KernelKind::cosine), settings);
-      break;
-  }
   return settings;
-}
-
-void add_default_algorithm(const Settings& chosen, Settings& settings) {
-  switch (*settings.algorithm) {
-    case AlgorithmKind::maml:
-      settings.inner_rate = 1e-3;
-      settings.inner_steps = 1;
-      settings.hessian_free = false;
-      break;
-    case AlgorithmKind::generalized_meta_sgd:
-      settings.mu = 0.01;
-      settings.whole_theta = false;
-      [[fallthrough]];
-    case AlgorithmKind::meta_sgd:
-      settings.adaptation_rate = 1e-3;
-      break;
-    case AlgorithmKind::tanml:
-      if (!settings.has(Part::gradient_similarity)) break;
-      settings.kernel = chosen.kernel.value_or(KernelKind::gaussian);
-      settings.whole_theta = false;
-      settings.landmarks = 32;
-      settings.adaptation_rate = 0.01;
-      settings.kernel_rate = 0.05;
-      break;
-  }
 }
 
 Settings default_recipe(const Settings& chosen) {
@@ -88,23 +36,85 @@ Settings default_recipe(const Settings& chosen) {
       .recipe = Recipe::standard,
       .algorithm = chosen.algorithm.value_or(AlgorithmKind::tanml),
       .without = chosen.without.value_or(std::vector<Part>{}),
-      .hidden = chosen.hidden.value_or(std::vector<std::size_t>{16}),
+      .hidden = chosen.hidden.value_or(Sizes{16}),
       .batch = 0,
       .iterations = 500,
       .learning_rate = 0.04,
       .validation = 0,
-      .precision = autodiff::Precision::float32,
-      .seed = 0,
   };
   if (settings.has(Part::fit_similarity)) settings.prototypes = 8;
   if (!settings.hidden->empty()) settings.activation = Activation::gelu;
-  std::vector<std::size_t>& frozen = settings.frozen.emplace(settings.hidden->size());
-  std::iota(frozen.begin(), frozen.end(), 0);
-  add_default_algorithm(chosen, settings);
+  freeze_hidden_layers(settings);
   return settings;
 }
 
+/// The paper has no convolutional predictor, so for images its recipe differs only in the form of TANML.
+Settings image_recipe(const Settings& chosen) {
+  const bool head_alone = !chosen.algorithm;
+  Settings settings{
+      .recipe = chosen.recipe.value_or(Recipe::standard),
+      .algorithm = chosen.algorithm,
+      .without = chosen.without.value_or(std::vector<Part>{}),
+      .ways = chosen.ways,
+      .shots = 1,
+      .image_size = 28,
+      .ridge = head_alone,
+      .hidden = chosen.hidden.value_or(head_alone ? Sizes{32, 64, 64, 64} : Sizes{32, 32, 32, 32}),
+      .batch = head_alone ? 2 : 32,
+      .iterations = 6000,
+      .learning_rate = 5e-3,
+  };
+  // A regression on a convolutional layer's descriptors would be huge. An algorithm that has none thaws them.
+  freeze_hidden_layers(settings);
+  return settings;
+}
+
+/// `base_rate` is for logarithms and logits, which have far to go.
+ModelSpec resolve_common(const Settings& settings, double base_rate) {
+  ModelSpec spec{.hidden = *settings.hidden,
+                 .frozen = *settings.frozen,
+                 .final_step = settings.has(Part::final_step),
+                 .cosine_schedule = settings.has(Part::schedule),
+                 .clipping = settings.has(Part::clipping),
+                 .beta2 = 0.999,
+                 .base_rate = base_rate,
+                 .theta0_rate = *settings.learning_rate,
+                 .adaptation_rate = settings.adaptation_rate.value_or(base_rate),
+                 .kernel_rate = settings.kernel_rate.value_or(base_rate),
+                 .iterations = *settings.iterations,
+                 .precision = *settings.precision,
+                 .seed = *settings.seed};
+  if (!settings.algorithm) return spec;
+  spec.algorithm = to_text(*settings.algorithm);
+  spec.constants = algorithm_row(spec.algorithm).constants(settings);
+  return spec;
+}
+
+void add_bayesian_head(const Settings& settings, const TaskData& data, ModelSpec& spec) {
+  spec.head = HeadKind::bayesian;
+  spec.prototypes = settings.prototypes.value_or(1);
+  spec.warp = settings.has(Part::warp);
+  for (const LikelihoodRow* row : likelihood_table()) {
+    if (!row->suits(data)) continue;
+    spec.likelihood = row->name;
+    break;
+  }
+  for (const TermRow* row : term_table()) {
+    if (settings.has(Part::process) && row->suits(data)) spec.covariance.emplace_back(row->name);
+  }
+}
+
 }  // namespace
+
+Settings recipe_settings(const Settings& chosen) {
+  Settings settings = chosen.ways                      ? image_recipe(chosen)
+                      : chosen.recipe == Recipe::paper ? paper_recipe(chosen)
+                                                       : default_recipe(chosen);
+  settings.precision = autodiff::Precision::float32;
+  settings.seed = 0;
+  if (settings.algorithm) algorithm_row(to_text(*settings.algorithm)).add_defaults(chosen, settings);
+  return settings;
+}
 
 bool recipe_has(const Settings& settings, Part part) {
   const bool of_images = part == Part::rotations || part == Part::distortions;
@@ -114,17 +124,49 @@ bool recipe_has(const Settings& settings, Part part) {
   return of_images || part == Part::clipping || part == Part::schedule;
 }
 
-Settings recipe_settings(const Settings& chosen) {
-  Settings settings = chosen.ways                      ? image_recipe(chosen)
-                      : chosen.recipe == Recipe::paper ? paper_recipe(chosen)
-                                                       : default_recipe(chosen);
-  if (settings.kernel == KernelKind::exponential || settings.kernel == KernelKind::sinh) settings.nu = 0.1;
-  if (settings.kernel == KernelKind::polynomial) settings.degree = 2;
-  return settings;
-}
-
 bool has_shortcut(const Settings& settings) {
   return settings.recipe == Recipe::standard && !settings.ways && !settings.hidden->empty();
+}
+
+ModelSpec resolve_for_images(const Settings& settings) {
+  ModelSpec spec = resolve_common(settings, 0.02);
+  spec.predictor = PredictorKind::convolutional;
+  spec.image_size = *settings.image_size;
+  spec.ways = *settings.ways;
+  if (*settings.ridge) spec.head = HeadKind::ridge;
+  return spec;
+}
+
+ModelSpec resolve_for_table(const Settings& settings, const TaskData& data) {
+  const bool paper = settings.recipe == Recipe::paper;
+  ModelSpec spec = resolve_common(settings, paper ? 1e-3 : 0.05);
+  spec.activation = settings.activation.value_or(spec.activation);
+  if (paper) return spec;
+  spec.shortcut = has_shortcut(settings);
+  // Features that differ from each other, and outputs that start near the targets' mean.
+  spec.hidden_scale = 3;
+  spec.output_scale = 0.1;
+  add_bayesian_head(settings, data, spec);
+  spec.halves_in_order = true;
+  spec.fresh_splits = settings.has(Part::fresh_splits);
+  spec.shrinkage = settings.has(Part::shrinkage);
+  spec.beta2 = 0.99;
+  return spec;
+}
+
+bool stops_at_zero(const Settings& settings) { return settings.recipe == Recipe::standard; }
+
+bool full_batch_is_exact(const Settings& settings) { return settings.recipe == Recipe::paper; }
+
+std::optional<std::size_t> batch_size(const Settings& settings, std::size_t tasks) {
+  constexpr std::size_t most_at_once = 1024;
+  constexpr std::size_t usual_batch = 512;
+  const bool paper = settings.recipe == Recipe::paper;
+  std::size_t batch = std::min(*settings.batch, tasks);
+  if (batch == 0) batch = paper || tasks <= most_at_once ? tasks : usual_batch;
+  const std::size_t landmarks = settings.landmarks.value_or(0);
+  const bool needed = batch < tasks || (paper && landmarks > 0 && landmarks < tasks);
+  return needed ? std::optional(batch) : std::nullopt;
 }
 
 }  // namespace tanml::meta::detail

@@ -39,7 +39,7 @@ void check_options(const AdamOptions& options, const ParameterShapes& parameters
   std::set<std::string_view> groups;
   for (const auto& [name, shape] : parameters) groups.insert(group_of(name));
   for (const auto& [group, rate] : options.group_rates) {
-    if (!groups.contains(group)) {
+    if (!groups.contains(group) && !parameters.contains(group)) {
       throw Error(fmt::format("there is a learning rate for \"{}\", but the groups of parameters are: {}",
                               group, fmt::join(groups, ", ")));
     }
@@ -66,7 +66,8 @@ Adam::Adam(AdamOptions options, const ParameterShapes& parameters)
 }
 
 double Adam::rate(const std::string& name) const {
-  const auto own = options_.group_rates.find(std::string(group_of(name)));
+  auto own = options_.group_rates.find(name);
+  if (own == options_.group_rates.end()) own = options_.group_rates.find(std::string(group_of(name)));
   return own == options_.group_rates.end() ? options_.learning_rate : own->second;
 }
 

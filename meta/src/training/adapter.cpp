@@ -1,6 +1,6 @@
 #include "tanml/meta/adapter.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -11,6 +11,7 @@
 
 #include "learner/episodes/parameters.hpp"
 #include "learner/episodes/recorded_episode.hpp"
+#include "learner/heads/head.hpp"
 #include "learner/parts.hpp"
 #include "tanml/autodiff/ops.hpp"
 
@@ -28,32 +29,6 @@ std::size_t size_class(std::size_t rows) {
   return power > 4 && rows <= power / 4 * 3 ? power / 4 * 3 : power;
 }
 
-enum class Result { predictions, layers, descriptors };
-
-struct PlanKey {
-  Result result = Result::predictions;
-  std::size_t support_rows = 0;
-  std::size_t query_rows = 0;
-  std::size_t tasks = 1;
-
-  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the comparison with 0 for a pointer.
-  auto operator<=>(const PlanKey&) const = default;
-};
-
-struct CompiledPlan {
-  PaddedPoints support;
-  PaddedPoints query;
-  std::vector<std::string> results;
-  autodiff::Plan plan;
-};
-
-/// A task's support points and some of its query rows.
-struct Piece {
-  PointRange support;
-  PointRange query;
-  Prediction* prediction;
-};
-
 /// In the order of a plan's results.
 constexpr std::array prediction_fields{&Prediction::mean, &Prediction::lower, &Prediction::upper};
 
@@ -68,10 +43,13 @@ std::size_t count_training_tasks(const Parameters& parameters) {
 
 class Adapter::State {
  public:
+  enum class Result { predictions, layers, descriptors };
+
   State(Learner learner, const Parameters& parameters, const autodiff::Device& device,
         autodiff::Precision precision)
       : learner_(std::move(learner)), store_(device, precision) {
     const Start start = start_learner(learner_, count_training_tasks(parameters), 0);
+    intervals_ = has_intervals(learner_);
     learned_ = shapes_of(start.learned);
     references_ = start.references;
     ParameterShapes all = learned_;
@@ -90,8 +68,7 @@ class Adapter::State {
       check_points(*support, *learner_.predictor, {.part = "support", .kind = "new", .task = index});
       check_inputs(*query, *learner_.predictor, {.part = "query", .kind = "new", .task = index});
       predictions[index].mean = Tensor::full({query->size(), learner_.predictor->outputs()}, 0);
-      if (has_intervals(learner_))
-        predictions[index].lower = predictions[index].upper = predictions[index].mean;
+      if (intervals_) predictions[index].lower = predictions[index].upper = predictions[index].mean;
       const PointRange known = support_range(learner_, *support);
       const PlanKey key{.support_rows = size_class(known.count),
                         .query_rows = size_class(std::min(query->size(), most_query_rows))};
@@ -125,6 +102,30 @@ class Adapter::State {
   }
 
  private:
+  struct PlanKey {
+    Result result = Result::predictions;
+    std::size_t support_rows = 0;
+    std::size_t query_rows = 0;
+    std::size_t tasks = 1;
+
+    // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the comparison with 0 for a pointer.
+    auto operator<=>(const PlanKey&) const = default;
+  };
+
+  struct CompiledPlan {
+    PaddedPoints support;
+    PaddedPoints query;
+    std::vector<std::string> results;
+    autodiff::Plan plan;
+  };
+
+  /// A task's support points and some of its query rows.
+  struct Piece {
+    PointRange support;
+    PointRange query;
+    Prediction* prediction;
+  };
+
   std::size_t batch_size(const PlanKey& key, std::size_t waiting) const {
     constexpr std::size_t small = 16;
     constexpr std::size_t large = 256;
@@ -198,6 +199,7 @@ class Adapter::State {
   }
 
   Learner learner_;
+  bool intervals_ = false;
   ParameterShapes learned_;
   ParameterShapes references_;
   autodiff::Store store_;
@@ -222,11 +224,11 @@ std::vector<Prediction> Adapter::predict(std::span<const Task> tasks) {
 }
 
 std::vector<Tensor> Adapter::adapt(const Points& support) {
-  return state_->vectors_of(support, Result::layers);
+  return state_->vectors_of(support, State::Result::layers);
 }
 
 std::vector<Tensor> Adapter::describe(const Points& support) {
-  return state_->vectors_of(support, Result::descriptors);
+  return state_->vectors_of(support, State::Result::descriptors);
 }
 
 }  // namespace tanml::meta

@@ -9,9 +9,9 @@ namespace {
 
 enum class Role { training, batch, validation };
 
-Standing standing_of(const TaskSet::Group& group, Role role) {
-  if (role == Role::training) return group.standing;
-  return role == Role::batch ? Standing{.place = group.place} : Standing{};
+Placement placement_of(const TaskSet::Group& group, Role role) {
+  if (role == Role::training) return group.placement;
+  return role == Role::batch ? Placement{.place = group.place} : Placement{};
 }
 
 /// An episode for each group of a set of tasks.
@@ -21,7 +21,7 @@ class Episodes {
            const ParameterVars& parameters, Role role)
       : tasks_(tasks), groups_(std::move(groups)), role_(role) {
     for (const TaskSet::Group& group : groups_)
-      episodes_.emplace_back(learner, parameters, group.support, standing_of(group, role));
+      episodes_.emplace_back(learner, parameters, group.support, placement_of(group, role));
   }
 
   std::vector<Var> stacked_descriptors() const {
@@ -42,8 +42,9 @@ class Episodes {
       const Adapted adapted = episode.adapt(references);
       const Forecast forecast = episode.forecast(adapted.theta, groups_[group].query.x);
       Var loss = forecast.loss(groups_[group].query);
+      if (!loss.shape().empty()) throw Error("the head's loss must be one number for the task");
       if (role_ == Role::training) loss = loss + adapted.penalty;
-      if (role_ != Role::validation) loss = loss + forecast.surprise;
+      if (role_ != Role::validation) loss = loss + forecast.support_loss;
       total = total + sum_tasks(groups_[group].weight * loss);
     }
     return total;

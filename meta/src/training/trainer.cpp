@@ -1,6 +1,6 @@
 #include "tanml/meta/trainer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -43,6 +43,17 @@ Diverged diverged(std::size_t iteration, const std::string& sign) {
 }
 
 }  // namespace
+
+void follow_specs(const Learner& learner, const std::map<Rate, double>& rates, TrainOptions& options) {
+  for (const auto& [name, spec] : start_learner(learner, 1, 0).specs) {
+    if (const double* own = std::get_if<double>(&spec.rate)) {
+      options.adam.group_rates[name] = *own;
+    } else if (const auto kind = rates.find(std::get<Rate>(spec.rate)); kind != rates.end()) {
+      options.adam.group_rates[name] = kind->second;
+    }
+    if (spec.shrinks && has_head(learner)) options.uncertain.insert(name);
+  }
+}
 
 class Trainer::State {
  public:

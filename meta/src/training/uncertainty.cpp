@@ -24,7 +24,7 @@ Uncertainty::Uncertainty(const std::set<std::string>& groups, const ParameterSha
                          std::uint64_t seed)
     : seed_(seed) {
   for (const auto& [name, shape] : parameters) {
-    if (groups.contains(std::string(group_of(name)))) uncertain_[name] = shape;
+    if (groups.contains(name) || groups.contains(std::string(group_of(name)))) uncertain_[name] = shape;
   }
 }
 

@@ -1,8 +1,8 @@
 #include <cmath>
 #include <numbers>
 
-#include "learner/heads/student.hpp"
-#include "learner/heads/warp.hpp"
+#include "learner/heads/likelihoods/student_t.hpp"
+#include "learner/heads/likelihoods/warp.hpp"
 #include "support/messages.hpp"
 #include "support/tasks.hpp"
 #include "tanml/autodiff/ops.hpp"
@@ -42,10 +42,8 @@ std::vector<Task> sign_tasks(std::size_t count) {
 TEST_CASE("Student's t has its tabulated density and percentiles") {
   const auto on_tape = [](double value) { return autodiff::Tape().constant(number(value)); };
   // With one degree of freedom it is Cauchy's, and in two dimensions (1 + r²/ν)^(−ν/2 − 1) / 2π.
-  CHECK(evaluate(detail::student_surprise(4, 1, on_tape(1))).item() ==
-        Approx(std::log(5 * std::numbers::pi)));
-  CHECK(evaluate(detail::student_surprise(6, 2, on_tape(6))).item() ==
-        Approx(std::log(32 * std::numbers::pi)));
+  CHECK(evaluate(detail::student_loss(4, 1, on_tape(1))).item() == Approx(std::log(5 * std::numbers::pi)));
+  CHECK(evaluate(detail::student_loss(6, 2, on_tape(6))).item() == Approx(std::log(32 * std::numbers::pi)));
   CHECK(evaluate(detail::student_95th_percentile(on_tape(2))).item() == Approx(2.920).epsilon(0.004));
   CHECK(evaluate(detail::student_95th_percentile(on_tape(10))).item() == Approx(1.81246));
 }

@@ -1,6 +1,6 @@
 #include "data/encoding.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <numbers>

@@ -69,7 +69,7 @@ TEST_CASE("unless it is told how long to train a model sees every task") {
 }
 
 TEST_CASE("the slots of a batch take every task in turn and each rank holds only its own") {
-  detail::NumericTable table{.inputs = {{}}};
+  detail::TaskData table{.inputs = {{}}};
   std::vector<detail::Split> tasks;
   for (std::uint32_t task = 0; task < 23; ++task) {
     table.inputs[0].insert(table.inputs[0].end(), 2, task);
@@ -95,7 +95,7 @@ TEST_CASE("the slots of a batch take every task in turn and each rank holds only
 }
 
 TEST_CASE("a slot's first turns are a fair sample of its large and small tasks") {
-  const detail::NumericTable table{.inputs = {{0}}, .target = {0}};
+  const detail::TaskData table{.inputs = {{0}}, .target = {0}};
   std::vector<detail::Split> tasks;
   while (tasks.size() < 400)
     tasks.push_back({.support = {0}, .query = detail::Rows(1 + tasks.size() % 2, 0)});

@@ -22,6 +22,33 @@ using Parameters = std::map<std::string, Tensor>;
 /// The same on a tape.
 using ParameterVars = std::map<std::string, Var>;
 
+/// The kinds of learning rate. Settings has a value for each but the first.
+enum class Rate {
+  base,  ///< Adam's own, which suits logarithms and logits.
+  theta0,
+  adaptation,
+  kernel,
+};
+
+/// What Model::updated does with a parameter.
+enum class OnUpdate {
+  hold,
+  refit,          ///< It is trained further, unless the update can add landmarks or prototypes instead.
+  per_landmark,   ///< It has a row for each landmark, and gains rows of zeros.
+  per_prototype,  ///< It has columns for each prototype, and gains more.
+};
+
+/// A parameter, as the part that owns it declares it. `follow_specs` hands these choices to a Trainer.
+struct ParameterSpec {
+  Tensor start;
+  std::variant<Rate, double> rate = Rate::base;
+  /// Whether variational Bayes may shrink it to 0.
+  bool shrinks = false;
+  OnUpdate on_update = OnUpdate::hold;
+};
+
+using ParameterSpecs = std::map<std::string, ParameterSpec>;
+
 /// What an algorithm sees of a task. Its layers are those that are not frozen.
 class Episode {
  public:
@@ -72,6 +99,8 @@ class Algorithm {
 
   /// The starting values of what it learns beside θ0.
   virtual Parameters initial_parameters(const Setup& /*setup*/, Random& /*random*/) const { return {}; }
+  /// The same with how each is learned. Unless it is overridden, all take Rate::adaptation and are refitted.
+  virtual ParameterSpecs parameter_specs(const Setup& setup, Random& random) const;
 
   /// Vectors that stand for a task, which a model keeps for each training task. They may depend on θ0, but
   /// not on the algorithm's own parameters.
@@ -150,6 +179,14 @@ AlgorithmPtr make_normalised_tanml(NormalisedTanmlOptions options = {});
 /// layer.
 AlgorithmPtr with_final_step(AlgorithmPtr algorithm);
 
+// head.hpp defines these.
+class Head;
+class Likelihood;
+class CovarianceTerm;
+using HeadPtr = std::shared_ptr<const Head>;
+using LikelihoodPtr = std::shared_ptr<const Likelihood>;
+using CovarianceTermPtr = std::shared_ptr<const CovarianceTerm>;
+
 /// The Bayesian head corrects the adapted predictor by what is left of the support's errors, and says how
 /// sure it is. docs/recipe.md describes it. It learns the groups "head", "prototypes", "effects" and
 /// "relevance".
@@ -164,6 +201,10 @@ struct BayesianHead {
   bool warp = true;
   /// The input along which a task drifts. Without one, it may drift along any.
   std::optional<std::size_t> time_input{};
+  /// In place of the one that `classes` and `warp` choose.
+  LikelihoodPtr likelihood{};
+  /// These join the Gaussian process's own terms. Without `process` they are its only ones.
+  std::vector<CovarianceTermPtr> terms{};
 };
 
 /// For classes: ridge regression from the predictor's features, scaled to length 1, to the support's labels.
@@ -183,7 +224,7 @@ struct Learner {
   /// How the losses of a task's points combine.
   Reduction reduction = Reduction::mean;
   /// With a head, the loss above serves only to adapt: the query's loss is its negative log-likelihood.
-  std::variant<std::monostate, BayesianHead, RidgeHead> head{};
+  std::variant<std::monostate, BayesianHead, RidgeHead, HeadPtr> head{};
 };
 
 }  // namespace tanml::meta

@@ -66,6 +66,14 @@ struct ImageEvaluation {
   std::vector<double> nearest_neighbour;
 };
 
+/// What ImageModel::train makes of its settings, for a Trainer with tasks of your own. It has no batches.
+struct ImageTraining {
+  Learner learner;
+  TrainOptions options;
+};
+
+ImageTraining make_image_training(const Settings& settings, std::size_t channels);
+
 /// A trained convolutional learner. It never changes, its copies share their memory, and threads may share
 /// it.
 class ImageModel {
@@ -87,7 +95,7 @@ class ImageModel {
   /// an algorithm, the ways must be those of the settings.
   Adapter adapter(std::size_t ways, const autodiff::Device& device = {}) const;
 
-  /// Completed by the recipe.
+  /// As the recipe completed them when the model was trained.
   const Settings& settings() const;
   std::size_t channels() const;
   const Parameters& parameters() const;

@@ -128,8 +128,8 @@ struct UpdateOptions {
 /// copies share their memory. It keeps the plans that it compiles for a device, and threads may share it.
 class Model {
  public:
-  /// Of the files that `save` writes.
-  static constexpr int format_version = 1;
+  /// Of the files that `save` writes. `load` reads all earlier ones too.
+  static constexpr int format_version = 2;
 
   /// Leaves out open rows, and tasks with fewer than two others. Throws if training diverges, or would not
   /// fit in memory. A table that is moved in is freed before the last target's first iteration.
@@ -158,7 +158,7 @@ class Model {
                                    const RunOptions& run = {}) const;
 
   const Columns& columns() const;
-  /// Completed by the recipe.
+  /// As the recipe completed them when the model was trained.
   const Settings& settings() const;
   /// The texts that a feature or target had in training, sorted. Empty unless its kind is `category`.
   std::vector<std::string> categories(const std::string& column) const;

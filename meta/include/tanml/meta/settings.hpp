@@ -34,7 +34,16 @@ enum class Part {
   distortions,  ///< Of images: small shifts, turns and stretches.
 };
 
-enum class AlgorithmKind { maml, meta_sgd, generalized_meta_sgd, tanml };
+/// The table of algorithms: each one's enumerator, and its name in settings and in model files.
+#define TANML_ALGORITHMS(ROW)                       \
+  ROW(maml, "maml")                                 \
+  ROW(meta_sgd, "meta-sgd")                         \
+  ROW(generalized_meta_sgd, "generalized-meta-sgd") \
+  ROW(tanml, "tanml")
+
+#define TANML_ALGORITHM(kind, name) kind,
+enum class AlgorithmKind { TANML_ALGORITHMS(TANML_ALGORITHM) };
+#undef TANML_ALGORITHM
 
 enum class KernelKind {
   gaussian,
@@ -46,60 +55,11 @@ enum class KernelKind {
   mix,  ///< Of the first three, with learned weights.
 };
 
-/// How a Model is trained. The recipe supplies whatever is left unset.
+/// How a Model is trained: an optional field for each row of settings.def. The recipe supplies what is unset.
 struct Settings {
-  std::optional<Recipe> recipe{};
-  std::optional<AlgorithmKind> algorithm{};
-  std::optional<std::vector<Part>> without{};
-  /// The kinds of task that the head can tell apart.
-  std::optional<std::size_t> prototypes{};
-
-  /// Makes these the settings of an ImageModel: the classes of an episode.
-  std::optional<std::size_t> ways{};
-  /// The support images of each class.
-  std::optional<std::size_t> shots{};
-  /// The side to which images are resized.
-  std::optional<std::size_t> image_size{};
-  /// Whether images are classified by the ridge head.
-  std::optional<bool> ridge{};
-
-  /// The width of each hidden layer, or for images its filters. None makes a linear predictor.
-  std::optional<std::vector<std::size_t>> hidden{};
-  std::optional<Activation> activation{};
-  /// The layers that are not adapted to a task, counted from 0.
-  std::optional<std::vector<std::size_t>> frozen{};
-
-  /// MAML's α.
-  std::optional<double> inner_rate{};
-  std::optional<std::size_t> inner_steps{};
-  std::optional<bool> hessian_free{};
-
-  std::optional<KernelKind> kernel{};
-  std::optional<double> sigma2{};
-  /// The parameters of a kernels::MKernel.
-  std::optional<double> nu{};
-  std::optional<std::size_t> degree{};
-  std::optional<double> mu{};
-  std::optional<Regularizer> regularizer{};
-  /// One regression for the whole of θ, in place of one for each layer.
-  std::optional<bool> whole_theta{};
-  /// The tasks that TANML regresses on. 0 takes all.
-  std::optional<std::size_t> landmarks{};
-
-  /// The tasks of an iteration. 0 takes all, except that the default recipe takes 512 of more than 1,024.
-  std::optional<std::size_t> batch{};
-  /// Left unset, Model::train does more than the recipe's if it takes that to see every task.
-  std::optional<std::size_t> iterations{};
-  /// Adam's rate for θ0.
-  std::optional<double> learning_rate{};
-  /// Adam's rate for what the algorithm learns: α, W or Ψ.
-  std::optional<double> adaptation_rate{};
-  /// Adam's rate for what a kernel learns, such as the weights of a mix.
-  std::optional<double> kernel_rate{};
-  /// The share of the tasks that is held out to choose the best iteration.
-  std::optional<double> validation{};
-  std::optional<autodiff::Precision> precision{};
-  std::optional<std::uint64_t> seed{};
+#define TANML_SETTING(Type, field, limit, heading, help) std::optional<Type> field{};
+#include "tanml/meta/settings.def"
+#undef TANML_SETTING
 
   /// A copy in which exactly the settings that apply have values. Throws for one that is impossible, or that
   /// is set but would have no effect.
@@ -115,5 +75,19 @@ struct Settings {
 
   bool operator==(const Settings&) const = default;
 };
+
+/// What a program needs to offer a setting to its users.
+struct SettingInfo {
+  std::string name;
+  /// Such as "N" or "relu|tanh|gelu". Empty for a switch.
+  std::string value;
+  /// "Method", "Predictor", "Training" or "Images".
+  std::string heading;
+  std::string help;
+};
+
+std::vector<SettingInfo> setting_table();
+/// As Settings::set takes them.
+std::vector<std::string> algorithm_names();
 
 }  // namespace tanml::meta

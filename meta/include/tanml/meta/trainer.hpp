@@ -24,7 +24,7 @@ enum class Schedule {
 
 struct AdamOptions {
   double learning_rate = 1e-3;
-  /// Rates for particular groups of parameters, such as "theta0" or "psi". A rate of 0 holds a group still.
+  /// Rates for groups of parameters, such as "theta0", or for single ones, such as "theta0.1". 0 holds still.
   std::map<std::string, double> group_rates{};
   double beta1 = 0.9;
   double beta2 = 0.999;
@@ -102,7 +102,7 @@ struct TrainOptions {
   std::optional<Batches> batches{};
   /// More than one needs batches.
   Ranks ranks{};
-  /// Groups of parameters to train by variational Bayes, which shrinks to 0 what the tasks give no evidence
+  /// Parameters, or groups, to train by variational Bayes, which shrinks to 0 what the tasks give no evidence
   /// for. The loss must be a negative log-likelihood, as a head's is. Adds the group "deviation" to training.
   std::set<std::string> uncertain{};
   /// The number of iterations between looks at the validation tasks.
@@ -120,6 +120,10 @@ struct TrainOptions {
   /// Receives remarks meant for the user.
   std::function<void(const std::string&)> note{};
 };
+
+/// Gives each parameter the rate and the shrinkage that its ParameterSpec asks for, in `adam.group_rates` and
+/// `uncertain`. A kind that `rates` lacks takes `adam.learning_rate`. Without a head nothing shrinks.
+void follow_specs(const Learner& learner, const std::map<Rate, double>& rates, TrainOptions& options);
 
 /// Minimises Σᵢ L(queryᵢ, θᵢ) + μΩ over the training tasks with Adam. One iteration is one replay of a plan.
 class Trainer {

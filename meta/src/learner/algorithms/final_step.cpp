@@ -8,17 +8,17 @@ namespace {
 
 using detail::numbered;
 
-class FinalStep final : public Algorithm {
+class FinalStep final : public detail::AlgorithmWithSpecs {
  public:
   explicit FinalStep(AlgorithmPtr first) : first_(std::move(first)) {}
 
-  Parameters initial_parameters(const Setup& setup, Random& random) const override {
+  ParameterSpecs parameter_specs(const Setup& setup, Random& random) const override {
     constexpr double log_step = -5;
-    Parameters parameters = first_->initial_parameters(setup, random);
+    ParameterSpecs specs = first_->parameter_specs(setup, random);
     for (std::size_t layer = 0; layer < setup.theta0.size(); ++layer) {
-      parameters[numbered("step", layer)] = Tensor::full({}, log_step);
+      specs[numbered("step", layer)] = {.start = Tensor::full({}, log_step), .on_update = OnUpdate::refit};
     }
-    return parameters;
+    return specs;
   }
 
   std::vector<Var> describe(const Episode& episode) const override { return first_->describe(episode); }

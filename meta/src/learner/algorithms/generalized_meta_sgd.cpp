@@ -1,5 +1,6 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include "learner/algorithms/table.hpp"
 #include "learner/parts.hpp"
 #include "tanml/autodiff/ops.hpp"
 
@@ -73,4 +74,25 @@ AlgorithmPtr make_generalized_meta_sgd(const GeneralizedMetaSgdOptions& options)
   return std::make_shared<GeneralizedMetaSgd>(options);
 }
 
+namespace detail {
+
+// The paper gives it no values, so it takes TANML's μ and Meta-SGD's rates.
+extern const AlgorithmRow generalized_meta_sgd_row{
+    .add_defaults =
+        [](const Settings& /*chosen*/, Settings& settings) {
+          settings.mu = ByRecipe{.standard = 0.01, .paper = 0.01, .images = 0}.of(settings);
+          settings.whole_theta = false;
+          settings.adaptation_rate = ByRecipe{.standard = 1e-3, .paper = 1e-5, .images = 3e-4}.of(settings);
+        },
+    .constants =
+        [](const Settings& settings) {
+          return copy_settings(settings, {"mu", "whole-theta"});
+        },
+    .make =
+        [](const Constants& constants) {
+          return make_generalized_meta_sgd({.mu = constant<double>(constants, "mu"),
+                                            .per_layer = !constant<bool>(constants, "whole-theta")});
+        }};
+
+}  // namespace detail
 }  // namespace tanml::meta

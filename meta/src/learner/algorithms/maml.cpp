@@ -1,5 +1,6 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include "learner/algorithms/table.hpp"
 #include "learner/parts.hpp"
 #include "tanml/autodiff/ops.hpp"
 
@@ -37,4 +38,26 @@ AlgorithmPtr make_maml(const MamlOptions& options) {
   return std::make_shared<Maml>(options);
 }
 
+namespace detail {
+
+extern const AlgorithmRow maml_row{
+    .add_defaults =
+        [](const Settings& /*chosen*/, Settings& settings) {
+          settings.inner_rate = ByRecipe{.standard = 1e-3, .paper = 1e-3, .images = 0.3}.of(settings);
+          settings.inner_steps = 1;
+          settings.hessian_free = false;
+          if (settings.ways) settings.frozen->clear();
+        },
+    .constants =
+        [](const Settings& settings) {
+          return copy_settings(settings, {"inner-rate", "inner-steps", "hessian-free"});
+        },
+    .make =
+        [](const Constants& constants) {
+          return make_maml({.alpha = constant<double>(constants, "inner-rate"),
+                            .steps = constant<std::size_t>(constants, "inner-steps"),
+                            .hessian_free = constant<bool>(constants, "hessian-free")});
+        }};
+
+}  // namespace detail
 }  // namespace tanml::meta

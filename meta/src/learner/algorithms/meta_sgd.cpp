@@ -1,3 +1,4 @@
+#include "learner/algorithms/table.hpp"
 #include "learner/parts.hpp"
 #include "tanml/autodiff/ops.hpp"
 
@@ -30,4 +31,16 @@ class MetaSgd final : public Algorithm {
 
 AlgorithmPtr make_meta_sgd() { return std::make_shared<MetaSgd>(); }
 
+namespace detail {
+
+extern const AlgorithmRow meta_sgd_row{
+    .add_defaults =
+        [](const Settings& /*chosen*/, Settings& settings) {
+          settings.adaptation_rate = ByRecipe{.standard = 1e-3, .paper = 1e-5, .images = 0.01}.of(settings);
+          if (settings.ways) settings.frozen->clear();
+        },
+    .constants = [](const Settings& /*settings*/) { return Constants{}; },
+    .make = [](const Constants& /*constants*/) { return make_meta_sgd(); }};
+
+}  // namespace detail
 }  // namespace tanml::meta

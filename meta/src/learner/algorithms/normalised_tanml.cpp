@@ -13,22 +13,20 @@ Var as_constant(const autodiff::Tape& tape, const std::vector<std::size_t>& posi
   return tape.constant(Tensor({positions.size()}, std::vector<double>(positions.begin(), positions.end())));
 }
 
-class NormalisedTanml final : public Algorithm {
+class NormalisedTanml final : public AlgorithmWithSpecs {
  public:
   explicit NormalisedTanml(NormalisedTanmlOptions options) : options_(std::move(options)) {}
 
-  Parameters initial_parameters(const Setup& setup, Random& /*random*/) const override {
-    Parameters parameters;
-    const std::vector<Tensor> kernel = options_.kernel->initial_parameters();
+  ParameterSpecs parameter_specs(const Setup& setup, Random& /*random*/) const override {
+    ParameterSpecs specs;
+    const std::size_t landmarks = std::min(setup.tasks, options_.most_references);
     for (std::size_t block = 0; block < setup.descriptor_sizes.size(); ++block) {
-      parameters[numbered("psi", block)] =
-          Tensor::full({std::min(setup.tasks, options_.most_references), setup.descriptor_sizes[block]}, 0);
-      parameters[numbered("kernel.scale", block)] = Tensor::full({}, 0);
-      parameters[numbered("kernel.sharpness", block)] = Tensor::full({}, 1.5);
-      for (std::size_t i = 0; i < kernel.size(); ++i)
-        parameters[numbered(numbered("kernel", block), i)] = kernel[i];
+      add_regression(block, Tensor::full({landmarks, setup.descriptor_sizes[block]}, 0), *options_.kernel,
+                     specs);
+      specs[numbered("kernel.scale", block)] = {.start = Tensor::full({}, 0), .rate = Rate::kernel};
+      specs[numbered("kernel.sharpness", block)] = {.start = Tensor::full({}, 1.5), .rate = Rate::kernel};
     }
-    return parameters;
+    return specs;
   }
 
   std::vector<Var> describe(const Episode& episode) const override {

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <utility>
@@ -17,23 +17,20 @@ double mean_square(const Tensor& values) {
   return total / static_cast<double>(values.size());
 }
 
-class Tanml final : public Algorithm {
+class Tanml final : public AlgorithmWithSpecs {
  public:
   explicit Tanml(TanmlOptions options) : options_(std::move(options)) {}
 
-  Parameters initial_parameters(const Setup& setup, Random& random) const override {
-    Parameters parameters;
+  ParameterSpecs parameter_specs(const Setup& setup, Random& random) const override {
+    ParameterSpecs specs;
     const std::vector<Tensor> blocks = to_blocks(setup.theta0, options_.per_layer);
-    const std::vector<Tensor> kernel = options_.kernel->initial_parameters();
     for (std::size_t block = 0; block < blocks.size(); ++block) {
       // Where all tasks are alike, θ = Σψ starts as large as θ0. At Ψ = 0 a network would get no gradient.
       const double bound = std::sqrt(3 * mean_square(blocks[block]) / static_cast<double>(setup.tasks));
-      parameters[numbered("psi", block)] =
-          random.uniform_tensor({setup.tasks, blocks[block].size()}, -bound, bound);
-      for (std::size_t i = 0; i < kernel.size(); ++i)
-        parameters[numbered(numbered("kernel", block), i)] = kernel[i];
+      add_regression(block, random.uniform_tensor({setup.tasks, blocks[block].size()}, -bound, bound),
+                     *options_.kernel, specs);
     }
-    return parameters;
+    return specs;
   }
 
   /// The usual descriptor is [θ0; g], but θ0 is the same for all tasks and joins it as a prefix.

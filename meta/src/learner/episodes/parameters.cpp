@@ -2,19 +2,19 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <array>
 #include <cmath>
 #include <utility>
 
 #include "learner/episodes/recorded_episode.hpp"
-#include "learner/heads/ridge.hpp"
+#include "learner/heads/head.hpp"
 #include "learner/parts.hpp"
 
 namespace tanml::meta::detail {
 namespace {
 
-std::vector<std::size_t> descriptor_sizes(const Learner& learner, const Parameters& theta0) {
+/// Without the head, whose parameters are drawn later and change no size.
+std::vector<std::size_t> descriptor_sizes(Learner learner, const Parameters& theta0) {
+  learner.head = std::monostate{};
   const autodiff::Tape tape;
   const ParameterVars parameters = read_parameters(tape, shapes_of(theta0));
   const RecordedEpisode episode(learner, parameters,
@@ -34,11 +34,17 @@ HeadSizes head_sizes(const Predictor& predictor, const Parameters& theta0) {
           .outputs = predictor.outputs()};
 }
 
-bool is_reserved(const std::string& name) {
-  constexpr std::array<std::string_view, 7> groups{"theta0",     reference_group, deviation_group, "head",
-                                                   "prototypes", "effects",       "relevance"};
-  // A slash marks the arrays of the store that are not parameters.
-  return std::count(groups.begin(), groups.end(), group_of(name)) > 0 || name.find('/') != std::string::npos;
+void add_part(ParameterSpecs part, Start& start) {
+  for (auto& [name, spec] : part) {
+    const std::string_view group = group_of(name);
+    // A slash marks the arrays of the store that are not parameters.
+    if (group == "theta0" || group == reference_group || group == deviation_group ||
+        name.find('/') != std::string::npos) {
+      throw Error(fmt::format("a part's parameter may not be named \"{}\"", name));
+    }
+    start.learned[name] = std::exchange(spec.start, {});
+  }
+  add_specs(std::move(part), start.specs);
 }
 
 }  // namespace
@@ -54,7 +60,14 @@ Start start_learner(const Learner& learner, std::size_t tasks, std::uint64_t see
   if (note) setup.note = note;
   std::vector<Tensor> layers = learner.predictor->initial_layers(random);
   for (std::size_t layer = 0; layer < layers.size(); ++layer) {
-    if (!learner.predictor->frozen(layer)) setup.theta0.push_back(layers[layer]);
+    const bool frozen = learner.predictor->frozen(layer);
+    if (!frozen) setup.theta0.push_back(layers[layer]);
+    // An update rehearses tasks that have only the curves that the model knows, which would mislead the
+    // features that a head builds on.
+    start.specs[numbered("theta0", layer)] = {
+        .rate = Rate::theta0,
+        .shrinks = true,
+        .on_update = frozen && has_head(learner) ? OnUpdate::hold : OnUpdate::refit};
     start.learned[numbered("theta0", layer)] = std::move(layers[layer]);
   }
   if (setup.theta0.empty())
@@ -65,14 +78,9 @@ Start start_learner(const Learner& learner, std::size_t tasks, std::uint64_t see
     start.references.emplace(numbered(reference_group, start.references.size()),
                              autodiff::Shape{tasks, size});
   }
-  for (auto& [name, value] : learner.algorithm->initial_parameters(setup, random)) {
-    if (is_reserved(name)) throw Error(fmt::format("an algorithm's parameter may not be named \"{}\"", name));
-    start.learned[name] = std::move(value);
-  }
-  if (const auto* head = std::get_if<BayesianHead>(&learner.head))
-    start.learned.merge(initial_head(*head, head_sizes(*learner.predictor, start.learned), random));
-  if (std::holds_alternative<RidgeHead>(learner.head))
-    start.learned.merge(initial_ridge(head_sizes(*learner.predictor, start.learned)));
+  add_part(learner.algorithm->parameter_specs(setup, random), start);
+  if (const HeadPtr head = head_of(learner))
+    add_part(head->parameter_specs(head_sizes(*learner.predictor, start.learned), random), start);
   return start;
 }
 

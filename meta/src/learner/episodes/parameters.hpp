@@ -20,6 +20,8 @@ using ParameterShapes = std::map<std::string, autodiff::Shape>;
 /// What a learner starts from, and what it needs beside that to adapt to a new task.
 struct Start {
   Parameters learned;
+  /// Their starting values have been moved to `learned`.
+  ParameterSpecs specs;
   ParameterShapes references;
 };
 

@@ -1,12 +1,11 @@
 #include "learner/episodes/recorded_episode.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>
 
-#include "learner/heads/ridge.hpp"
-#include "learner/heads/warp.hpp"
+#include "learner/heads/head.hpp"
 #include "learner/parts.hpp"
 #include "tanml/autodiff/derivatives.hpp"
 #include "tanml/autodiff/ops.hpp"
@@ -23,13 +22,15 @@ void check_shape(std::string_view what, const Var& actual, const autodiff::Shape
 }  // namespace
 
 RecordedEpisode::RecordedEpisode(const Learner& learner, const ParameterVars& parameters, PointVars support,
-                                 Standing standing)
+                                 Placement placement)
     : learner_(&learner),
       parameters_(&parameters),
+      head_(head_of(learner)),
       support_(std::move(support)),
-      warped_support_{.x = support_.x, .y = Warp(parameters).apply(support_.y), .weights = support_.weights},
-      standing_(std::move(standing)),
+      adaptation_points_(support_),
+      placement_(std::move(placement)),
       all_layers_(numbered_parameters(parameters, "theta0")) {
+  if (head_) adaptation_points_.y = head_->adaptation_targets(parameters, support_.y);
   for (std::size_t layer = 0; layer < all_layers_.size(); ++layer) {
     if (!learner.predictor->frozen(layer)) theta0_.push_back(all_layers_[layer]);
   }
@@ -53,28 +54,32 @@ Var RecordedEpisode::predict(const Layers& layers, const Var& x) const {
 }
 
 Forecast RecordedEpisode::forecast(const Layers& layers, const Var& x) const {
-  if (std::holds_alternative<std::monostate>(learner_->head)) {
+  if (!head_) {
     const Var mean = predict(layers, x);
     return {.mean = mean, .loss = [this, mean](const PointVars& query) { return loss(mean, query); }};
   }
-  if (std::holds_alternative<RidgeHead>(learner_->head)) {
-    const auto features = [&](const Var& rows) { return *learner_->predictor->features(layers, rows); };
-    return forecast_by_ridge(*parameters_, support_, features(support_.x), features(x));
-  }
-  const auto fit = [&](const Var& rows) {
-    return Fitted{.x = rows,
-                  .features = learner_->predictor->features(all_layers_, rows),
-                  .initial = predict(all_layers_, rows),
-                  .adapted = predict(layers, rows)};
+  const auto at = [&](const Var& rows) {
+    return Activations{.x = rows,
+                       .features = learner_->predictor->features(all_layers_, rows),
+                       .initial = predict(all_layers_, rows),
+                       .adapted = predict(layers, rows),
+                       .adapted_features = learner_->predictor->features(layers, rows)};
   };
-  const HeadInput input{
-      .support = fit(support_.x), .y = support_.y, .mask = mask_of(support_), .query = fit(x)};
-  const auto& head = std::get<BayesianHead>(learner_->head);
-  return (head.classes ? forecast_classes : forecast_numbers)(head, *parameters_, input);
+  const HeadInput input{.support = at(support_.x), .y = support_.y, .mask = support_.mask(), .query = at(x)};
+  Forecast forecast = head_->forecast(*parameters_, input);
+  check_shape("the head's mean", forecast.mean, input.query.adapted.shape());
+  check_shape("the head's support loss", forecast.support_loss, {});
+  for (const std::optional<Var>& bound : {forecast.lower, forecast.upper}) {
+    if (bound.has_value() != head_->has_intervals())
+      throw Error("a head's forecast must have both bounds if has_intervals() is true, and else neither");
+    if (bound) check_shape("a bound of the head's interval", *bound, forecast.mean.shape());
+  }
+  if (!forecast.loss) throw Error("the head's forecast has no loss");
+  return forecast;
 }
 
 Var RecordedEpisode::support_loss(const Layers& theta) const {
-  return loss(predict(with_frozen_layers(theta), support_.x), warped_support_);
+  return loss(predict(with_frozen_layers(theta), support_.x), adaptation_points_);
 }
 
 Var RecordedEpisode::loss(const Var& predictions, const PointVars& points) const {
@@ -92,7 +97,7 @@ Layers RecordedEpisode::support_gradient(const Layers& theta) const {
 
 Var RecordedEpisode::own_row(const Var& rows) const {
   if (!training()) throw Error("own_row: only a training task has a row of its own");
-  return standing_.own_row(rows);
+  return placement_.own_row(rows);
 }
 
 Layers RecordedEpisode::with_frozen_layers(const Layers& theta) const {

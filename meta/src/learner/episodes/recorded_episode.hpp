@@ -3,14 +3,13 @@
 #include <functional>
 #include <vector>
 
-#include "learner/heads/head.hpp"
 #include "learner/points.hpp"
 
 namespace tanml::meta::detail {
 
 /// How some tasks stand to the references: Episode::own_row, which only training tasks have, and
 /// Episode::place.
-struct Standing {
+struct Placement {
   std::function<Var(const Var& rows)> own_row{};
   std::optional<Var> place{};
 };
@@ -21,7 +20,7 @@ class RecordedEpisode final : public Episode {
  public:
   /// The learner and the parameters must outlive the episode.
   RecordedEpisode(const Learner& learner, const ParameterVars& parameters, PointVars support,
-                  Standing standing = {});
+                  Placement placement = {});
 
   /// The result has every layer, frozen ones included.
   Adapted adapt(std::vector<Var> references);
@@ -35,9 +34,9 @@ class RecordedEpisode final : public Episode {
   Layers support_gradient(const Layers& theta) const override;
   const std::vector<Var>& descriptors() const override { return descriptors_; }
   const std::vector<Var>& references() const override { return references_; }
-  bool training() const override { return static_cast<bool>(standing_.own_row); }
+  bool training() const override { return static_cast<bool>(placement_.own_row); }
   Var own_row(const Var& rows) const override;
-  std::optional<Var> place() const override { return standing_.place; }
+  std::optional<Var> place() const override { return placement_.place; }
 
  private:
   Var predict(const Layers& layers, const Var& x) const;
@@ -47,9 +46,11 @@ class RecordedEpisode final : public Episode {
 
   const Learner* learner_;
   const ParameterVars* parameters_;
+  HeadPtr head_;
   PointVars support_;
-  PointVars warped_support_;  // With the targets that the predictor aims at.
-  Standing standing_;
+  PointVars
+      adaptation_points_;  // The support, with the targets that the head would have the predictor aim at.
+  Placement placement_;
   Layers all_layers_;
   Layers theta0_;
   std::vector<Var> descriptors_;

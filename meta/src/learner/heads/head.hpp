@@ -1,59 +1,44 @@
-// The Bayesian head: from the predictor's outputs and a task's support points to a forecast.
-// docs/recipe.md has the formulas.
+// The heads that the library has, and the tables of the Bayesian head's parts.
 #pragma once
 
-#include <functional>
-#include <optional>
+#include <string>
+#include <vector>
 
-#include "learner/points.hpp"
+#include "data/task_data.hpp"
+#include "tanml/meta/head.hpp"
 
 namespace tanml::meta::detail {
 
-struct HeadSizes {
-  std::size_t inputs = 0;
-  std::size_t features = 0;
-  std::size_t outputs = 0;
-};
-
-/// What the predictor makes of some rows.
-struct Fitted {
-  Var x;                        ///< (n, inputs)
-  std::optional<Var> features;  ///< (n, features), at θ0.
-  Var initial;                  ///< (n, outputs): f(x, θ0)
-  Var adapted;                  ///< (n, outputs): f(x, θ)
-};
-
-struct HeadInput {
-  Fitted support;
-  Var y;     ///< The support's targets, as they were given.
-  Var mask;  ///< (n): 0 for the support's padding, and else 1.
-  Fitted query;
-};
-
-struct Forecast {
-  /// These are (n, outputs).
-  Var mean;
-  std::optional<Var> lower{};
-  std::optional<Var> upper{};
-  /// The task's loss, given the query's targets.
-  std::function<Var(const PointVars& query)> loss;
-  /// −log p(support), which training adds to the loss.
-  Var surprise = 0;
-};
+/// Null if the learner has none.
+HeadPtr head_of(const Learner& learner);
+bool has_intervals(const Learner& learner);
 
 /// Throws for an impossible option.
-Parameters initial_head(const BayesianHead& options, const HeadSizes& sizes, Random& random);
+HeadPtr make_bayesian_head(const BayesianHead& options);
+HeadPtr make_ridge_head();
 
-bool has_intervals(const Learner& learner);
-/// Multiplies the width of the intervals for numbers, before the warp is undone.
-void scale_intervals(Parameters& parameters, double factor);
+/// A likelihood that declares this parameter, the logarithm of a factor on the width of its intervals, has
+/// it calibrated after training.
+inline constexpr const char* interval_width_name = "head.reach";
 
-Forecast forecast_numbers(const BayesianHead& options, const ParameterVars& parameters,
-                          const HeadInput& input);
-Forecast forecast_classes(const BayesianHead& options, const ParameterVars& parameters,
-                          const HeadInput& input);
+template <class Part>
+struct HeadRow {
+  /// As model files have it.
+  const char* name;
+  std::shared_ptr<const Part> (*make)(const BayesianHead& options);
+  /// Whether a model that is trained on these data may have it.
+  bool (*suits)(const TaskData& data) = [](const TaskData& /*data*/) { return true; };
+};
 
-/// 1 for a point and 0 for padding.
-Var mask_of(const PointVars& points);
+using LikelihoodRow = HeadRow<Likelihood>;
+using TermRow = HeadRow<CovarianceTerm>;
+
+/// A new model takes the first likelihood and all of the terms that suit it. An old one keeps those it names.
+std::vector<const LikelihoodRow*> likelihood_table();
+std::vector<const TermRow*> term_table();
+
+/// These throw for a name that the table lacks.
+LikelihoodPtr make_likelihood(const std::string& name, const BayesianHead& options);
+CovarianceTermPtr make_term(const std::string& name, const BayesianHead& options);
 
 }  // namespace tanml::meta::detail

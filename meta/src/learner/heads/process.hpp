@@ -1,23 +1,35 @@
 #pragma once
 
-#include "learner/heads/head.hpp"
+#include <span>
+#include <string>
+
+#include "tanml/meta/head.hpp"
 
 namespace tanml::meta::detail {
 
-/// A Gaussian process on a task's residuals, conditioned on where its support points lie. With L the
-/// Cholesky factor of their covariance, a query row's correction is `cross`ᵀ `whitened`.
-struct Conditioned {
-  Var whitened;         ///< L⁻¹ times the residuals: (support, columns).
-  Var cross;            ///< L⁻¹ k(support, query)
-  Var variance;         ///< (query, 1): what is left of each row's, noise included.
-  Var log_determinant;  ///< Of L.
+/// A Gaussian process on a task's residuals. Its covariance is the sum of its terms and of noise. The sizes
+/// of the noise and of the terms' kernels vary with the inputs.
+class Process {
+ public:
+  using Terms = std::span<const CovarianceTermPtr>;
+
+  static ParameterSpecs parameter_specs(Terms terms, const HeadSizes& sizes, Random& random);
+
+  Process(Terms terms, const ParameterVars& parameters) : terms_(terms), parameters_(&parameters) {}
+
+  bool has_terms() const { return !terms_.empty(); }
+  TaskPrior::Conditioned condition(const HeadInput& input, const Var& residuals) const;
+
+ private:
+  struct Embedded;
+
+  Var change(const std::string& name, const Activations& rows) const;
+  Var noise(const Activations& rows) const;
+  Embedded embed(const Activations& rows, const Var& mask) const;
+  Var between(const Embedded& a, const Embedded& b) const;
+
+  Terms terms_;
+  const ParameterVars* parameters_;
 };
-
-/// Without `options.process` there is only the noise.
-Parameters initial_process(const BayesianHead& options, const HeadSizes& sizes, Random& random);
-
-/// `residuals` is (support, columns). Those of padding are ignored.
-Conditioned condition(const BayesianHead& options, const ParameterVars& parameters, const HeadInput& input,
-                      const Var& residuals);
 
 }  // namespace tanml::meta::detail

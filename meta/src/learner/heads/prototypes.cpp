@@ -15,16 +15,20 @@ constexpr const char* shares_name = "head.shares";
 
 }  // namespace
 
-Parameters Prototypes::initial(std::size_t count, const HeadSizes& sizes, Random& random) {
+ParameterSpecs Prototypes::parameter_specs(std::size_t count, const HeadSizes& sizes, Random& random) {
   if (count == 1) return {};
   const auto weights = [&](std::size_t rows) {
-    return random.normal_tensor({rows, sizes.outputs * count}, 0.2 / std::sqrt(static_cast<double>(rows)));
+    return ParameterSpec{.start = random.normal_tensor({rows, sizes.outputs * count},
+                                                       0.2 / std::sqrt(static_cast<double>(rows))),
+                         .rate = 0.04,
+                         .shrinks = true,
+                         .on_update = OnUpdate::per_prototype};
   };
-  Parameters parameters{{shares_name, Tensor::full({count}, 0)}};
-  parameters[levels_name] = weights(1);
-  parameters[inputs_name] = weights(sizes.inputs);
-  if (sizes.features > 0) parameters[features_name] = weights(sizes.features);
-  return parameters;
+  ParameterSpecs specs{{shares_name, {.start = Tensor::full({count}, 0), .on_update = OnUpdate::refit}}};
+  specs[levels_name] = weights(1);
+  specs[inputs_name] = weights(sizes.inputs);
+  if (sizes.features > 0) specs[features_name] = weights(sizes.features);
+  return specs;
 }
 
 void Prototypes::grow(std::size_t count, double new_share, Random& random, Parameters& parameters,
@@ -38,11 +42,12 @@ void Prototypes::grow(std::size_t count, double new_share, Random& random, Param
   double total = 0;
   for (std::size_t i = 0; i < old_count; ++i) total += std::exp(old_shares[i]);
 
-  Parameters grown = initial(count, sizes, random);
+  ParameterSpecs grown = parameter_specs(count, sizes, random);
   if (count > old_count)
-    grown[shares_name] =
+    grown[shares_name].start =
         Tensor::full({count}, std::log(total * new_share / static_cast<double>(count - old_count)));
-  for (auto& [name, value] : grown) {
+  for (auto& [name, spec] : grown) {
+    Tensor& value = spec.start;
     const Tensor& old = parameters.at(name);
     Tensor& mask = movable[name] = Tensor::full(value.shape(), 1);
     for (std::size_t i = 0; i < old.size(); ++i) {
@@ -58,7 +63,7 @@ void Prototypes::mute(std::size_t count, Parameters& parameters) {
   std::fill_n(parameters.at(shares_name).values<double>().begin(), count, -1e6);
 }
 
-Var Prototypes::shifts(const Fitted& rows) const {
+Var Prototypes::shifts(const Activations& rows) const {
   const autodiff::Shape shape{rows.initial.shape()[0], rows.initial.shape()[1], count_};
   if (count_ == 1) return rows.x.tape().constant(Tensor::full(shape, 0));
   Var shifts = matmul(rows.x, parameters_->at(inputs_name)) + parameters_->at(levels_name);
@@ -66,10 +71,10 @@ Var Prototypes::shifts(const Fitted& rows) const {
   return reshape(shifts, shape);
 }
 
-Prototypes::Match Prototypes::match(const Var& surprises) const {
-  const Var joint = count_ == 1 ? -surprises : log_softmax(parameters_->at(shares_name), 0) - surprises;
+TaskPrior::Mixture Prototypes::weigh(const Var& losses) const {
+  const Var joint = count_ == 1 ? -losses : log_softmax(parameters_->at(shares_name), 0) - losses;
   const Var evidence = log_sum_exp(joint, 0);
-  return {.weights = exp(joint - evidence), .surprise = -evidence};
+  return {.weights = exp(joint - evidence), .support_loss = -evidence};
 }
 
 Var for_each_prototype(const Var& outputs) {

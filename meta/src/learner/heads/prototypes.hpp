@@ -1,6 +1,6 @@
 #pragma once
 
-#include "learner/heads/head.hpp"
+#include "tanml/meta/head.hpp"
 
 namespace tanml::meta::detail {
 
@@ -8,8 +8,10 @@ namespace tanml::meta::detail {
 /// predictor's output, and a task is like it as far as that change explains the support points.
 class Prototypes {
  public:
+  static constexpr std::size_t most = 256;
+
   /// A single prototype changes nothing, and has no parameters.
-  static Parameters initial(std::size_t count, const HeadSizes& sizes, Random& random);
+  static ParameterSpecs parameter_specs(std::size_t count, const HeadSizes& sizes, Random& random);
   /// Adds prototypes until there are `count`, which together are `new_share` times as likely as the old ones.
   /// Sets the masks so that training moves the shares and the new prototypes, or all if there are no new
   /// ones.
@@ -20,16 +22,9 @@ class Prototypes {
 
   Prototypes(const ParameterVars& parameters, std::size_t count) : parameters_(&parameters), count_(count) {}
 
-  /// What each prototype adds to the outputs: (n, outputs, prototypes).
-  Var shifts(const Fitted& rows) const;
-
-  struct Match {
-    Var weights;   ///< (prototypes), which add up to 1.
-    Var surprise;  ///< −log p(support)
-  };
-
-  /// From −log p(support | prototype) for each of them.
-  Match match(const Var& surprises) const;
+  /// As TaskPrior has them.
+  Var shifts(const Activations& rows) const;
+  TaskPrior::Mixture weigh(const Var& losses) const;
 
  private:
   const ParameterVars* parameters_;

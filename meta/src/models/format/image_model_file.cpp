@@ -1,6 +1,6 @@
 #include "models/format/image_model_file.hpp"
 
-#include "models/setting_text.hpp"
+#include "models/format/spec_file.hpp"
 
 namespace tanml::meta {
 namespace detail {
@@ -10,6 +10,7 @@ constexpr const char* classes_key = "images.classes";
 Safetensors to_safetensors(const ImageModelData& model) {
   Safetensors contents{.tensors = model.parameters};
   write_settings(model.settings, contents);
+  write_spec(model.spec, "", contents);
   contents.metadata[image_channels_key] = to_text(model.channels);
   contents.metadata[classes_key] = encode_list(model.classes);
   return contents;
@@ -22,8 +23,14 @@ ImageModelData to_image_model(const Safetensors& contents) {
                        .classes = decode_list<std::string>(metadata_entry(contents, classes_key)),
                        .parameters = contents.tensors};
   constexpr std::size_t most_channels = 1024;
-  if (!model.settings.ways || model.channels == 0 || model.channels > most_channels)
+  const Settings& settings = model.settings;
+  if (!settings.ways || !settings.shots || settings.ways > most_head_rows || model.channels == 0 ||
+      model.channels > most_channels)
     throw Error("the settings and the channels are not those of a model of images");
+  model.spec = read_spec(contents, "", {.inputs = model.channels, .classes = *settings.ways});
+  if (model.spec.predictor != PredictorKind::convolutional || settings.ways != model.spec.ways ||
+      settings.image_size != model.spec.image_size)
+    throw Error("the spec does not agree with the settings");
   return model;
 }
 

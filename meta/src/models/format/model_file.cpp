@@ -6,15 +6,15 @@
 
 #include "io/file.hpp"
 #include "io/text.hpp"
-#include "models/setting_text.hpp"
+#include "learner/setting_text.hpp"
+#include "models/format/spec_file.hpp"
 #include "table/columns.hpp"
 
-namespace tanml::meta::detail {
+namespace tanml::meta {
+namespace detail {
 namespace {
 
 using Metadata = std::map<std::string, std::string>;
-
-constexpr std::string_view settings_prefix = "settings.";
 
 std::string target_prefix(std::size_t target) { return fmt::format("target{}.", target); }
 std::string profiles_prefix(std::size_t target) { return fmt::format("profiles{}.", target); }
@@ -94,8 +94,9 @@ std::optional<MixedModel> read_mixed(const Safetensors& contents, const Encoding
 }
 
 void write_profiles(const Profiles& profiles, std::size_t target, Safetensors& contents) {
-  add_tensors({{"probes", profiles.probes}, {"tasks", profiles.of_tasks}, {"oddness", profiles.oddness}},
-              profiles_prefix(target), contents);
+  add_tensors(
+      {{"probes", profiles.probes}, {"tasks", profiles.of_tasks}, {"oddness", profiles.outlier_scores}},
+      profiles_prefix(target), contents);
   if (profiles.weights.size() > 0 && profiles.weights != Tensor::full(profiles.weights.shape(), 1))
     contents.tensors[profiles_prefix(target) + "weights"] = profiles.weights;
 }
@@ -107,11 +108,12 @@ Profiles read_profiles(const Safetensors& contents, std::size_t target) {
   return {.probes = tensors["probes"],
           .of_tasks = tensors["tasks"],
           .weights = tensors["weights"],
-          .oddness = tensors["oddness"]};
+          .outlier_scores = tensors["oddness"]};
 }
 
 void write_target(const TargetModel& learned, std::size_t target, Safetensors& contents) {
   const std::string prefix = target_prefix(target);
+  write_spec(learned.spec, prefix, contents);
   write_profiles(learned.profiles, target, contents);
   write_scaling(learned.scaling, prefix, contents.metadata);
   contents.metadata[prefix + "tasks.training"] = encode_list(learned.training_tasks);
@@ -130,6 +132,8 @@ TargetModel read_target(const Safetensors& contents, const Encoding& encoding, s
                       .parameters = tensors_under(prefix, contents),
                       .profiles = read_profiles(contents, target),
                       .mixed = read_mixed(contents, encoding, target)};
+  learned.spec = read_spec(contents, prefix, learned.shape(encoding.time_input()));
+  if (learned.spec.predictor != PredictorKind::mlp) throw Error("the spec is that of a model of images");
   if (const auto unnamed = contents.tensors.find(unnamed_key(target)); unnamed != contents.tensors.end()) {
     const std::span<const double> hashes = unnamed->second.values<double>();
     learned.unnamed_tasks.assign(hashes.begin(), hashes.end());
@@ -140,19 +144,6 @@ TargetModel read_target(const Safetensors& contents, const Encoding& encoding, s
 }
 
 }  // namespace
-
-void write_settings(const Settings& settings, Safetensors& contents) {
-  for (const auto& [name, value] : settings.entries())
-    contents.metadata[std::string(settings_prefix) + name] = value;
-}
-
-Settings read_settings(const Safetensors& contents) {
-  Settings settings;
-  for (const auto& [key, value] : contents.metadata) {
-    if (key.starts_with(settings_prefix)) settings.set(key.substr(settings_prefix.size()), value);
-  }
-  return settings.completed();
-}
 
 void write_encoding(const Encoding& encoding, std::map<std::string, std::string>& metadata) {
   write_columns(encoding.columns, metadata);
@@ -190,7 +181,6 @@ Safetensors to_safetensors(const ModelData& model) {
 ModelData to_model(const Safetensors& contents) {
   if (contents.metadata.contains(image_channels_key)) throw Error("it is a model of images, not of a table");
   ModelData model{.encoding = read_encoding(contents), .settings = read_settings(contents)};
-  if (model.settings.ways) throw Error("the settings are those of a model of images");
   for (std::size_t target = 0; target < model.encoding.columns.targets.size(); ++target) {
     model.targets.push_back(read_target(contents, model.encoding, target));
   }
@@ -205,10 +195,14 @@ void check_model_fits_file(const ModelData& model) {
   }
 }
 
-void write_model(const ModelData& model, const std::filesystem::path& path) {
-  replace_file(path, seal(to_safetensors(model), model_format));
+}  // namespace detail
+
+Model Model::load(const std::filesystem::path& path) {
+  return Model(detail::with_model_file(path, detail::to_model));
 }
 
-ModelData read_model(const std::filesystem::path& path) { return with_model_file(path, to_model); }
+void Model::save(const std::filesystem::path& path) const {
+  detail::replace_file(path, seal(to_safetensors(*data_), detail::model_format));
+}
 
-}  // namespace tanml::meta::detail
+}  // namespace tanml::meta

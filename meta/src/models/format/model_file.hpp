@@ -5,6 +5,7 @@
 
 #include "io/file.hpp"
 #include "io/sealed_file.hpp"
+#include "models/format/migrations.hpp"
 #include "models/tables/model_data.hpp"
 
 namespace tanml::meta::detail {
@@ -19,15 +20,11 @@ template <class Read>
 auto with_model_file(const std::filesystem::path& path, const Read& read) {
   std::ifstream file = open_file(path);
   try {
-    return read(unseal(file, model_format));
+    return read(migrated(unseal(file, model_format)));
   } catch (const Error& error) {
     throw Error(path.string() + ": " + error.what());
   }
 }
-
-void write_settings(const Settings& settings, Safetensors& contents);
-/// They come back completed.
-Settings read_settings(const Safetensors& contents);
 
 /// The part of the metadata that a support vector machine's file has too.
 void write_encoding(const Encoding& encoding, std::map<std::string, std::string>& metadata);
@@ -39,9 +36,5 @@ ModelData to_model(const Safetensors& contents);
 
 /// Throws if the metadata is too large to be saved, which is better found out before training than after.
 void check_model_fits_file(const ModelData& model);
-
-void write_model(const ModelData& model, const std::filesystem::path& path);
-
-ModelData read_model(const std::filesystem::path& path);
 
 }  // namespace tanml::meta::detail

@@ -1,11 +1,10 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>
 
 #include "io/text.hpp"
 #include "learner/parts.hpp"
-#include "models/images/image_learner.hpp"
 #include "models/images/image_model_data.hpp"
 #include "models/images/sampling.hpp"
 #include "tanml/autodiff/ops.hpp"
@@ -18,7 +17,7 @@ using namespace detail;
 /// Appends images to the rows of a predictor's inputs, and returns how many.
 std::size_t append_inputs(const ImageModelData& model, const Tensor& images, const std::string& what,
                           std::vector<float>& x) {
-  const std::size_t size = *model.settings.image_size;
+  const std::size_t size = model.spec.image_size;
   const Tensor smooth = smoothed(images, size, what);
   if (smooth.shape().back() != model.channels)
     throw Error(fmt::format("{} have {} channels, but the model has {}", what, smooth.shape().back(),
@@ -32,11 +31,11 @@ std::size_t append_inputs(const ImageModelData& model, const Tensor& images, con
 }
 
 /// The predictor's outputs for tasks of so many ways. Those beyond the ways are ignored.
-std::size_t outputs_for(const Settings& settings, std::size_t ways) {
-  if (!settings.algorithm) return ways;
-  if (ways <= *settings.ways) return *settings.ways;
+std::size_t outputs_for(const ModelSpec& spec, std::size_t ways) {
+  if (!spec.has_algorithm()) return ways;
+  if (ways <= spec.ways) return spec.ways;
   throw Error(fmt::format("there are {} classes, but the model was trained with an algorithm for {} ways",
-                          ways, *settings.ways));
+                          ways, spec.ways));
 }
 
 void check_support_size(std::size_t images) {
@@ -87,23 +86,23 @@ ImageModel::ImageModel(ImageModelData data)
     : data_(std::make_shared<const ImageModelData>(std::move(data))) {}
 
 Adapter ImageModel::adapter(std::size_t ways, const autodiff::Device& device) const {
-  if (settings().algorithm && ways != *settings().ways)
-    throw Error(
-        fmt::format("ways is {}, but the model's algorithm was trained for {}", ways, *settings().ways));
-  const Learner learner = make_image_learner(settings(), channels(), ways);
+  const ModelSpec& spec = data_->spec;
+  if (spec.has_algorithm() && ways != spec.ways)
+    throw Error(fmt::format("ways is {}, but the model's algorithm was trained for {}", ways, spec.ways));
+  const Learner learner = make_learner(spec, {.inputs = channels(), .classes = ways});
   Parameters all = parameters();
-  if (!settings().algorithm) {
+  if (!spec.has_algorithm()) {
     Random unused(0);
-    all[numbered("theta0", settings().hidden->size())] = learner.predictor->initial_layers(unused).back();
+    all[numbered("theta0", spec.hidden.size())] = learner.predictor->initial_layers(unused).back();
   }
-  return {learner, all, device, *settings().precision};
+  return {learner, all, device, spec.precision};
 }
 
 Tensor ImageModel::predict(std::span<const ImageClass> support, const Tensor& images,
                            const RunOptions& run) const {
   if (support.size() < 2)
     throw Error(fmt::format("the support needs 2 classes or more, but has {}", support.size()));
-  const std::size_t width = *settings().image_size * *settings().image_size * channels();
+  const std::size_t width = data_->spec.image_size * data_->spec.image_size * channels();
   std::vector<float> x;
   std::vector<std::size_t> labels;
   for (std::size_t label = 0; label < support.size(); ++label) {
@@ -114,7 +113,7 @@ Tensor ImageModel::predict(std::span<const ImageClass> support, const Tensor& im
   }
   check_support_size(labels.size());
   const Points known{Tensor({labels.size(), width}, std::exchange(x, {})),
-                     one_hot(labels, outputs_for(settings(), support.size()))};
+                     one_hot(labels, outputs_for(data_->spec, support.size()))};
 
   const std::size_t count = append_inputs(*data_, images, "the images", x);
   Adapter adapted = adapter(known.y.shape()[1], run.device);
@@ -137,7 +136,7 @@ ImageEvaluation ImageModel::evaluate(const ImageEpisodes& episodes, std::size_t 
                                      const RunOptions& run) const {
   const std::size_t ways = episodes.options().ways;
   check_support_size(ways * episodes.options().shots);
-  const std::size_t outputs = outputs_for(settings(), ways);
+  const std::size_t outputs = outputs_for(data_->spec, ways);
   Adapter adapted = adapter(outputs, run.device);
   ImageEvaluation evaluation;
   const ImageEpisodeOptions& shape = episodes.options();

@@ -1,6 +1,6 @@
 #include "models/images/sampling.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,12 +1,12 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
 #include "data/batches.hpp"
 #include "io/sealed_file.hpp"
-#include "models/images/image_learner.hpp"
 #include "models/images/image_model_data.hpp"
 #include "models/job_size.hpp"
+#include "models/recipe.hpp"
 #include "training/checkpoints.hpp"
 
 namespace tanml::meta {
@@ -14,10 +14,15 @@ namespace {
 
 using namespace detail;
 
-std::string checksum_of(const std::vector<ImageClass>& classes) {
+std::string checksum_of_images(const std::vector<ImageClass>& classes) {
   Checksum checksum;
   for (const ImageClass& own : classes) checksum.add(tensor_bytes(own.images));
   return checksum.text();
+}
+
+Settings completed_for_images(Settings settings) {
+  settings.ways = settings.ways.value_or(ImageEpisodeOptions().ways);
+  return settings.completed();
 }
 
 /// The ridge head alone is not tied to a number of ways, and learns more from harder episodes.
@@ -38,8 +43,10 @@ Trainer make_trainer(const ImageEpisodes& episodes, const Settings& settings, co
 
   const ImageEpisodeOptions& shape = episodes.options();
   const std::size_t batch = *settings.batch;
-  const BatchShare share(batch, settings, run.ranks);
-  TrainOptions options = make_image_train_options(settings, run);
+  const BatchShare share(batch, *settings.precision, run.ranks);
+  const ModelSpec spec = resolve_for_images(settings);
+  const DataShape data{.inputs = episodes.channels(), .classes = shape.ways};
+  TrainOptions options = make_train_options(spec, data, run);
   options.ranks = run.ranks;
   options.batches = {
       .shards = share.shards,
@@ -52,15 +59,20 @@ Trainer make_trainer(const ImageEpisodes& episodes, const Settings& settings, co
                                       .support_rows = shape.ways * shape.shots,
                                       .query_rows = shape.ways * shape.queries});
   }
-  return {make_image_learner(settings, episodes.channels(), shape.ways), landmarks, {}, options};
+  return {make_learner(spec, data), landmarks, {}, options};
 }
 
 }  // namespace
 
+ImageTraining make_image_training(const Settings& settings, std::size_t channels) {
+  const ModelSpec spec = resolve_for_images(completed_for_images(settings));
+  const DataShape shape{.inputs = channels, .classes = spec.ways};
+  return {make_learner(spec, shape), make_train_options(spec, shape, {})};
+}
+
 ImageModel ImageModel::train(std::vector<ImageClass> classes, Settings settings, const RunOptions& run) {
-  settings.ways = settings.ways.value_or(ImageEpisodeOptions().ways);
-  settings = settings.completed();
-  Checkpoints checkpoints([&] { return checksum_of(classes); }, settings, run);
+  settings = completed_for_images(std::move(settings));
+  Checkpoints checkpoints([&] { return checksum_of_images(classes); }, settings, run);
   const ImageEpisodeOptions options{.ways = training_ways(classes, settings),
                                     .shots = *settings.shots,
                                     .image_size = *settings.image_size,
@@ -72,7 +84,8 @@ ImageModel ImageModel::train(std::vector<ImageClass> classes, Settings settings,
       make_if_it_fits({.what = fmt::format("training on {} episodes at a time", *settings.batch),
                        .remedy = "use a smaller --batch, --image-size or --hidden"},
                       [&] { return make_trainer(episodes, settings, run); });
-  ImageModelData model{settings, episodes.channels(), episodes.class_names(), checkpoints.train(trainer)};
+  ImageModelData model{settings, resolve_for_images(settings), episodes.channels(), episodes.class_names(),
+                       checkpoints.train(trainer)};
   // Without an algorithm the output layer has no part to play.
   if (!settings.algorithm) model.parameters.erase(fmt::format("theta0.{}", settings.hidden->size()));
   return ImageModel(std::move(model));

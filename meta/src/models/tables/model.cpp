@@ -1,10 +1,9 @@
 #include "tanml/meta/model.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 
-#include "models/format/model_file.hpp"
 #include "models/tables/model_data.hpp"
 
 namespace tanml::meta {
@@ -19,15 +18,12 @@ const detail::TargetModel& target_of(const detail::ModelData& model, std::size_t
 
 Model::Model(detail::ModelData data) : data_(std::make_shared<const detail::ModelData>(std::move(data))) {}
 
-Model Model::load(const std::filesystem::path& path) { return Model(detail::read_model(path)); }
-void Model::save(const std::filesystem::path& path) const { detail::write_model(*data_, path); }
-
 std::vector<Explanation> Model::explain(const Table& table, std::size_t neighbours,
                                         const RunOptions& run) const {
   data_->encoding.note_novelties(table.data(), run.note);
   std::vector<Explanation> explanations;
   for (std::size_t target = 0; target < data_->targets.size(); ++target) {
-    const detail::NumericTable numbers = data_->encoding.apply(table.data(), target);
+    const detail::TaskData numbers = data_->encoding.apply(table.data(), target);
     explanations.push_back(
         {numbers.target_column, detail::explain_tasks(*data_, target, numbers, neighbours, run)});
   }

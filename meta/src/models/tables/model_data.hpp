@@ -7,6 +7,7 @@
 
 #include "data/encoding.hpp"
 #include "data/scaling.hpp"
+#include "models/spec.hpp"
 #include "models/tables/adapter_pool.hpp"
 #include "models/tables/profiles.hpp"
 #include "tanml/meta/mixed_model.hpp"
@@ -16,6 +17,7 @@ namespace tanml::meta::detail {
 
 /// What is learned for one target. Each has its own, since a row may have some targets and lack others.
 struct TargetModel {
+  ModelSpec spec{};
   Scaling scaling;
   /// In the order of the profiles.
   std::vector<std::string> training_tasks;
@@ -26,12 +28,16 @@ struct TargetModel {
   Profiles profiles{};
   /// A baseline, in the table's units.
   std::optional<MixedModel> mixed{};
+
+  DataShape shape(std::optional<std::size_t> time_input) const {
+    return {scaling.inputs(), scaling.classes, time_input};
+  }
 };
 
 /// What a Model holds.
 struct ModelData {
   Encoding encoding;
-  Settings settings;  ///< Completed.
+  Settings settings;  ///< For users to read. Each target's spec decides.
   std::vector<TargetModel> targets{};
   std::unique_ptr<AdapterPool> adapters = std::make_unique<AdapterPool>();
 };

@@ -1,26 +1,27 @@
 #include "models/tables/predict.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
 #include "io/text.hpp"
-#include "models/learner.hpp"
+#include "learner/heads/head.hpp"
 
 namespace tanml::meta {
 namespace detail {
 namespace {
 
 /// One field of the splits' predictions, as a matrix with a row for each of the table's open rows.
-Tensor by_open_row(const TableData& table, std::span<const Split> splits,
+Tensor by_open_row(const TableData& table, const TaskData& data, std::span<const Split> splits,
                    std::span<const Prediction> predictions, Tensor Prediction::*field, std::size_t width) {
   std::vector<double> values(table.open_rows.size() * width, missing);
   for (std::size_t task = 0; task < splits.size(); ++task) {
     const Rows& query = splits[task].query;
+    const std::size_t number = splits[task].task;
     for (std::size_t i = 0; i < query.size(); ++i) {
-      const std::size_t place = table.open_place(query[i]);
+      const std::size_t place = table.open_place(table.tasks[number].rows[query[i] - data.offsets[number]]);
       for (std::size_t j = 0; j < width; ++j)
         values[place * width + j] = (predictions[task].*field)[i * width + j];
     }
@@ -29,7 +30,7 @@ Tensor by_open_row(const TableData& table, std::span<const Split> splits,
 }
 
 /// Throws for a number that overflows. A task with a negative target of its own may be predicted more.
-void keep_in_range(Prediction& prediction, const NumericTable& table, const Split& split,
+void keep_in_range(Prediction& prediction, const TaskData& table, const Split& split,
                    const Scaling& scaling) {
   const auto negative = [&](std::size_t row) { return table.target[row] < 0; };
   const bool stop_at_zero =
@@ -40,15 +41,16 @@ void keep_in_range(Prediction& prediction, const NumericTable& table, const Spli
       if (std::abs(value) <= max_magnitude) continue;
       throw Error(fmt::format(
           "{}: a prediction for task {} overflows: its numbers are far outside the training data's",
-          table.source, in_quotes(split.task)));
+          table.source, in_quotes(table.names[split.task])));
     }
   }
 }
 
 TargetPrediction predict_target(const ModelData& model, std::size_t target, const TableData& table,
                                 const RunOptions& run) {
-  const NumericTable numbers = model.encoding.apply(table, target);
-  const std::vector<Split> splits = split_off_open_rows(numbers);
+  const TaskData numbers = model.encoding.apply(table, target);
+  std::vector<Split> splits = numbers.all_tasks();
+  std::erase_if(splits, [](const Split& split) { return split.query.empty(); });
   const std::vector<Prediction> predictions = predict_splits(model, target, numbers, splits, run.device);
 
   const auto unsupported =
@@ -58,10 +60,11 @@ TargetPrediction predict_target(const ModelData& model, std::size_t target, cons
                          in_quotes(numbers.target_column)));
   }
   const auto gathered = [&](Tensor Prediction::*field) {
-    return by_open_row(table, splits, predictions, field, numbers.outputs());
+    return by_open_row(table, numbers, splits, predictions, field, numbers.outputs());
   };
   Prediction values{.mean = gathered(&Prediction::mean)};
-  if (model.settings.recipe == Recipe::standard && numbers.classes == 0) {
+  const TargetModel& learned = model.targets[target];
+  if (has_intervals(make_learner(learned.spec, learned.shape(numbers.time_input)))) {
     values.lower = gathered(&Prediction::lower);
     values.upper = gathered(&Prediction::upper);
   }
@@ -72,22 +75,27 @@ TargetPrediction predict_target(const ModelData& model, std::size_t target, cons
 
 }  // namespace
 
-std::vector<Prediction> predict_splits(const ModelData& model, std::size_t target, const NumericTable& table,
-                                       std::span<const Split> splits, const autodiff::Device& device) {
+std::vector<Prediction> predict_splits(const ModelData& model, std::size_t target, const TaskData& table,
+                                       std::span<const Split> splits, const autodiff::Device& device,
+                                       const Tensor* probes) {
   const TargetModel& learned = model.targets[target];
-  const bool has_head = model.settings.recipe == Recipe::standard;
+  const bool with_head = learned.spec.head != HeadKind::none;
   std::vector<Split> within_limit(splits.begin(), splits.end());
   for (Split& split : within_limit) {
-    if (has_head) split.support = support_within_limit(table, split);
+    if (with_head) split.support = support_within_limit(table, split);
   }
   std::optional<Adapter> adapter = model.adapters->take({target, device});
   if (!adapter) {
     // A head may factor far larger matrices here than in training, for which float32 has too few digits.
-    adapter.emplace(make_learner(model.settings, table, learned.scaling), learned.parameters, device,
-                    has_head ? autodiff::Precision::float64 : *model.settings.precision);
+    adapter.emplace(make_learner(learned.spec, learned.shape(table.time_input)), learned.parameters, device,
+                    with_head ? autodiff::Precision::float64 : learned.spec.precision);
   }
-  std::vector<Prediction> predictions =
-      adapter->predict(standardised_tasks(table, within_limit, learned.scaling));
+  std::vector<Task> tasks = learned.scaling.tasks(table, within_limit);
+  if (probes != nullptr) {
+    const Tensor x = learned.scaling.apply(*probes);
+    for (Task& task : tasks) task.query = {.x = x};
+  }
+  std::vector<Prediction> predictions = adapter->predict(tasks);
   model.adapters->give_back({target, device}, std::move(*adapter));
   for (std::size_t task = 0; task < splits.size(); ++task) {
     predictions[task] = learned.scaling.restored(std::move(predictions[task]));

@@ -1,12 +1,9 @@
 #include "models/tables/profiles.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
-#include <string_view>
-#include <unordered_map>
 #include <utility>
 
 #include "learner/parts.hpp"
@@ -17,15 +14,16 @@ namespace {
 
 constexpr std::size_t probe_count = 32;
 constexpr std::size_t most_sampled_tasks = 500;
-/// Oddness looks at this many of the nearest tasks, so that one odd training task does not vouch for another.
+/// An outlier score looks at this many of the nearest tasks, so that one odd training task does not vouch for
+/// another.
 constexpr std::size_t crowd = 5;
 
 /// A Latin hypercube of each input's quantiles: it covers the table without copying any of its rows.
-Tensor draw_probes(const NumericTable& table) {
+Tensor draw_probes(const TaskData& table, std::span<const Split> tasks) {
   Random random(0);
   Tensor probes = Tensor::full({probe_count, table.inputs.size()}, 0);
   for (std::size_t input = 0; input < table.inputs.size(); ++input) {
-    std::vector<double> sorted = table.inputs[input];
+    std::vector<double> sorted = table.inputs[input].in(tasks);
     std::sort(sorted.begin(), sorted.end());
     const std::vector<std::size_t> ranks = random.permutation(probe_count);
     for (std::size_t probe = 0; probe < probe_count; ++probe) {
@@ -36,29 +34,14 @@ Tensor draw_probes(const NumericTable& table) {
   return probes;
 }
 
-/// Adds the probes to the table as open rows of no task.
-Rows add_probes(const Tensor& probes, NumericTable& table) {
-  Rows rows(probes.shape().front());
-  std::iota(rows.begin(), rows.end(), table.target.size());
-  for (std::size_t i = 0; i < probes.size(); ++i) table.inputs[i % table.inputs.size()].push_back(probes[i]);
-  table.target.resize(table.target.size() + rows.size(), missing);
-  return rows;
-}
-
-Rows known_rows(const NumericTable& table, const TaskRows& task) {
-  Rows rows = task.rows;
-  std::erase_if(rows, [&](std::size_t row) { return table.is_open(row); });
-  return rows;
-}
-
 /// Of each task's rows when every other row is predicted from the rest, and the reverse.
-std::vector<double> held_out_errors(const ModelData& model, std::size_t target, const NumericTable& table,
-                                    std::span<const TaskRows> tasks, const autodiff::Device& device) {
+std::vector<double> held_out_errors(const ModelData& model, std::size_t target, const TaskData& table,
+                                    std::span<const Split> tasks, const autodiff::Device& device) {
   std::vector<Split> splits;
-  for (const TaskRows& task : tasks) {
-    Split split{.task = task.name};
-    for (std::size_t i = 0; i < task.rows.size(); ++i)
-      (i % 2 == 0 ? split.query : split.support).push_back(task.rows[i]);
+  for (const Split& task : tasks) {
+    Split split{.task = task.task};
+    for (std::size_t i = 0; i < task.support.size(); ++i)
+      (i % 2 == 0 ? split.query : split.support).push_back(task.support[i]);
     splits.push_back(split);
     std::swap(split.support, split.query);
     splits.push_back(split);
@@ -68,25 +51,21 @@ std::vector<double> held_out_errors(const ModelData& model, std::size_t target, 
   for (std::size_t i = 0; i < splits.size(); ++i) {
     const Tensor targets = table.targets(splits[i].query);
     errors[i / 2] += squared_distance(targets.values<double>(), predictions[i].mean.values<double>()) /
-                     static_cast<double>(tasks[i / 2].rows.size());
+                     static_cast<double>(tasks[i / 2].support.size());
   }
   for (double& error : errors) error = std::sqrt(error);
   return errors;
 }
 
 /// (tasks, probes × outputs)
-Tensor profiles_of(const ModelData& model, std::size_t target, NumericTable table, const Tensor& probes,
-                   std::span<const TaskRows> tasks, const autodiff::Device& device) {
-  const Rows probe_rows = add_probes(probes, table);
-  std::vector<Split> splits;
-  for (const TaskRows& task : tasks)
-    splits.push_back({.task = task.name, .support = task.rows, .query = probe_rows});
+Tensor profiles_of(const ModelData& model, std::size_t target, const TaskData& table, const Tensor& probes,
+                   std::span<const Split> tasks, const autodiff::Device& device) {
   std::vector<double> values;
-  for (const Prediction& prediction : predict_splits(model, target, table, splits, device)) {
+  for (const Prediction& prediction : predict_splits(model, target, table, tasks, device, &probes)) {
     const std::span<const double> mean = prediction.mean.values<double>();
     values.insert(values.end(), mean.begin(), mean.end());
   }
-  return {{tasks.size(), probe_rows.size() * table.outputs()}, std::move(values)};
+  return {{tasks.size(), probes.shape()[0] * table.outputs()}, std::move(values)};
 }
 
 std::span<const double> row_of(const Tensor& matrix, std::size_t row) {
@@ -118,7 +97,7 @@ std::vector<Neighbour> nearest_tasks(const std::string& task, std::span<const do
 }
 
 /// A task is odd if it adapts to something unlike the training tasks, or if the model cannot follow it.
-double oddness_of(std::span<const Neighbour> nearest, double held_out_error) {
+double outlier_score(std::span<const Neighbour> nearest, double held_out_error) {
   nearest = nearest.first(std::min(crowd, nearest.size()));
   double squares = 0;
   for (const Neighbour& neighbour : nearest) {
@@ -137,23 +116,18 @@ void Profiles::check(std::size_t inputs, std::size_t outputs, std::size_t tasks)
   };
   const auto counts_tasks = [](double weight) { return weight >= 1 && weight <= 1e12; };
   if (is(probes, {probe_count, inputs}) && is(of_tasks, {tasks, probe_count * outputs}) &&
-      is(oddness, {std::max<std::size_t>(oddness.size(), 1)}) && is(weights, {tasks}) && tasks > 0 &&
+      is(outlier_scores, {std::max<std::size_t>(outlier_scores.size(), 1)}) && is(weights, {tasks}) &&
+      tasks > 0 &&
       std::all_of(weights.values<double>().begin(), weights.values<double>().end(), counts_tasks)) {
     return;
   }
   throw Error("the profiles do not fit the tasks and the columns");
 }
 
-Profiles learn_profiles(const ModelData& model, std::size_t target, const NumericTable& table,
+Profiles learn_profiles(const ModelData& model, std::size_t target, const TaskData& table,
                         const autodiff::Device& device) {
-  std::unordered_map<std::string_view, const TaskRows*> by_name;
-  for (const TaskRows& task : table.tasks) by_name[task.name] = &task;
-  const std::vector<std::string> names = profiled_tasks(model.targets[target]);
-  std::vector<TaskRows> tasks;
-  tasks.reserve(names.size());
-  for (const std::string& name : names) tasks.push_back({name, known_rows(table, *by_name.at(name))});
-
-  Profiles profiles{.probes = draw_probes(table)};
+  const std::vector<Split> tasks = table.all_tasks();
+  Profiles profiles{.probes = draw_probes(table, tasks)};
   profiles.of_tasks = profiles_of(model, target, table, profiles.probes, tasks, device);
   const TargetModel& learned = model.targets[target];
   const std::size_t named = learned.training_tasks.size();
@@ -163,20 +137,21 @@ Profiles learn_profiles(const ModelData& model, std::size_t target, const Numeri
 
   std::vector<std::size_t> places = Random(0).permutation(tasks.size());
   places.resize(std::min(places.size(), most_sampled_tasks));
-  std::vector<TaskRows> sample;
+  std::vector<Split> sample;
   sample.reserve(places.size());
   for (const std::size_t place : places) sample.push_back(tasks[place]);
-  std::vector<double> oddness = held_out_errors(model, target, table, sample, device);
+  std::vector<double> scores = held_out_errors(model, target, table, sample, device);
   for (std::size_t i = 0; i < sample.size(); ++i) {
     const std::span<const double> profile = row_of(profiles.of_tasks, places[i]);
-    oddness[i] = oddness_of(nearest_tasks(sample[i].name, profile, profiles, names, crowd), oddness[i]);
+    scores[i] = outlier_score(nearest_tasks(table.names[places[i]], profile, profiles, table.names, crowd),
+                              scores[i]);
   }
-  std::sort(oddness.begin(), oddness.end());
-  profiles.oddness = Tensor({sample.size()}, std::move(oddness));
+  std::sort(scores.begin(), scores.end());
+  profiles.outlier_scores = Tensor({sample.size()}, std::move(scores));
   return profiles;
 }
 
-void add_profiles(ModelData& model, std::size_t target, const NumericTable& table, double weight,
+void add_profiles(ModelData& model, std::size_t target, const TaskData& table, double weight,
                   const autodiff::Device& device) {
   TargetModel& learned = model.targets[target];
   const auto insert = [&](Tensor& all, const Tensor& added) {
@@ -185,38 +160,37 @@ void add_profiles(ModelData& model, std::size_t target, const NumericTable& tabl
     std::vector<double> values(all.values<double>().begin(), all.values<double>().end());
     values.insert(values.begin() + static_cast<std::ptrdiff_t>(place), added.values<double>().begin(),
                   added.values<double>().end());
-    shape[0] += table.tasks.size();
+    shape[0] += table.task_count();
     all = Tensor(shape, std::move(values));
   };
   insert(learned.profiles.of_tasks,
-         profiles_of(model, target, table, learned.profiles.probes, table.tasks, device));
-  insert(learned.profiles.weights, Tensor::full({table.tasks.size()}, weight));
-  for (const TaskRows& task : table.tasks) learned.training_tasks.push_back(task.name);
+         profiles_of(model, target, table, learned.profiles.probes, table.all_tasks(), device));
+  insert(learned.profiles.weights, Tensor::full({table.task_count()}, weight));
+  learned.training_tasks.insert(learned.training_tasks.end(), table.names.begin(), table.names.end());
 }
 
-std::vector<TaskExplanation> explain_tasks(const ModelData& model, std::size_t target,
-                                           const NumericTable& table, std::size_t neighbours,
-                                           const RunOptions& run) {
-  const std::vector<TaskRows> tasks = tasks_to_halve(table, run);
+std::vector<TaskExplanation> explain_tasks(const ModelData& model, std::size_t target, const TaskData& table,
+                                           std::size_t neighbours, const RunOptions& run) {
+  const std::vector<Split> tasks = tasks_to_halve(table, run.note);
   const Profiles& known = model.targets[target].profiles;
   const Tensor profiles = profiles_of(model, target, table, known.probes, tasks, run.device);
   const std::vector<double> errors = held_out_errors(model, target, table, tasks, run.device);
 
   const std::vector<std::string> names = profiled_tasks(model.targets[target]);
-  const std::span<const double> usual = known.oddness.values<double>();
+  const std::span<const double> usual = known.outlier_scores.values<double>();
   const double median = usual[usual.size() / 2];
   std::vector<TaskExplanation> explanations;
   for (std::size_t i = 0; i < tasks.size(); ++i) {
-    std::vector<Neighbour> nearest =
-        nearest_tasks(tasks[i].name, row_of(profiles, i), known, names, std::max(neighbours, crowd));
-    const double oddness = oddness_of(nearest, errors[i]);
-    const auto less_odd = std::lower_bound(usual.begin(), usual.end(), oddness) - usual.begin();
+    std::vector<Neighbour> nearest = nearest_tasks(table.names[tasks[i].task], row_of(profiles, i), known,
+                                                   names, std::max(neighbours, crowd));
+    const double score = outlier_score(nearest, errors[i]);
+    const auto lower = std::lower_bound(usual.begin(), usual.end(), score) - usual.begin();
     nearest.resize(std::min(neighbours, nearest.size()));
     explanations.push_back(
-        {.name = tasks[i].name,
-         .rows = tasks[i].rows.size(),
-         .outlier_score = median > 0 ? oddness / median : oddness,
-         .percentile = 100 * static_cast<double>(less_odd) / static_cast<double>(usual.size()),
+        {.name = table.names[tasks[i].task],
+         .rows = tasks[i].support.size(),
+         .outlier_score = median > 0 ? score / median : score,
+         .percentile = 100 * static_cast<double>(lower) / static_cast<double>(usual.size()),
          .nearest = std::move(nearest)});
   }
   return explanations;

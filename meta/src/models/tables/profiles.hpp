@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "data/numeric_table.hpp"
+#include "data/task_data.hpp"
 #include "tanml/meta/model.hpp"
 
 namespace tanml::meta::detail {
@@ -19,24 +19,23 @@ struct Profiles {
   Tensor of_tasks{};  ///< (tasks, probes × outputs): the training tasks, and then the validation tasks.
   /// (tasks): how many tasks each stands for, itself included.
   Tensor weights{};
-  /// The oddness of a sample of those tasks, sorted.
-  Tensor oddness{};
+  /// The outlier scores of a sample of those tasks, sorted, before they are divided by their median.
+  Tensor outlier_scores{};
 
   /// Throws unless the shapes are these.
   void check(std::size_t inputs, std::size_t outputs, std::size_t tasks) const;
 };
 
-/// For a target that has just been trained on this table.
-Profiles learn_profiles(const ModelData& model, std::size_t target, const NumericTable& table,
+/// For a target that has just been trained on these tasks: the named ones, and then the validation tasks.
+Profiles learn_profiles(const ModelData& model, std::size_t target, const TaskData& table,
                         const autodiff::Device& device);
 
 /// Names and profiles all of the table's tasks as further training tasks of a target that has been updated.
 /// Each stands for `weight` tasks.
-void add_profiles(ModelData& model, std::size_t target, const NumericTable& table, double weight,
+void add_profiles(ModelData& model, std::size_t target, const TaskData& table, double weight,
                   const autodiff::Device& device);
 
-std::vector<TaskExplanation> explain_tasks(const ModelData& model, std::size_t target,
-                                           const NumericTable& table, std::size_t neighbours,
-                                           const RunOptions& run);
+std::vector<TaskExplanation> explain_tasks(const ModelData& model, std::size_t target, const TaskData& table,
+                                           std::size_t neighbours, const RunOptions& run);
 
 }  // namespace tanml::meta::detail

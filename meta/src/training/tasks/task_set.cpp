@@ -1,6 +1,6 @@
 #include "training/tasks/task_set.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>
@@ -117,7 +117,7 @@ std::vector<TaskSet::Group> TaskSet::read(const autodiff::Tape& tape) const {
     groups.push_back({.support = stored.support.read(tape, axis),
                       .query = stored.query.read(tape, axis),
                       .weight = of_slots(stored, &Batches::Slot::weight, tape, axis),
-                      .standing = {own_row, unstack_tasks(positions, axis)},
+                      .placement = {own_row, unstack_tasks(positions, axis)},
                       .place = tape.input(stored.places_name, {}, axis)});
   }
   return groups;

@@ -23,7 +23,7 @@ class TaskSet {
     /// What each task's loss counts for.
     Var weight;
     /// If the set's own tasks are the references.
-    Standing standing;
+    Placement placement;
     /// If others are: what `write_places` gave.
     Var place;
   };

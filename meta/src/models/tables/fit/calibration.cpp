@@ -29,14 +29,15 @@ double factor_for(double share, std::span<const Task> tasks, const std::vector<P
 
 void calibrate_intervals(const Learner& learner, std::span<const Task> training, Parameters& parameters,
                          const autodiff::Device& device) {
-  if (!has_intervals(learner)) return;
+  if (!has_intervals(learner) || !parameters.contains(interval_width_name)) return;
   // The fewer the tasks, the more they flatter the model that was fitted to them.
   const double share = std::min(0.9 + 0.25 / std::sqrt(static_cast<double>(training.size())), 0.95);
   // The width is set before the warp is undone, so a second pass mends what the first misses.
   for (int pass = 0; pass < 2; ++pass) {
     Adapter adapter(learner, parameters, device, autodiff::Precision::float64);
-    scale_intervals(parameters,
-                    std::clamp(factor_for(share, training, adapter.predict(training)), 0.5, 1.25));
+    const double factor = std::clamp(factor_for(share, training, adapter.predict(training)), 0.5, 1.25);
+    Tensor& log_width = parameters.at(interval_width_name);
+    log_width = Tensor::full({}, log_width.item() + std::log(factor), log_width.precision());
   }
 }
 

@@ -1,6 +1,6 @@
 #include "models/tables/fit/misfits.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -12,10 +12,10 @@
 
 namespace tanml::meta::detail {
 
-std::vector<Split> worst_fitted(const ModelData& model, std::size_t target, const NumericTable& table,
+std::vector<Split> worst_fitted(const ModelData& model, std::size_t target, const TaskData& table,
                                 std::span<const Split> tasks, std::size_t most,
                                 const autodiff::Device& device) {
-  const std::span<const double> usual = model.targets[target].profiles.oddness.values<double>();
+  const std::span<const double> usual = model.targets[target].profiles.outlier_scores.values<double>();
   const std::vector<Prediction> predictions = predict_splits(model, target, table, tasks, device);
   std::vector<std::pair<double, std::size_t>> errors;
   std::size_t odd = 0;
@@ -35,7 +35,7 @@ std::vector<Split> worst_fitted(const ModelData& model, std::size_t target, cons
   return worst;
 }
 
-void warn_of_misfit(const ModelData& model, std::size_t target, const NumericTable& table,
+void warn_of_misfit(const ModelData& model, std::size_t target, const TaskData& table,
                     std::span<const Split> tasks, const RunOptions& run) {
   const std::vector<Prediction> predictions = predict_splits(model, target, table, tasks, run.device);
   double rows = 0;

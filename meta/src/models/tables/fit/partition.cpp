@@ -1,6 +1,6 @@
 #include "models/tables/fit/partition.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -22,20 +22,21 @@ std::size_t count_validation_tasks(double share, std::size_t tasks) {
 
 }  // namespace
 
-Partition partition_tasks(const NumericTable& table, const Settings& settings, const RunOptions& run) {
+Partition partition_tasks(const TaskData& table, const ModelSpec& spec, double validation,
+                          const NoteCallback& note) {
   // Far from the trainer's streams, so that the split is independent of the starting values.
   constexpr std::uint64_t split_stream = std::uint64_t{1} << 32;
-  Random random(*settings.seed, split_stream);
-  std::vector<TaskRows> tasks = tasks_to_halve(table, run);
-  const std::size_t held_out = count_validation_tasks(*settings.validation, tasks.size());
+  Random random(spec.seed, split_stream);
+  std::vector<Split> tasks = tasks_to_halve(table, note);
+  const std::size_t held_out = count_validation_tasks(validation, tasks.size());
   const std::vector<std::size_t> ranks = random.permutation(tasks.size());
   Partition partition;
   partition.training.reserve(tasks.size() - held_out);
   for (std::size_t i = 0; i < tasks.size(); ++i) {
-    const TaskRows task = std::move(tasks[i]);
+    const Split task = std::move(tasks[i]);
     if (ranks[i] < held_out) {
       partition.validation.push_back(halve_as_in_use(table, task, random));
-    } else if (settings.recipe == Recipe::standard) {
+    } else if (spec.halves_in_order) {
       partition.training.push_back(halve_as_in_use(table, task, random));
     } else {
       partition.training.push_back(halve_at_random(task, random));
@@ -51,43 +52,26 @@ void shuffle(std::vector<Split>& tasks, std::uint64_t seed) {
     std::swap(tasks[left - 1], tasks[random.below(left)]);
 }
 
-Rows all_rows(std::span<const Split> splits) {
-  Rows rows;
-  for (const Split& split : splits) {
-    rows.insert(rows.end(), split.support.begin(), split.support.end());
-    rows.insert(rows.end(), split.query.begin(), split.query.end());
-  }
-  return rows;
-}
-
-std::vector<std::string> task_names(std::span<const Split> splits) {
-  std::vector<std::string> names(splits.size());
-  std::transform(splits.begin(), splits.end(), names.begin(), [](const Split& split) { return split.task; });
+std::vector<std::string> task_names(const TaskData& table, std::span<const Split> splits) {
+  std::vector<std::string> names;
+  for (const Split& split : splits) names.push_back(table.names[split.task]);
   return names;
 }
 
-NumericTable select_tasks(const NumericTable& table, const Partition& tasks) {
-  NumericTable selected{.source = table.source,
-                        .task_column = table.task_column,
-                        .target_column = table.target_column,
-                        .inputs = std::vector<std::vector<double>>(table.inputs.size()),
-                        .classes = table.classes,
-                        .time_input = table.time_input,
-                        .weekly = table.weekly};
-  for (const std::vector<Split>* splits : {&tasks.training, &tasks.validation}) {
-    for (const Split& split : *splits) {
-      Rows& rows = selected.tasks.emplace_back(TaskRows{split.task, all_rows({&split, 1})}).rows;
-      std::sort(rows.begin(), rows.end());
-      for (std::uint32_t& row : rows) {
-        for (std::size_t i = 0; i < table.inputs.size(); ++i)
-          selected.inputs[i].push_back(table.inputs[i][row]);
-        if (!table.time.empty()) selected.time.push_back(table.time[row]);
-        selected.target.push_back(table.target[row]);
-        row = static_cast<std::uint32_t>(selected.target.size() - 1);
-      }
-    }
+bool has_negative_target(const TaskData& table, std::span<const Split> splits) {
+  return std::any_of(splits.begin(), splits.end(), [&](const Split& split) {
+    const Rows rows = split.rows();
+    return std::any_of(rows.begin(), rows.end(), [&](std::size_t row) { return table.target[row] < 0; });
+  });
+}
+
+TaskData select_whole_tasks(const TaskData& table, std::span<const Split> splits) {
+  std::vector<Split> whole;
+  for (const Split& split : splits) {
+    Rows& rows = whole.emplace_back(Split{.task = split.task, .support = split.rows()}).support;
+    std::sort(rows.begin(), rows.end());
   }
-  return selected;
+  return table.select(whole);
 }
 
 }  // namespace tanml::meta::detail

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "data/split.hpp"
+#include "models/spec.hpp"
 
 namespace tanml::meta::detail {
 
@@ -13,16 +14,17 @@ struct Partition {
   std::vector<Split> validation;
 };
 
-/// Holds out the validation tasks, and halves every task as the recipe does.
-Partition partition_tasks(const NumericTable& table, const Settings& settings, const RunOptions& run);
+/// Holds out a share of the tasks for validation, and halves every task as the spec says.
+Partition partition_tasks(const TaskData& table, const ModelSpec& spec, double validation,
+                          const NoteCallback& note);
 
 /// The first of them are then a fair sample.
 void shuffle(std::vector<Split>& tasks, std::uint64_t seed);
 
-Rows all_rows(std::span<const Split> splits);
-std::vector<std::string> task_names(std::span<const Split> splits);
+std::vector<std::string> task_names(const TaskData& table, std::span<const Split> splits);
+bool has_negative_target(const TaskData& table, std::span<const Split> splits);
 
-/// A table of these tasks alone.
-NumericTable select_tasks(const NumericTable& table, const Partition& tasks);
+/// These tasks alone, with their rows in the table's order.
+TaskData select_whole_tasks(const TaskData& table, std::span<const Split> splits);
 
 }  // namespace tanml::meta::detail

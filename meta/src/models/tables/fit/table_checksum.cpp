@@ -1,7 +1,7 @@
 #include "models/tables/fit/table_checksum.hpp"
 
 #include "io/sealed_file.hpp"
-#include "models/setting_text.hpp"
+#include "learner/setting_text.hpp"
 #include "table/columns.hpp"
 
 namespace tanml::meta::detail {

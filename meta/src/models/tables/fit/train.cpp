@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>
@@ -8,7 +8,7 @@
 #include "models/format/model_file.hpp"
 #include "models/job_size.hpp"
 #include "models/landmarks.hpp"
-#include "models/learner.hpp"
+#include "models/recipe.hpp"
 #include "models/tables/fit/calibration.hpp"
 #include "models/tables/fit/partition.hpp"
 #include "models/tables/fit/table_checksum.hpp"
@@ -20,13 +20,11 @@ namespace detail {
 namespace {
 
 /// On the validation tasks too, since it has no other use for them.
-std::optional<MixedModel> fit_mixed_model(const NumericTable& table, const Partition& partition) {
+std::optional<MixedModel> fit_mixed_model(const TaskData& table, std::span<const Split> splits) {
   constexpr std::size_t most_inputs = 200;
   if (table.classes > 0 || table.inputs.size() > most_inputs) return std::nullopt;
   std::vector<Points> tasks;
-  for (const std::vector<Split>* splits : {&partition.training, &partition.validation}) {
-    for (const Split& split : *splits) tasks.push_back(table.points(all_rows({&split, 1})));
-  }
+  for (const Split& split : splits) tasks.push_back(table.points(split.task, split.rows()));
   return MixedModel::fit(tasks, table.time_input);
 }
 
@@ -36,23 +34,24 @@ struct Job {
   TrainOptions options;
   JobSize size;
   /// The named tasks, as a table and in halves.
-  NumericTable table{};
+  TaskData table{};
   std::vector<Task> training{};
   std::vector<Task> validation{};
   std::vector<Task> landmarks{};
 };
 
 /// Gives the job its landmarks. `tasks` are in random order, unless all are taken.
-LandmarkPlaces add_landmarks(const NumericTable& table, std::span<const Split> tasks,
-                             const Settings& settings, const Scaling& scaling, Job& job) {
+LandmarkPlaces pick_landmarks(const TaskData& table, std::span<const Split> tasks, const TargetModel& target,
+                              Job& job) {
   constexpr std::size_t most_candidates = 16'384;
-  if (!settings.landmarks) return {};
-  const std::size_t count = *settings.landmarks == 0 ? tasks.size() : *settings.landmarks;
-  std::vector<Task> candidates = standardised_tasks(
-      table, tasks.first(std::min(tasks.size(), std::max(count, most_candidates))), scaling);
+  const std::optional<std::size_t> wanted = target.spec.landmarks();
+  if (!wanted) return {};
+  const std::size_t count = *wanted == 0 ? tasks.size() : *wanted;
+  std::vector<Task> candidates =
+      target.scaling.tasks(table, tasks.first(std::min(tasks.size(), std::max(count, most_candidates))));
   LandmarkPlaces places;
   for (const std::size_t task :
-       choose_landmarks(job.learner, candidates, count, *settings.seed, job.options.device)) {
+       choose_landmarks(job.learner, candidates, count, target.spec.seed, job.options.device)) {
     places[task] = job.landmarks.size();
     job.landmarks.push_back(std::move(candidates[task]));
   }
@@ -60,38 +59,40 @@ LandmarkPlaces add_landmarks(const NumericTable& table, std::span<const Split> t
 }
 
 /// Adds the target to the model, with all that does not come from training.
-Job prepare_target(const NumericTable& table, const RunOptions& run, ModelData& model) {
+Job prepare_target(const TaskData& table, const RunOptions& run, ModelData& model) {
   const Settings& settings = model.settings;
-  Partition partition = partition_tasks(table, settings, run);
+  const ModelSpec spec = resolve_for_table(settings, table);
+  Partition partition = partition_tasks(table, spec, *settings.validation, run.note);
   std::vector<Split>& tasks = partition.training;
   std::optional<std::size_t> batch = batch_size(settings, tasks.size());
-  if (batch) shuffle(tasks, *settings.seed);
+  if (batch) shuffle(tasks, spec.seed);
   const std::span<const Split> named =
       std::span(tasks).first(batch ? std::min(tasks.size(), most_named_tasks) : tasks.size());
-  // The paper's objective is the same in batches, so the ranks can share even a full one. They decide nothing
-  // else, since a checkpoint must suit any number of them.
-  if (!batch && settings.recipe == Recipe::paper && run.ranks.count > 1) batch = tasks.size();
+  // The ranks decide nothing else, since a checkpoint must suit any number of them.
+  if (!batch && full_batch_is_exact(settings) && run.ranks.count > 1) batch = tasks.size();
 
-  TargetModel& target =
-      model.targets.emplace_back(TargetModel{.scaling = Scaling::fit(table, all_rows(named), settings),
-                                             .training_tasks = task_names(named),
-                                             .validation_tasks = task_names(partition.validation)});
-  for (const Split& split : std::span(tasks).subspan(named.size())) {
-    target.unnamed_tasks.push_back(hash_of_name(split.task));
-    for (const std::size_t row : all_rows({&split, 1}))
-      target.scaling.never_negative &= table.target[row] >= 0;
-  }
+  TargetModel& target = model.targets.emplace_back(
+      TargetModel{.spec = spec,
+                  .scaling = Scaling::fit(table, named, settings.has(Part::log_inputs)),
+                  .training_tasks = task_names(table, named),
+                  .validation_tasks = task_names(table, partition.validation)});
+  target.scaling.never_negative =
+      stops_at_zero(settings) && table.classes == 0 && !has_negative_target(table, tasks);
+  for (const Split& split : std::span(tasks).subspan(named.size()))
+    target.unnamed_tasks.push_back(hash_of_name(table.names[split.task]));
   check_model_fits_file(model);
+  const JobSize size = size_of_job(table, spec, batch.has_value());
+  check_fits(size);
 
-  Job job{.learner = make_learner(settings, table, target.scaling),
-          .options = make_table_train_options(settings, table, run),
-          .size = size_of_job(table, settings, batch.has_value()),
-          .training = standardised_tasks(table, named, target.scaling),
-          .validation = standardised_tasks(table, partition.validation, target.scaling)};
-  check_fits(job.size);
-  const Partition sample{{named.begin(), named.end()}, partition.validation};
-  job.table = select_tasks(table, sample);
+  std::vector<Split> sample(named.begin(), named.end());
+  sample.insert(sample.end(), partition.validation.begin(), partition.validation.end());
   target.mixed = fit_mixed_model(table, sample);
+  Job job{.learner = make_learner(spec, target.shape(table.time_input)),
+          .options = make_train_options(spec, target.shape(table.time_input), run),
+          .size = size,
+          .table = select_whole_tasks(table, sample),
+          .training = target.scaling.tasks(table, named),
+          .validation = target.scaling.tasks(table, partition.validation)};
   if (!batch) {
     if (run.ranks.count > 1)
       run.note("There are too few tasks to share among the ranks, unless --batch is smaller.");
@@ -99,9 +100,9 @@ Job prepare_target(const NumericTable& table, const RunOptions& run, ModelData& 
   }
 
   job.options.ranks = run.ranks;
-  const LandmarkPlaces landmarks = add_landmarks(table, tasks, settings, target.scaling, job);
+  const LandmarkPlaces landmarks = pick_landmarks(table, tasks, target, job);
   job.options.batches = deal_into_batches(table, tasks, landmarks, target.scaling,
-                                          {*batch, settings, run.ranks}, *settings.seed);
+                                          {*batch, spec.precision, run.ranks}, spec.seed);
   run.note(fmt::format("Training on {} in batches of {}{}.", counted(tasks.size(), "task"), *batch,
                        job.landmarks.empty() ? "" : ", with " + counted(job.landmarks.size(), "landmark")));
   return job;
@@ -126,14 +127,16 @@ Model Model::train(Table table, const Settings& settings, const RunOptions& run)
   Settings completed = settings.completed();
   if (completed.ways) throw Error("ways and shots apply to images, not to a table");
   std::optional<Table> held(std::move(table));
-  if (!settings.iterations)
-    completed.iterations =
-        std::max(*completed.iterations, iterations_of_a_pass(completed, held->data().tasks.size()));
+  const std::size_t tasks = held->data().tasks.size();
+  if (const std::optional<std::size_t> batch = batch_size(completed, tasks); batch && !settings.iterations) {
+    const std::size_t one_pass = (tasks + *batch - 1) / *batch;
+    completed.iterations = std::clamp(one_pass, *completed.iterations, TrainOptions::most_iterations);
+  }
   ModelData model{.encoding = Encoding::fit(held->data(), run.note), .settings = completed};
   Checkpoints checkpoints([&] { return table_checksum(held->data()); }, completed, run);
   for (std::size_t left = model.encoding.columns.targets.size(); left > 0; --left) {
     const auto numbers = [&] {
-      NumericTable result = model.encoding.apply(held->data(), model.targets.size());
+      TaskData result = model.encoding.apply(held->data(), model.targets.size());
       if (left == 1) held.reset();
       return result;
     };

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -12,7 +12,7 @@
 #include "models/format/model_file.hpp"
 #include "models/job_size.hpp"
 #include "models/landmarks.hpp"
-#include "models/learner.hpp"
+#include "models/recipe.hpp"
 #include "models/tables/fit/misfits.hpp"
 #include "models/tables/fit/partition.hpp"
 #include "models/tables/fit/rehearsal.hpp"
@@ -24,16 +24,23 @@ namespace tanml::meta {
 namespace detail {
 namespace {
 
-constexpr std::size_t most_slots = 256;
-constexpr std::size_t new_prototypes = 4;
+constexpr std::size_t most_update_slots = 256;
 
-/// The descriptors of the tasks that have a ψ.
-Descriptors landmarks_of(const Parameters& parameters) {
+std::size_t grown_prototypes(std::size_t old, const UpdateOptions& update) {
+  constexpr std::size_t most_added = 4;
+  return old > 1 ? std::max(old, std::min(old + most_added, update.most_prototypes)) : old;
+}
+
+/// The descriptors of the tasks that have a row of the parameters of landmarks.
+Descriptors landmarks_of(const Parameters& parameters, const ParameterSpecs& specs) {
   const Descriptors all = rows_of_references(parameters);
   if (all.empty()) return {};
+  std::size_t count = all.size();
+  for (const auto& [name, spec] : specs) {
+    if (spec.on_update == OnUpdate::per_landmark) count = parameters.at(name).shape().at(0);
+  }
   Descriptors landmarks;
-  for (const std::size_t task : evenly_spaced(parameters.at(numbered("psi", 0)).shape().front(), all.size()))
-    landmarks.push_back(all[task]);
+  for (const std::size_t task : evenly_spaced(count, all.size())) landmarks.push_back(all[task]);
   return landmarks;
 }
 
@@ -44,57 +51,47 @@ Tensor lengthened(const Tensor& old, std::size_t rows, double value) {
   return result;
 }
 
-/// Rehearsed tasks have no noise and only the curves that the model knows, so they would mislead the default
-/// recipe's covariance and features.
-bool learns_in_place(const std::string& name, const Settings& settings) {
-  if (settings.recipe == Recipe::paper) return true;
-  for (const std::size_t layer : *settings.frozen) {
-    if (name == numbered("theta0", layer)) return false;
-  }
-  const std::string_view group = group_of(name);
-  return group != "head" && group != "effects" && group != "relevance";
-}
-
 /// Where training starts, and what it may change.
-void start_from(const TargetModel& old, const Settings& settings, std::size_t landmarks, double new_share,
-                TrainOptions& options) {
-  const bool has_prototypes = settings.prototypes > 1U;
+void start_from(const Parameters& old, const ParameterSpecs& specs, const ModelSpec& model,
+                std::size_t landmarks, double new_share, TrainOptions& options) {
+  const bool has_prototypes = model.prototypes > 1;
   // Else there are no descriptors to keep valid, and nothing is added that could learn.
   const bool grows = landmarks > 0 || has_prototypes;
-  for (const auto& [name, value] : old.parameters) {
-    if (group_of(name) == reference_group) continue;
+  for (const auto& [name, spec] : specs) {
+    const Tensor& value = old.at(name);
     options.initial[name] = value;
-    if (grows || !learns_in_place(name, settings)) options.movable[name] = Tensor::full(value.shape(), 0);
-    if (group_of(name) != "psi") continue;
-    options.initial[name] = lengthened(value, landmarks, 0);
-    // The paper's θ is a plain sum over the landmarks, so the old ψ must make up for the new.
-    const bool old_ones_move = settings.recipe == Recipe::paper || !has_prototypes;
-    options.movable[name] = lengthened(Tensor::full(value.shape(), old_ones_move ? 1 : 0), landmarks, 1);
+    if (spec.on_update == OnUpdate::per_landmark) {
+      options.initial[name] = lengthened(value, landmarks, 0);
+      // Without prototypes, the old rows must make up for the new: the paper's θ is a plain sum over them.
+      options.movable[name] = lengthened(Tensor::full(value.shape(), has_prototypes ? 0 : 1), landmarks, 1);
+    } else if (spec.on_update != OnUpdate::per_prototype) {
+      if (grows || spec.on_update == OnUpdate::hold) options.movable[name] = Tensor::full(value.shape(), 0);
+      options.uncertain.erase(name);
+    }
   }
-  if (has_prototypes) {
-    Random random(*settings.seed);
-    Prototypes::grow(*settings.prototypes, new_share, random, options.initial, options.movable);
-  }
-  std::erase_if(options.uncertain, [](const auto& group) { return group != "psi" && group != "prototypes"; });
+  Random random(model.seed);
+  if (has_prototypes) Prototypes::grow(model.prototypes, new_share, random, options.initial, options.movable);
 }
 
 /// For a short run on the worst fitted tasks alone, which places the new prototypes. Left at random, they
 /// would lose every task to some old one that is nearer, and never learn.
-TrainOptions placing_prototypes(std::size_t old_prototypes, Batches worst, TrainOptions options) {
+TrainOptions placing_prototypes(std::size_t old_prototypes, const ParameterSpecs& specs, Batches worst,
+                                TrainOptions options) {
   constexpr std::size_t most_iterations = 200;
   options.iterations = std::min(options.iterations, most_iterations);
   options.batches = std::move(worst);
   for (auto& [name, mask] : options.movable) {
-    if (group_of(name) != "prototypes") mask = Tensor::full(mask.shape(), 0);
+    if (specs.at(name).on_update != OnUpdate::per_prototype) mask = Tensor::full(mask.shape(), 0);
   }
   Prototypes::mute(old_prototypes, options.initial);
   return options;
 }
 
-void warn_of_known_names(const TargetModel& old, std::span<const Split> tasks, const NoteCallback& note) {
+void warn_of_known_names(const TargetModel& old, const TaskData& table, std::span<const Split> tasks,
+                         const NoteCallback& note) {
   const SeenTasks seen(old);
-  const auto known = std::count_if(tasks.begin(), tasks.end(),
-                                   [&](const Split& split) { return seen.contains(split.task); });
+  const auto known = std::count_if(
+      tasks.begin(), tasks.end(), [&](const Split& split) { return seen.contains(table.names[split.task]); });
   if (known == 0) return;
   note(fmt::format(
       "Warning: the model knows the names of {} of the {}. If they are the same tasks, they now count twice.",
@@ -102,14 +99,14 @@ void warn_of_known_names(const TargetModel& old, std::span<const Split> tasks, c
 }
 
 /// Names and profiles the first of the new tasks, while there is room.
-void remember_tasks(const NumericTable& table, std::span<const Split> tasks, const autodiff::Device& device,
+void remember_tasks(const TaskData& table, std::span<const Split> tasks, const autodiff::Device& device,
                     ModelData& model) {
   TargetModel& target = model.targets.back();
   const std::size_t room = most_named_tasks - std::min(most_named_tasks, target.training_tasks.size());
-  const std::span<const Split> named = tasks.first(std::min(tasks.size(), std::max(room, most_slots)));
+  const std::span<const Split> named = tasks.first(std::min(tasks.size(), std::max(room, most_update_slots)));
   for (const Split& split : tasks.subspan(named.size()))
-    target.unnamed_tasks.push_back(hash_of_name(split.task));
-  add_profiles(model, model.targets.size() - 1, select_tasks(table, {{named.begin(), named.end()}, {}}),
+    target.unnamed_tasks.push_back(hash_of_name(table.names[split.task]));
+  add_profiles(model, model.targets.size() - 1, select_whole_tasks(table, named),
                static_cast<double>(tasks.size()) / static_cast<double>(named.size()), device);
 }
 
@@ -127,55 +124,64 @@ LandmarkPlaces add_landmarks(Adapter adapter, std::span<const Task> tasks, std::
   return places;
 }
 
-void update_target(const ModelData& old_model, const NumericTable& table, const UpdateOptions& update,
+void update_target(const ModelData& old_model, const TaskData& table, const UpdateOptions& update,
                    const RunOptions& run, Checkpoints& checkpoints, ModelData& model) {
   const std::size_t number = model.targets.size();
   const TargetModel& old = old_model.targets[number];
-  Settings settings = model.settings;
-  settings.validation = 0;
-  settings.iterations = update.iterations.value_or(*settings.iterations);
-  std::vector<Split> tasks = partition_tasks(table, settings, run).training;
-  shuffle(tasks, *settings.seed);
-  warn_of_known_names(old, tasks, run.note);
+  const DataShape shape = old.shape(table.time_input);
+  ModelSpec spec = old.spec;
+  spec.iterations = update.iterations.value_or(spec.iterations);
+  spec.prototypes = grown_prototypes(spec.prototypes, update);
+  std::vector<Split> tasks = partition_tasks(table, spec, 0, run.note).training;
+  shuffle(tasks, spec.seed);
+  warn_of_known_names(old, table, tasks, run.note);
   const std::span<const Split> sample = std::span(tasks).first(std::min(tasks.size(), most_named_tasks));
 
-  Descriptors landmarks = landmarks_of(old.parameters);
+  // It refuses parameters that are not the learner's, which the rest may then rely on.
+  Adapter before(make_learner(old.spec, shape), old.parameters, run.device, spec.precision);
+  const ParameterSpecs specs = start_learner(make_learner(spec, shape), 1, 0).specs;
+  Descriptors landmarks = landmarks_of(old.parameters, specs);
   LandmarkPlaces added;
   if (!landmarks.empty()) {
-    added = add_landmarks({make_learner(old_model.settings, table, old.scaling), old.parameters, run.device,
-                           *settings.precision},
-                          standardised_tasks(table, sample, old.scaling), update.most_landmarks, landmarks);
+    added =
+        add_landmarks(std::move(before), old.scaling.tasks(table, sample), update.most_landmarks, landmarks);
     run.note(fmt::format("Added {}, which makes {}.", counted(added.size(), "landmark"), landmarks.size()));
-    model.settings.landmarks = settings.landmarks = std::max(*settings.landmarks, landmarks.size());
+    spec.constants["landmarks"] = to_text(std::max(spec.landmarks().value_or(0), landmarks.size()));
+    model.settings.landmarks = std::max(model.settings.landmarks, spec.landmarks());
   }
 
-  TrainOptions options = make_table_train_options(settings, table, run);
+  TrainOptions options = make_train_options(spec, shape, run);
   options.references = as_references(landmarks);
   const auto old_tasks = static_cast<double>(old.profiles.of_tasks.shape()[0] + old.unnamed_tasks.size());
-  start_from(old, settings, landmarks.size(), static_cast<double>(tasks.size()) / old_tasks, options);
+  start_from(old.parameters, specs, spec, landmarks.size(), static_cast<double>(tasks.size()) / old_tasks,
+             options);
   const auto deal = [&](std::span<const Split> some, const LandmarkPlaces& places) {
-    return deal_into_batches(table, some, places, old.scaling, {std::min(some.size(), most_slots), {}, {}},
-                             *settings.seed);
+    // One rank needs no shards, whatever the precision.
+    const BatchShare share(std::min(some.size(), most_update_slots), autodiff::Precision::float32, {});
+    return deal_into_batches(table, some, places, old.scaling, share, spec.seed);
   };
   const auto train = [&](const TrainOptions& own) {
-    Trainer trainer = make_if_it_fits(size_of_job(table, settings, true), [&] {
-      return Trainer(make_learner(settings, table, old.scaling), std::vector<Task>(landmarks.size()), {},
-                     own);
+    Trainer trainer = make_if_it_fits(size_of_job(table, spec, true), [&] {
+      return Trainer(make_learner(spec, shape), std::vector<Task>(landmarks.size()), {}, own);
     });
     return checkpoints.train(trainer);
   };
-  if (const auto& old_prototypes = old_model.settings.prototypes; settings.prototypes > old_prototypes) {
-    Batches worst = deal(worst_fitted(old_model, number, table, sample, most_slots, run.device), {});
-    for (auto& [name, value] : train(placing_prototypes(*old_prototypes, std::move(worst), options))) {
-      if (group_of(name) == "prototypes") options.initial[name] = std::move(value);
+  if (spec.prototypes > old.spec.prototypes) {
+    Batches worst = deal(worst_fitted(old_model, number, table, sample, most_update_slots, run.device), {});
+    const Parameters placed =
+        train(placing_prototypes(old.spec.prototypes, specs, std::move(worst), options));
+    for (const auto& [name, own] : specs) {
+      if (own.on_update == OnUpdate::per_prototype) options.initial[name] = placed.at(name);
     }
   }
   options.batches = deal(tasks, added);
   add_rehearsal(old, table.time_input, *options.batches);
 
   TargetModel& target = model.targets.emplace_back(old);
+  target.spec = spec;
+  target.spec.iterations = old.spec.iterations;
   target.parameters = train(options);
-  for (const std::size_t row : all_rows(tasks)) target.scaling.never_negative &= table.target[row] >= 0;
+  target.scaling.never_negative &= !has_negative_target(table, tasks);
   remember_tasks(table, tasks, run.device, model);
   warn_of_misfit(model, number, table, sample, run);
 }
@@ -189,10 +195,8 @@ Model Model::updated(const Table& table, const UpdateOptions& options, const Run
   Settings& settings = model.settings;
   if (options.iterations == 0U) throw Error("iterations is 0, but must be at least 1");
   if (run.ranks.count > 1) throw Error("an update runs on one rank");
-  if (settings.prototypes > 1U)
-    settings.prototypes = std::max(*settings.prototypes,
-                                   std::min(*settings.prototypes + new_prototypes, options.most_prototypes));
-  settings = settings.completed();
+  if (settings.prototypes) settings.prototypes = grown_prototypes(*settings.prototypes, options);
+  check_limits(settings);
 
   model.encoding.note_novelties(table.data(), run.note);
   const auto checksum = [&] {

@@ -1,4 +1,4 @@
-#include "learner/heads/warp.hpp"
+#include "learner/heads/likelihoods/warp.hpp"
 
 #include "tanml/autodiff/ops.hpp"
 
@@ -27,15 +27,15 @@ Var asinh(const Var& x) {
 
 }  // namespace
 
-Parameters Warp::initial(std::size_t outputs) {
-  return {{bend_name, Tensor::full({outputs}, -3)}, {skew_name, Tensor::full({outputs}, 0)}};
+ParameterSpecs Warp::parameter_specs(std::size_t outputs) {
+  return {{bend_name, {.start = Tensor::full({outputs}, -3)}},
+          {skew_name, {.start = Tensor::full({outputs}, 0)}}};
 }
 
-Warp::Warp(const ParameterVars& parameters) : active_(parameters.contains(bend_name)) {
-  if (!active_) return;
-  rho_ = least_rho + most_rho * sigmoid(parameters.at(bend_name));
-  gamma_ = most_gamma * tanh(parameters.at(skew_name));
-}
+Warp::Warp(const ParameterVars& parameters)
+    : active_(true),
+      rho_(least_rho + most_rho * sigmoid(parameters.at(bend_name))),
+      gamma_(most_gamma * tanh(parameters.at(skew_name))) {}
 
 Var Warp::argument(const Var& y) const { return rho_ * cosh(gamma_) * y + sinh(gamma_); }
 

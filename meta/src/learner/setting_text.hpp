@@ -28,7 +28,9 @@ constexpr auto names_of(Part /*type*/) {
                     "clipping",   "schedule", "rotations",           "distortions"};
 }
 constexpr auto names_of(AlgorithmKind /*type*/) {
-  return std::array{"maml", "meta-sgd", "generalized-meta-sgd", "tanml"};
+#define TANML_ALGORITHM(kind, name) name,
+  return std::array{TANML_ALGORITHMS(TANML_ALGORITHM)};
+#undef TANML_ALGORITHM
 }
 constexpr auto names_of(KernelKind /*type*/) {
   return std::array{"gaussian", "cosine", "linear", "polynomial", "exponential", "sinh", "mix"};
@@ -46,7 +48,7 @@ template <class T>
 std::string to_text(const T& value) {
   if constexpr (Choice<T>) {
     return names_of(value).at(static_cast<std::size_t>(value));
-  } else if constexpr (std::is_arithmetic_v<T>) {
+  } else if constexpr (std::is_arithmetic_v<T> || std::same_as<T, std::string>) {
     return fmt::to_string(value);
   } else {
     std::vector<std::string> texts(value.size());
@@ -62,6 +64,8 @@ T from_text(std::string_view text) {
     const auto found = std::find(names.begin(), names.end(), text);
     if (found != names.end()) return static_cast<T>(found - names.begin());
     throw Error(fmt::format("{} is not one of {}", in_quotes(text), fmt::join(names, ", ")));
+  } else if constexpr (std::same_as<T, std::string>) {
+    return T(text);
   } else if constexpr (std::is_floating_point_v<T>) {
     if (const auto number = parse_number(text)) return *number;
     throw Error(fmt::format("{} is not a number", in_quotes(text)));

@@ -1,4 +1,4 @@
-#include "learner/heads/student.hpp"
+#include "learner/heads/likelihoods/student_t.hpp"
 
 #include <numbers>
 
@@ -17,7 +17,7 @@ Var log_gamma(const Var& x) {
 
 }  // namespace
 
-Var student_surprise(const Var& squared_distance, const Var& dimensions, const Var& freedom) {
+Var student_loss(const Var& squared_distance, const Var& dimensions, const Var& freedom) {
   const Var half_total = 0.5 * (freedom + dimensions);
   const Var constant =
       log_gamma(0.5 * freedom) - log_gamma(half_total) + 0.5 * dimensions * log(std::numbers::pi * freedom);

@@ -6,10 +6,12 @@ namespace tanml::meta::detail {
 
 /// A learned increasing map of each output, g(y) = (asinh(ρ cosh γ · y + sinh γ) − γ) / ρ, which has
 /// g(0) = 0 and g′(0) = 1. It is the identity for a small ρ, shortens both tails for γ = 0, and nears the
-/// logarithm log(1 + ρy) / ρ as γ grows. Without its parameters it is exactly the identity.
+/// logarithm log(1 + ρy) / ρ as γ grows.
 class Warp {
  public:
-  static Parameters initial(std::size_t outputs);
+  static ParameterSpecs parameter_specs(std::size_t outputs);
+  /// Exactly the identity.
+  Warp() = default;
   explicit Warp(const ParameterVars& parameters);
 
   /// These take and give (n, outputs).
@@ -21,7 +23,7 @@ class Warp {
  private:
   Var argument(const Var& y) const;
 
-  bool active_;
+  bool active_ = false;
   Var rho_;
   Var gamma_;
 };

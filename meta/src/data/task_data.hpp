@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "table/table_data.hpp"
+
+namespace tanml::meta::detail {
+
+template <class T>
+std::vector<T> values_at(const std::vector<T>& values, const Rows& places) {
+  std::vector<T> found(places.size());
+  for (std::size_t i = 0; i < places.size(); ++i) found[i] = values[places[i]];
+  return found;
+}
+
+/// A view of one task: the rows to adapt to, and those to predict.
+struct Split {
+  std::size_t task = 0;
+  Rows support{};
+  Rows query{};
+
+  /// The support, and then the query.
+  Rows rows() const;
+};
+
+/// Tasks as a learner sees them: columns of numbers and one target, with each task's rows side by side.
+struct TaskData {
+  struct Input {
+    /// Nothing is missing.
+    std::vector<double> values;
+    /// Whether it is constant within each task, and so has one value for each task instead of each row.
+    bool per_task = false;
+
+    double at(std::size_t task, std::size_t row) const { return values[per_task ? task : row]; }
+    /// Its value in each row of the splits.
+    std::vector<double> in(std::span<const Split> splits) const;
+  };
+
+  /// For messages.
+  std::string source{};
+  std::string task_column{};
+  std::string target_column{};
+
+  std::vector<std::string> names{};
+  /// Where each task's rows begin, and then where the last one's end.
+  Rows offsets{0};
+  std::vector<Input> inputs{};
+  /// NaN in an open row. A class is its number.
+  std::vector<double> target{};
+  /// 0 unless the target has classes.
+  std::size_t classes = 0;
+
+  /// The order column as it was read, if there is one.
+  std::vector<double> time{};
+  /// The input that was made from it.
+  std::optional<std::size_t> time_input{};
+  /// Whether it is dates, and the inputs have the day of the week.
+  bool weekly = false;
+
+  /// One task of open rows, from (rows, inputs).
+  static TaskData of_inputs(const Tensor& x);
+
+  std::size_t task_count() const { return offsets.size() - 1; }
+  std::size_t outputs() const { return classes == 0 ? 1 : classes; }
+
+  /// The task's open rows as the query, and the rest as the support.
+  Split split_at_open_rows(std::size_t task) const;
+  /// The same for every task.
+  std::vector<Split> all_tasks() const;
+
+  /// (rows, outputs): a class is a one-hot row.
+  Tensor targets(std::span<const std::uint32_t> rows) const;
+  Points points(std::size_t task, std::span<const std::uint32_t> rows) const;
+  /// With the task's first so many rows as its support.
+  Task task(std::size_t task, std::size_t support_rows) const;
+
+  /// A task for each of the splits, with its support before its query. `order` may list the places of some.
+  TaskData select(std::span<const Split> splits, std::span<const std::size_t> order = {}) const;
+};
+
+}  // namespace tanml::meta::detail
