@@ -4,6 +4,10 @@ function(tanml_configure target)
   # Designated initialisers leave fields at their defaults on purpose.
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
                                            -Wno-missing-field-initializers)
+  if(CMAKE_UNITY_BUILD)
+    # GCC takes an included file for a header, whose classes should not use its anonymous namespace.
+    target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+  endif()
   target_link_libraries(${target} PRIVATE fmt::fmt)
   set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR ${TANML_WARNINGS_AS_ERRORS})
   if(TANML_SANITIZE)

@@ -39,13 +39,12 @@ install_packages() {
 
 # Configures a preset to compile many files at once: quicker for a whole build, slower after a small edit.
 configure_in_batches() {
-  cmake --preset "$1" -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=30 \
-    -DCMAKE_CXX_COMPILER_LAUNCHER="$PWD/scripts/unity.py"
+  cmake --preset "$@" -DCMAKE_UNITY_BUILD=ON
 }
 
 # Builds a target into build/. If that is configured already, it keeps its generator and options.
 build_release() {
-  install_packages "${build_packages[@]}"
+  install_packages "${build_packages[@]}" ccache
   [[ -f build/build.ninja || -f build/Makefile ]] || configure_in_batches release
   cmake --build build --parallel "$cores" --target "$1"
 }

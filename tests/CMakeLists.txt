@@ -1,17 +1,20 @@
 find_package(doctest REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(rapidcheck REQUIRED)
-find_package(ZLIB REQUIRED)
 include(${doctest_DIR}/doctest.cmake)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(tanml_test_support OBJECT ${support_sources} ../apps/gradcheck/op_cases.cpp)
 tanml_configure(tanml_test_support)
+# It has to be the first to include doctest.
+set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(tanml_test_support PUBLIC . ../apps)
 target_compile_options(tanml_test_support PRIVATE -O0)
 target_compile_definitions(tanml_test_support PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS
                                                      TANML_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(tanml_test_support PUBLIC tanml::autodiff doctest::doctest)
+
+# A test skips by printing "SKIPPED:". CTest puts a skip before a failure, so the output must also end with doctest's
+# word that all went well, after which not even a sanitizer has spoken.
+set(skipped "SKIPPED:.*Status: SUCCESS!.$")
 
 # Builds one test program from a folder. A doctest suite's name becomes its tests' CTest label.
 function(tanml_add_tests folder)
@@ -27,10 +30,19 @@ function(tanml_add_tests folder)
   target_include_directories(test_${folder} PRIVATE ${PROJECT_SOURCE_DIR}/${folder}/src)
   target_link_libraries(test_${folder} PRIVATE tanml_test_support ${ARGN})
   doctest_discover_tests(test_${folder} TEST_PREFIX "${folder}: " ADD_LABELS 1
-                         PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:")
+                         PROPERTIES SKIP_REGULAR_EXPRESSION ${skipped})
 endfunction()
 
 tanml_add_tests(autodiff)
+if(TANML_ENGINE_ONLY)
+  return()
+endif()
+
+find_package(nlohmann_json REQUIRED)
+find_package(rapidcheck REQUIRED)
+find_package(ZLIB REQUIRED)
+
+add_subdirectory(skipping)
 tanml_add_tests(kernels tanml::kernels)
 tanml_add_tests(meta tanml::meta nlohmann_json::nlohmann_json rapidcheck ZLIB::ZLIB)
 tanml_add_tests(reference tanml::meta nlohmann_json::nlohmann_json)

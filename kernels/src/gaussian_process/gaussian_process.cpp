@@ -1,6 +1,6 @@
 #include "tanml/kernels/gaussian_process.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numbers>

@@ -1,6 +1,6 @@
 #include "m_kernels/expansion.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "m_kernels/profile.hpp"
 #include "numerics/exponentials.hpp"

@@ -1,6 +1,6 @@
 #include "m_kernels/tuple.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

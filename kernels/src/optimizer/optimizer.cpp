@@ -1,6 +1,6 @@
 #include "tanml/kernels/optimizer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,5 +1,5 @@
 // The free m-kernels at m = 2, on the tape.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

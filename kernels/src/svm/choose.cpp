@@ -1,5 +1,5 @@
 // Hyperparameters by the error on held-out points.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <limits>

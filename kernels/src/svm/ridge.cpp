@@ -5,12 +5,12 @@
 namespace tanml::kernels::detail {
 namespace {
 
-constexpr int max_steps = 200;
+constexpr int max_newton_steps = 200;
 /// Relative to the objective. Newton's method converges quadratically, so the step that promises less than
 /// this leaves an error in α of about the same size.
-constexpr double tolerance = 1e-12;
+constexpr double gain_tolerance = 1e-12;
 /// What will do where rounding errors hide any further gain.
-constexpr double loose_tolerance = 1e-6;
+constexpr double loose_gain_tolerance = 1e-6;
 
 }  // namespace
 
@@ -24,14 +24,14 @@ std::optional<Solution> solve_ridge(const DualForm& form, const Vector& y, doubl
 
   // At α = 0 a form of higher order has no curvature, and the first step would overshoot by far.
   Iterate at(form, centred * std::min(penalty, best_multiple(form, centred, centred)));
-  for (int count = 0; count < max_steps; ++count) {
+  for (int count = 0; count < max_newton_steps; ++count) {
     const auto system = NewtonSystem::of(at.curvature, form.order() - 1, Vector(1 / penalty, y.size()));
     if (!system) return std::nullopt;
     const Vector residual = centred - at.fitted - at.alpha / penalty;
     const auto [step, bias] = system->solve_balanced(residual);
     const double promise = dot(Vector(residual - bias), step);
     const double value = objective(at);
-    if (form.order() == 2 || promise <= tolerance * std::abs(value))
+    if (form.order() == 2 || promise <= gain_tolerance * std::abs(value))
       return Solution{at.alpha + step, mean + bias};
 
     for (double length = 1;; length /= 2) {
@@ -40,7 +40,7 @@ std::optional<Solution> solve_ridge(const DualForm& form, const Vector& y, doubl
         at = std::move(next);
         break;
       }
-      if (promise <= loose_tolerance * std::abs(value)) return Solution{at.alpha + step, mean + bias};
+      if (promise <= loose_gain_tolerance * std::abs(value)) return Solution{at.alpha + step, mean + bias};
       if (length < 1e-12) return std::nullopt;
     }
   }

@@ -1,6 +1,6 @@
 #include "svm/training.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
