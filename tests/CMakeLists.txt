@@ -43,6 +43,7 @@ find_package(rapidcheck REQUIRED)
 find_package(ZLIB REQUIRED)
 
 add_subdirectory(skipping)
+add_test(NAME "scripts: layout.py" COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/scripts/layout_test.py)
 tanml_add_tests(kernels tanml::kernels)
 tanml_add_tests(meta tanml::meta nlohmann_json::nlohmann_json rapidcheck ZLIB::ZLIB)
 tanml_add_tests(reference tanml::meta nlohmann_json::nlohmann_json)
