@@ -8,7 +8,7 @@ build_packages=(
   doctest-dev librapidcheck-dev libopenblas-dev
 )
 
-cores=$(getconf _NPROCESSORS_ONLN)
+cores=${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROCESSORS_ONLN)}
 
 # Installs those of the named Debian packages that are missing. Without apt, it can only name them.
 install_packages() {
@@ -47,4 +47,11 @@ build_release() {
   install_packages "${build_packages[@]}" ccache
   [[ -f build/build.ninja || -f build/Makefile ]] || configure_in_batches release
   cmake --build build --parallel "$cores" --target "$1"
+}
+
+# Builds all that a preset has and runs its tests. Further arguments go to ctest.
+test_preset() {
+  configure_in_batches "$1"
+  cmake --build "build-$1" --parallel "$cores"
+  ctest --parallel "$cores" --preset "$@"
 }
