@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <optional>
 #include <sstream>
+#include <utility>
 
 #include "models/format/image_model_file.hpp"
 
@@ -14,8 +15,11 @@ using namespace tanml::meta::detail;
 std::optional<Safetensors> read_resealed(const std::string& bytes) {
   try {
     std::istringstream input(bytes);
-    std::istringstream sealed(seal(decode_safetensors(input), model_format));
-    const Safetensors contents = unseal(sealed, model_format);
+    Safetensors read = decode_safetensors(input);
+    FileFormat format = model_format;
+    if (read.metadata["format_version"] == "1") format.version = 1;
+    std::istringstream sealed(seal(std::move(read), format));
+    const Safetensors contents = migrated(unseal(sealed, model_format));
     return contents.metadata.contains(image_channels_key) ? to_safetensors(to_image_model(contents))
                                                           : to_safetensors(to_model(contents));
   } catch (const tanml::Error&) {

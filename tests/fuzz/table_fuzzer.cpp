@@ -24,7 +24,8 @@ void read_and_use(unsigned choices, const std::string& bytes) {
   const Table table = Table::read(input, "fuzz", columns, options);
   std::ostringstream output;
   table.write(output);
-  for (const auto& values : detail::Encoding::fit(table.data(), options.note).apply(table.data(), 0).inputs) {
+  for (const auto& [values, per_task] :
+       detail::Encoding::fit(table.data(), options.note).apply(table.data(), 0).inputs) {
     if (!std::all_of(values.begin(), values.end(), [](double x) { return std::isfinite(x); })) std::abort();
   }
 }

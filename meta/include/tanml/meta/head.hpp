@@ -35,11 +35,14 @@ struct Activations {
   std::optional<Var> adapted_features;  ///< (n, features), at θ.
 };
 
+/// What a head sees of a task.
 struct HeadInput {
-  Activations support;
-  Var y;     ///< (n, outputs): the support's targets, as they were given.
-  Var mask;  ///< (n): 0 for the support's padding, and else 1.
-  Activations query;
+  /// With the targets as they were given.
+  PointVars support;
+  /// (query rows, inputs)
+  Var x;
+  /// Applies the task's predictor to any rows of inputs.
+  std::function<Activations(const Var& x)> activations;
 };
 
 struct Forecast {
@@ -117,6 +120,13 @@ class TaskPrior {
   virtual Conditioned condition(const Var& residuals) const = 0;
 };
 
+struct LikelihoodInput {
+  Activations support;
+  Var y;     ///< (n, outputs): the support's targets, as they were given.
+  Var mask;  ///< (n): 0 for the support's padding, and else 1.
+  Activations query;
+};
+
 /// How the Bayesian head's targets are distributed. Its functions are those of a Head.
 class Likelihood {
  public:
@@ -128,7 +138,7 @@ class Likelihood {
   virtual Var adaptation_targets(const ParameterVars& /*parameters*/, const Var& y) const { return y; }
   virtual bool has_intervals() const { return false; }
 
-  virtual Forecast forecast(const ParameterVars& parameters, const HeadInput& input,
+  virtual Forecast forecast(const ParameterVars& parameters, const LikelihoodInput& input,
                             const TaskPrior& prior) const = 0;
 };
 

@@ -65,9 +65,8 @@ Forecast RecordedEpisode::forecast(const Layers& layers, const Var& x) const {
                        .adapted = predict(layers, rows),
                        .adapted_features = learner_->predictor->features(layers, rows)};
   };
-  const HeadInput input{.support = at(support_.x), .y = support_.y, .mask = support_.mask(), .query = at(x)};
-  Forecast forecast = head_->forecast(*parameters_, input);
-  check_shape("the head's mean", forecast.mean, input.query.adapted.shape());
+  Forecast forecast = head_->forecast(*parameters_, {.support = support_, .x = x, .activations = at});
+  check_shape("the head's mean", forecast.mean, {x.shape()[0], learner_->predictor->outputs()});
   check_shape("the head's support loss", forecast.support_loss, {});
   for (const std::optional<Var>& bound : {forecast.lower, forecast.upper}) {
     if (bound.has_value() != head_->has_intervals())

@@ -15,7 +15,7 @@ namespace {
 
 class Prior final : public TaskPrior {
  public:
-  Prior(const BayesianHead& options, const ParameterVars& parameters, const HeadInput& input)
+  Prior(const BayesianHead& options, const ParameterVars& parameters, const LikelihoodInput& input)
       : prototypes_(parameters, options.prototypes), process_(options.terms, parameters), input_(&input) {}
 
   Var shifts(const Activations& rows) const override { return prototypes_.shifts(rows); }
@@ -28,7 +28,7 @@ class Prior final : public TaskPrior {
  private:
   Prototypes prototypes_;
   Process process_;
-  const HeadInput* input_;
+  const LikelihoodInput* input_;
 };
 
 class Bayesian final : public Head {
@@ -54,7 +54,11 @@ class Bayesian final : public Head {
   bool has_intervals() const override { return options_.likelihood->has_intervals(); }
 
   Forecast forecast(const ParameterVars& parameters, const HeadInput& input) const override {
-    return options_.likelihood->forecast(parameters, input, Prior(options_, parameters, input));
+    const LikelihoodInput seen{.support = input.activations(input.support.x),
+                               .y = input.support.y,
+                               .mask = input.support.mask(),
+                               .query = input.activations(input.x)};
+    return options_.likelihood->forecast(parameters, seen, Prior(options_, parameters, seen));
   }
 
  private:

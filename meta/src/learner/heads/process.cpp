@@ -65,7 +65,7 @@ Var Process::between(const Embedded& a, const Embedded& b) const {
   return matmul(a.basis, transpose(b.basis)) + a.amplitude * transpose(b.amplitude) * kernels;
 }
 
-TaskPrior::Conditioned Process::condition(const HeadInput& input, const Var& residuals) const {
+TaskPrior::Conditioned Process::condition(const LikelihoodInput& input, const Var& residuals) const {
   const autodiff::Tape tape = input.mask.tape();
   const std::size_t rows = input.mask.size();
   const std::size_t queries = input.query.x.shape()[0];

@@ -18,7 +18,7 @@ class Process {
   Process(Terms terms, const ParameterVars& parameters) : terms_(terms), parameters_(&parameters) {}
 
   bool has_terms() const { return !terms_.empty(); }
-  TaskPrior::Conditioned condition(const HeadInput& input, const Var& residuals) const;
+  TaskPrior::Conditioned condition(const LikelihoodInput& input, const Var& residuals) const;
 
  private:
   struct Embedded;

@@ -21,15 +21,18 @@ class Ridge final : public Head {
   }
 
   Forecast forecast(const ParameterVars& parameters, const HeadInput& input) const override {
-    const std::size_t rows = input.mask.size();
-    const Var known = unit_rows(*input.support.adapted_features) * reshape(input.mask, {rows, 1});
+    const Var asked = *input.activations(input.x).adapted_features;
+    const Var features = *input.activations(input.support.x).adapted_features;
+    const std::size_t rows = features.shape()[0];
+    const Var known = unit_rows(features) * reshape(input.support.mask(), {rows, 1});
     // In the dual, the system is as small as the support. Padding has no features, and so no effect.
     const Var ridge =
         (exp(parameters.at(ridge_name)) + least_ridge) * known.tape().constant(identity_matrix(rows));
     const Var factor = cholesky(matmul(known, transpose(known)) + ridge);
-    const Var dual = solve_triangular(factor, solve_triangular(factor, input.y), autodiff::Transposed::yes);
-    const Var logits = exp(parameters.at(scale_name)) *
-                       matmul(matmul(unit_rows(*input.query.adapted_features), transpose(known)), dual);
+    const Var dual =
+        solve_triangular(factor, solve_triangular(factor, input.support.y), autodiff::Transposed::yes);
+    const Var logits =
+        exp(parameters.at(scale_name)) * matmul(matmul(unit_rows(asked), transpose(known)), dual);
     return {.mean = logits, .loss = [logits](const PointVars& query) {
               return sum(query.weights * cross_entropy(logits, query.y));
             }};

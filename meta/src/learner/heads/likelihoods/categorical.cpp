@@ -15,7 +15,7 @@ class Categorical final : public Likelihood {
     return has_process ? ParameterSpecs{{gain_name, scalar_spec(0)}} : ParameterSpecs{};
   }
 
-  Forecast forecast(const ParameterVars& parameters, const HeadInput& input,
+  Forecast forecast(const ParameterVars& parameters, const LikelihoodInput& input,
                     const TaskPrior& prior) const override {
     const Var shifts = prior.shifts(input.support);
     const Var labels = input.y * reshape(input.mask, {input.mask.size(), 1});

@@ -26,7 +26,7 @@ struct Posterior {
 
 /// Each prototype is the mean of a Student-t process: a Gaussian one, times a scale that varies by task.
 /// Their mixture is summed up as one t distribution for each query row.
-Posterior infer(const ParameterVars& parameters, const HeadInput& input, const TaskPrior& prior,
+Posterior infer(const ParameterVars& parameters, const LikelihoodInput& input, const TaskPrior& prior,
                 const Var& z) {
   const Var residuals = for_each_prototype(z - input.support.initial) - prior.shifts(input.support);
   // The algorithm has seen the support points, so only the residuals at θ0 can say how likely they are.
@@ -75,7 +75,7 @@ class Student final : public Likelihood {
 
   bool has_intervals() const override { return true; }
 
-  Forecast forecast(const ParameterVars& parameters, const HeadInput& input,
+  Forecast forecast(const ParameterVars& parameters, const LikelihoodInput& input,
                     const TaskPrior& prior) const override {
     const Warp warp = warp_of(parameters);
     const Posterior posterior = infer(parameters, input, prior, warp.apply(input.y));

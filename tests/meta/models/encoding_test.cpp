@@ -17,7 +17,32 @@ Encoding fit_quietly(const Table& table) {
   return Encoding::fit(table.data(), [](const std::string&) {});
 }
 
-Inputs inputs_of(const Table& table) { return fit_quietly(table).apply(table.data(), 0).inputs; }
+/// Row by row, whether or not an input is kept once for each task.
+Inputs columns_of(const detail::TaskData& data) {
+  Inputs columns;
+  for (const detail::TaskData::Input& input : data.inputs) {
+    std::vector<double>& column = columns.emplace_back();
+    for (std::size_t task = 0; task < data.task_count(); ++task) {
+      for (std::size_t row = data.offsets[task]; row < data.offsets[task + 1]; ++row)
+        column.push_back(input.at(task, row));
+    }
+  }
+  return columns;
+}
+
+Inputs inputs_of(const Table& table) { return columns_of(fit_quietly(table).apply(table.data(), 0)); }
+
+TEST_CASE("a task's rows come together, and an input that is constant in each task is kept once for each") {
+  const Table table = read_visits("id,age,dose,y\np,30,1,5\nq,40,2,6\np,30,3,7\nq,40,4,\n");
+  const detail::TaskData data = fit_quietly(table).apply(table.data(), 0);
+  CHECK(data.names == std::vector<std::string>{"p", "q"});
+  CHECK(data.inputs[0].values == std::vector<double>{30, 40});
+  CHECK(data.inputs[1].values == std::vector<double>{1, 3, 2, 4});
+  const Task second = data.select(std::vector{data.split_at_open_rows(1)}).task(0, 1);
+  CHECK(second.support.x == Tensor({1, 2}, {40, 2}));
+  CHECK(second.support.y.item() == 6);
+  CHECK(second.query.x == Tensor({1, 2}, {40, 4}));
+}
 
 TEST_CASE("categories are one-hot and a missing value is the mean beside a flag") {
   CHECK(inputs_of(read_visits("id,ward,dose,y\np,b,1,0\np,a,,0\np,b,4,0\n")) ==
@@ -27,7 +52,7 @@ TEST_CASE("categories are one-hot and a missing value is the mean beside a flag"
 TEST_CASE("what training never saw is replaced by the average with a note") {
   const Encoding encoding = fit_quietly(read_visits("id,ward,dose,y\np,b,1,0\np,c,2,0\np,c,3,0\np,c,6,0\n"));
   const Table table = read_visits("id,ward,dose,y\nq,a,,0\nq,c,5,\n", encoding.columns);
-  CHECK(encoding.apply(table.data(), 0).inputs == Inputs{{3, 5}, {0.25, 0}, {0.75, 1}});
+  CHECK(columns_of(encoding.apply(table.data(), 0)) == Inputs{{3, 5}, {0.25, 0}, {0.75, 1}});
 
   Names notes;
   encoding.note_novelties(table.data(), [&](const std::string& note) { notes.push_back(note); });

@@ -51,7 +51,7 @@ TEST_CASE("Student's t has its tabulated density and percentiles") {
 TEST_CASE("the warp has the inverse and the slope and the mean that it claims") {
   const autodiff::Tape tape;
   ParameterVars parameters;
-  for (const auto& [name, value] : detail::Warp::initial(1))
+  for (const auto& [name, value] : detail::Warp::parameter_specs(1))
     parameters[name] = tape.constant(Tensor({1}, {-1.0}));
   const detail::Warp warp(parameters);
   const auto at = [&](double y) { return tape.constant(Tensor({1, 1}, {y})); };

@@ -69,10 +69,10 @@ TEST_CASE("unless it is told how long to train a model sees every task") {
 }
 
 TEST_CASE("the slots of a batch take every task in turn and each rank holds only its own") {
-  detail::TaskData table{.inputs = {{}}};
+  detail::TaskData table{.names = {""}, .inputs = {{}}};
   std::vector<detail::Split> tasks;
   for (std::uint32_t task = 0; task < 23; ++task) {
-    table.inputs[0].insert(table.inputs[0].end(), 2, task);
+    table.inputs[0].values.insert(table.inputs[0].values.end(), 2, task);
     table.target.insert(table.target.end(), 2, task);
     tasks.push_back({.support = {2 * task}, .query = {2 * task + 1}});
   }
@@ -95,7 +95,7 @@ TEST_CASE("the slots of a batch take every task in turn and each rank holds only
 }
 
 TEST_CASE("a slot's first turns are a fair sample of its large and small tasks") {
-  const detail::TaskData table{.inputs = {{0}}, .target = {0}};
+  const detail::TaskData table{.names = {""}, .inputs = {{.values = {0}}}, .target = {0}};
   std::vector<detail::Split> tasks;
   while (tasks.size() < 400)
     tasks.push_back({.support = {0}, .query = detail::Rows(1 + tasks.size() % 2, 0)});
@@ -182,7 +182,8 @@ TEST_CASE("an update warns of known names and its sample of the tasks keeps thei
                    {.recipe = Recipe::paper, .algorithm = AlgorithmKind::maml, .iterations = 1});
   before.updated(table_of(parallel_lines("p", 5000)), {}, noting(notes)).save(folder / "model");
   CHECK_CONTAINS(notes.front(), "knows the names of 6 of the 5000 tasks");
-  const detail::TargetModel learned = detail::read_model(folder / "model").targets.front();
+  const detail::TargetModel learned =
+      detail::with_model_file(folder / "model", detail::to_model).targets.front();
   CHECK(std::any_of(learned.training_tasks.begin(), learned.training_tasks.end(),
                     [](const std::string& name) { return std::stoi(name.substr(1)) > 4900; }));
   const std::span<const double> weights = learned.profiles.weights.values<double>();

@@ -1,6 +1,6 @@
 #include "tanml/meta/settings.hpp"
 
-#include "models/learner.hpp"
+#include "models/recipe.hpp"
 #include "support/messages.hpp"
 
 namespace tanml::meta {
@@ -54,8 +54,24 @@ TEST_CASE("each learning rate reaches its group of parameters") {
                                       {"learning-rate", "0.1"},
                                       {"adaptation-rate", "0.2"},
                                       {"kernel-rate", "0.3"}});
-  const AdamOptions adam = detail::make_train_options(settings, {}).adam;
-  CHECK(adam.group_rates == std::map<std::string, double>{{"theta0", 0.1}, {"psi", 0.2}, {"kernel", 0.3}});
+  const detail::ModelSpec spec = detail::resolve_for_table(settings, {});
+  const std::map<std::string, double> rates =
+      detail::make_train_options(spec, {.inputs = 1}, {}).adam.group_rates;
+  for (const auto& [name, rate] : rates)
+    CHECK(rate == (name.starts_with("theta0.") ? 0.1 : name.starts_with("psi.") ? 0.2 : 0.3));
+  for (const char* name : {"theta0.0", "theta0.2", "psi.0", "psi.2", "kernel.0.0", "kernel.2.0"})
+    CHECK(rates.contains(name));
+}
+
+TEST_CASE("the table of settings has the name of every field and how to give it a value") {
+  std::map<std::string, std::string> values;
+  for (const SettingInfo& info : setting_table()) values[info.name] = info.value;
+  for (const auto& [name, value] : Settings().completed().entries()) CHECK(values.contains(name));
+  CHECK(values.at("inner-steps") == "N");
+  CHECK(values.at("activation") == "relu|tanh|gelu");
+  CHECK(values.at("hessian-free").empty());
+  for (const std::string& name : algorithm_names())
+    CHECK(complete({{"algorithm", name}}).entries()[1].second == name);
 }
 
 TEST_CASE("completed settings survive their text form") {

@@ -4,6 +4,7 @@
 
 #include "fixtures.hpp"
 #include "support/messages.hpp"
+#include "support/scratch.hpp"
 #include "tanml/meta/images.hpp"
 
 namespace tanml::meta {
@@ -24,6 +25,25 @@ TEST_CASE("a version 1 model of each algorithm predicts what it did when it was 
     CHECK(predictions[1] == doctest::Approx(second).epsilon(1e-4));
   }
   CHECK(models == 8);
+}
+
+TEST_CASE("a version 1 model that is saved again predicts the same bits, and can be updated") {
+  const test::Scratch folder;
+  for (const std::string name :
+       {"shops", "shops-without", "shops-paper", "lines-batches", "lines-landmarks"}) {
+    CAPTURE(name);
+    const Model old = Model::load(version1 / (name + ".safetensors"));
+    const Table table = Table::read(version1 / (name.substr(0, 5) + ".csv"), old.columns());
+    old.save(folder / name);
+    const Model saved = Model::load(folder / name);
+    CHECK(saved.settings() == old.settings());
+    CHECK(saved.parameters() == old.parameters());
+    const auto error = [&](const Model& model) { return model.evaluate(table).front().overall.model.rmse; };
+    CHECK(error(saved) == error(old));
+    const Model updated = old.updated(table, {.iterations = 2});
+    CHECK(updated.training_task_count() == old.training_task_count() + table.task_count());
+    CHECK(error(updated) < 1.5 * error(old));
+  }
 }
 
 TEST_CASE("a version 1 model of images labels a support image as its own class") {

@@ -22,6 +22,10 @@ class SavedModel {
     return Model::load(folder.write("changed", detail::encode_safetensors(changed)));
   }
 
+  Model load_resealed(const detail::Safetensors& changed) const {
+    return Model::load(folder.write("changed", detail::seal(changed, detail::model_format)));
+  }
+
   SavedModel() { model.save(folder / "model"); }
 
   test::Scratch folder;
@@ -42,7 +46,7 @@ TEST_CASE_FIXTURE(SavedModel, "a loaded model is the one that was saved") {
 TEST_CASE_FIXTURE(SavedModel, "a model's metadata has the documented keys") {
   std::map<std::string, std::string> metadata = contents().metadata;
   CHECK(metadata["format"] == "tanml");
-  CHECK(metadata["format_version"] == "1");
+  CHECK(metadata["format_version"] == "2");
   CHECK(metadata["columns.task"] == "id");
   CHECK(metadata["columns.targets"] == R"(["y"])");
   CHECK(metadata["columns.features"] == R"(["x"])");
@@ -50,6 +54,8 @@ TEST_CASE_FIXTURE(SavedModel, "a model's metadata has the documented keys") {
   CHECK(metadata["target0.scaling.means"] == "[2.0,20.0]");
   CHECK(metadata["target0.scaling.deviations"] == "[1.0,10.0]");
   CHECK(metadata["settings.algorithm"] == "tanml");
+  CHECK(metadata["target0.spec.covariance"] == "effects,bends,drift");
+  CHECK(metadata["target0.spec.algorithm.kernel"] == "gaussian");
   CHECK(metadata["settings.seed"] == "7");
   CHECK(metadata["target0.tasks.validation"] == "[]");
 }
@@ -67,10 +73,38 @@ TEST_CASE_FIXTURE(SavedModel, "a model with a changed number or setting is refus
 
 TEST_CASE_FIXTURE(SavedModel, "a newer model or another program's file is refused as such") {
   detail::Safetensors changed = contents();
-  changed.metadata["format_version"] = "2";
-  CHECK_FAILS(load(changed), "format version \"2\", and this tanml reads version 1");
+  changed.metadata["format_version"] = "3";
+  CHECK_FAILS(load(changed), "format version \"3\", and this tanml reads up to version 2");
   changed.metadata = {{"format", "pt"}};
   CHECK_FAILS(load(changed), "not a tanml model");
+}
+
+TEST_CASE_FIXTURE(SavedModel, "a model predicts by its spec, and its settings are not completed") {
+  detail::Safetensors changed = contents();
+  changed.metadata["settings.recipe"] = "paper";
+  changed.metadata.erase("settings.hidden");
+  const Model loaded = load_resealed(changed);
+  CHECK(!loaded.settings().hidden);
+  const Table table = table_of("p,1,12\np,2,\n", true);
+  CHECK(predicted(loaded, table) == predicted(model, table));
+}
+
+TEST_CASE_FIXTURE(SavedModel,
+                  "a spec with a gap, an unknown part or an impossible size is refused as it loads") {
+  const auto load_with = [&](const std::string& name, const std::string& value) {
+    detail::Safetensors changed = contents();
+    changed.metadata["target0.spec." + name] = value;
+    if (value.empty()) changed.metadata.erase("target0.spec." + name);
+    return load_resealed(changed);
+  };
+  CHECK_FAILS(load_with("warp", ""), "the metadata has no \"target0.spec.warp\"");
+  CHECK_FAILS(load_with("algorithm.landmarks", ""), "the algorithm has no \"landmarks\"");
+  CHECK_FAILS(load_with("covariance", "drift,tides"),
+              "covariance term \"tides\", and this tanml does not: upgrade");
+  CHECK_FAILS(load_with("likelihood", "poisson"), "likelihood \"poisson\"");
+  CHECK_FAILS(load_with("algorithm", "reptile"), "algorithm \"reptile\"");
+  CHECK_FAILS(load_with("hidden", "1000000"), "a hidden width is 1000000");
+  CHECK_FAILS(load_with("seed", "x"), "target0.spec.seed: \"x\" is not a whole number");
 }
 
 /// With every kind of column.
