@@ -1,7 +1,7 @@
 #include "cuda_emulator/host_module.hpp"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cstdio>

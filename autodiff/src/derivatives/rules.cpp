@@ -1,7 +1,7 @@
 // Every derivative rule. They are written in tape operations, so they can be differentiated again.
 #include "derivatives/rules.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <numbers>

@@ -1,6 +1,6 @@
 #include "tanml/autodiff/tape.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

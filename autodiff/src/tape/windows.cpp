@@ -1,6 +1,6 @@
 // Convolution and pooling. Each gathers its windows into the rows of a matrix, so their derivatives are those
 // of gather and of a product or a reduction.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

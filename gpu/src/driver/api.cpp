@@ -1,6 +1,6 @@
 #include "driver/api.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace tanml::gpu::detail {
 

@@ -1,6 +1,6 @@
 #include "driver/hardware.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 
