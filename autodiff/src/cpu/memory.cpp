@@ -1,12 +1,9 @@
 #include "cpu/memory.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 
 #include <algorithm>
-
-#include "cpu/step.hpp"
-#include "tape/strides.hpp"
 
 namespace tanml::autodiff::detail::cpu {
 namespace {

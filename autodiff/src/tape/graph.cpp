@@ -1,6 +1,6 @@
 #include "tape/graph.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>
@@ -158,6 +158,11 @@ std::optional<double> known_number(const Var& x) {
   if (!Access::graph(x)) return Access::number(x);
   if (made_by(x, Op::constant) && node_of(x).shape.empty()) return node_of(x).value->item();
   return std::nullopt;
+}
+
+Shape prefixed(Shape front, const Shape& shape, std::ptrdiff_t skipped) {
+  front.insert(front.end(), shape.begin() + skipped, shape.end());
+  return front;
 }
 
 std::size_t checked_axis(std::string_view operation, const Shape& shape, int axis) {

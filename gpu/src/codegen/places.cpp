@@ -1,12 +1,12 @@
 #include "codegen/places.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <vector>
 
-#include "codegen/layout.hpp"
 #include "codegen/scalars.hpp"
+#include "mapping/layout.hpp"
 
 namespace tanml::gpu::detail {
 namespace {
