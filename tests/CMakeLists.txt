@@ -60,6 +60,7 @@ function(tanml_test_example name expected_output)
 endfunction()
 tanml_test_example(derivatives "gradient 396 200, Hessian 402 400 400 200")
 tanml_test_example(train_and_predict "new,6,,[0-9]")
+tanml_test_example(custom_head "y\\(3\\) is 13\n")
 tanml_test_example(custom_kernel "slope of 1.5 is taken for 1\\.[4-6]")
 
 if(TARGET tanml_gpu_internals)

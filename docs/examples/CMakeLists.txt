@@ -18,3 +18,6 @@ target_link_libraries(train_and_predict PRIVATE tanml::meta)
 
 add_executable(custom_kernel custom_kernel.cpp)
 target_link_libraries(custom_kernel PRIVATE tanml::meta)
+
+add_executable(custom_head custom_head.cpp)
+target_link_libraries(custom_head PRIVATE tanml::meta)
