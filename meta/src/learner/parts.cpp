@@ -107,6 +107,12 @@ Tensor initial_step_sizes(std::size_t count, Random& random) {
   return random.uniform_tensor({count}, 0.001, 0.01);
 }
 
+void check_shape(std::string_view what, const Var& actual, const autodiff::Shape& expected) {
+  if (actual.shape() == expected) return;
+  throw Error(fmt::format("{} has shape {}, but must have {}", what, autodiff::to_string(actual.shape()),
+                          autodiff::to_string(expected)));
+}
+
 void check_not_negative(std::string_view option, double value) {
   if (!std::isfinite(value) || value < 0) {
     throw Error(fmt::format("{} is {}, but must be finite and not negative", option, value));

@@ -61,6 +61,9 @@ void add_regression(std::size_t block, Tensor psi, const kernels::Kernel& kernel
 /// Meta-SGD's starting step sizes.
 Tensor initial_step_sizes(std::size_t count, Random& random);
 
+/// `what` is for the message.
+void check_shape(std::string_view what, const Var& actual, const autodiff::Shape& expected);
+
 /// Throws unless the option is finite and not negative.
 void check_not_negative(std::string_view option, double value);
 

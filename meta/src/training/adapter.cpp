@@ -183,6 +183,8 @@ class Adapter::State {
       const Forecast forecast = episode.forecast(values, query.read(tape, axis).x);
       values = {forecast.mean};
       if (forecast.lower && forecast.upper) values.insert(values.end(), {*forecast.lower, *forecast.upper});
+      // A head may give all tasks one forecast, but each task's is read from a place of its own.
+      for (Var& value : values) value = value.tasks().shared() ? per_task(value, axis) : value;
     } else {
       for (Var& value : values) value = value.tasks().shared() ? value : sum_tasks(value);
     }

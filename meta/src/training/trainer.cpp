@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <limits>
 #include <utility>
 
@@ -45,13 +46,22 @@ Diverged diverged(std::size_t iteration, const std::string& sign) {
 }  // namespace
 
 void follow_specs(const Learner& learner, const std::map<Rate, double>& rates, TrainOptions& options) {
+  std::map<std::string, std::map<std::string, std::optional<double>>> groups;
   for (const auto& [name, spec] : start_learner(learner, 1, 0).specs) {
-    if (const double* own = std::get_if<double>(&spec.rate)) {
-      options.adam.group_rates[name] = *own;
-    } else if (const auto kind = rates.find(std::get<Rate>(spec.rate)); kind != rates.end()) {
-      options.adam.group_rates[name] = kind->second;
-    }
+    std::optional<double>& rate = groups[std::string(group_of(name))][name];
+    const Rate* kind = std::get_if<Rate>(&spec.rate);
+    if (kind == nullptr || rates.contains(*kind))
+      rate = kind == nullptr ? std::get<double>(spec.rate) : rates.at(*kind);
     if (spec.shrinks && has_head(learner)) options.uncertain.insert(name);
+  }
+  for (const auto& [group, members] : groups) {
+    // A parameter's own entry would override any rate that the caller then gives its group.
+    const bool alike = std::ranges::adjacent_find(members, std::not_equal_to(), [](const auto& member) {
+                         return member.second;
+                       }) == members.end();
+    for (const auto& [name, rate] : members) {
+      if (rate) options.adam.group_rates[alike ? group : name] = *rate;
+    }
   }
 }
 

@@ -124,6 +124,11 @@ TEST_CASE("a model of images survives its file and is told from one of a table")
               "there are 7 classes, but the model was trained with an algorithm for 3 ways");
 }
 
+TEST_CASE("the training of images has a rate for each group that a caller can replace") {
+  CHECK(make_image_training({.algorithm = AlgorithmKind::meta_sgd, .hidden = {{2}}}, 1)
+            .options.adam.group_rates == std::map<std::string, double>{{"theta0", 5e-3}, {"alpha", 0.01}});
+}
+
 TEST_CASE("settings for images that would have no effect are refused") {
   CHECK_FAILS((Settings{.recipe = Recipe::paper, .ways = 5}.completed()), "applies only to tanml");
   CHECK_FAILS((Settings{.algorithm = AlgorithmKind::tanml, .ways = 5, .ridge = true}.completed()),

@@ -125,6 +125,26 @@ TEST_CASE("categories and cycles and several targets survive a model file") {
   }
 }
 
+TEST_CASE("a model of classes with a likelihood of numbers is refused as it loads") {
+  const test::Scratch folder;
+  Model::train(mixed_table(), {.iterations = 1}).save(folder / "model");
+  std::istringstream file(folder.read("model"));
+  detail::Safetensors contents = detail::decode_safetensors(file);
+  contents.metadata["target1.spec.likelihood"] = "student";
+  CHECK_FAILS(Model::load(folder.write("changed", detail::seal(contents, detail::model_format))),
+              "the likelihood \"student\" is not for classes");
+}
+
+TEST_CASE_FIXTURE(SavedModel, "a version 1 file cannot fill the memory with copies of its settings") {
+  detail::Safetensors changed = contents();
+  changed.metadata["settings.frozen"] = std::string(1'000'000, '0');
+  changed.metadata["columns.targets"] = detail::encode_list(std::vector<std::string>(100, "y"));
+  detail::FileFormat format = detail::model_format;
+  format.version = 1;
+  CHECK_FAILS(Model::load(folder.write("changed", detail::seal(changed, format))),
+              "the settings are too long for so many targets");
+}
+
 TEST_CASE("a model that is changed and sealed again predicts or is refused") {
   const test::Scratch folder;
   const Table table = mixed_table();

@@ -57,10 +57,7 @@ TEST_CASE("each learning rate reaches its group of parameters") {
   const detail::ModelSpec spec = detail::resolve_for_table(settings, {});
   const std::map<std::string, double> rates =
       detail::make_train_options(spec, {.inputs = 1}, {}).adam.group_rates;
-  for (const auto& [name, rate] : rates)
-    CHECK(rate == (name.starts_with("theta0.") ? 0.1 : name.starts_with("psi.") ? 0.2 : 0.3));
-  for (const char* name : {"theta0.0", "theta0.2", "psi.0", "psi.2", "kernel.0.0", "kernel.2.0"})
-    CHECK(rates.contains(name));
+  CHECK(rates == std::map<std::string, double>{{"theta0", 0.1}, {"psi", 0.2}, {"kernel", 0.3}});
 }
 
 TEST_CASE("the table of settings has the name of every field and how to give it a value") {

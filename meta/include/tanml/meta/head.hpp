@@ -51,7 +51,8 @@ struct Forecast {
   /// The bounds of a 90 % interval, in the same shape, if the head has intervals.
   std::optional<Var> lower{};
   std::optional<Var> upper{};
-  /// The task's loss, one number, given the query's targets.
+  /// The task's loss, one number, given the query's targets. It outlives the head's input, so capture by
+  /// value.
   std::function<Var(const PointVars& query)> loss;
   /// −log p(support), which training adds to the loss and validation does not.
   Var support_loss = 0;

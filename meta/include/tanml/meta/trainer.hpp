@@ -123,6 +123,7 @@ struct TrainOptions {
 
 /// Gives each parameter the rate and the shrinkage that its ParameterSpec asks for, in `adam.group_rates` and
 /// `uncertain`. A kind that `rates` lacks takes `adam.learning_rate`. Without a head nothing shrinks.
+/// A group whose parameters agree gets one rate, under the group's name.
 void follow_specs(const Learner& learner, const std::map<Rate, double>& rates, TrainOptions& options);
 
 /// Minimises Σᵢ L(queryᵢ, θᵢ) + μΩ over the training tasks with Adam. One iteration is one replay of a plan.

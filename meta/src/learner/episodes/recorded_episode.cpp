@@ -11,15 +11,6 @@
 #include "tanml/autodiff/ops.hpp"
 
 namespace tanml::meta::detail {
-namespace {
-
-void check_shape(std::string_view what, const Var& actual, const autodiff::Shape& expected) {
-  if (actual.shape() == expected) return;
-  throw Error(fmt::format("{} has shape {}, but must have {}", what, autodiff::to_string(actual.shape()),
-                          autodiff::to_string(expected)));
-}
-
-}  // namespace
 
 RecordedEpisode::RecordedEpisode(const Learner& learner, const ParameterVars& parameters, PointVars support,
                                  Placement placement)

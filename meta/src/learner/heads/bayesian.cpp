@@ -16,19 +16,25 @@ namespace {
 class Prior final : public TaskPrior {
  public:
   Prior(const BayesianHead& options, const ParameterVars& parameters, const LikelihoodInput& input)
-      : prototypes_(parameters, options.prototypes), process_(options.terms, parameters), input_(&input) {}
+      : options_(options),
+        parameters_(parameters),
+        input_(input),
+        prototypes_(parameters, options.prototypes) {}
 
   Var shifts(const Activations& rows) const override { return prototypes_.shifts(rows); }
   Mixture weigh(const Var& losses) const override { return prototypes_.weigh(losses); }
-  bool has_process() const override { return process_.has_terms(); }
+  bool has_process() const override { return !options_.terms.empty(); }
   Conditioned condition(const Var& residuals) const override {
-    return process_.condition(*input_, residuals);
+    if (!has_process() && !options_.likelihood->has_intervals())
+      throw Error("without a covariance term, only a likelihood that has intervals may call condition()");
+    return condition_process(options_.terms, parameters_, input_, residuals);
   }
 
  private:
+  const BayesianHead& options_;
+  const ParameterVars& parameters_;
+  const LikelihoodInput& input_;
   Prototypes prototypes_;
-  Process process_;
-  const LikelihoodInput* input_;
 };
 
 class Bayesian final : public Head {
@@ -43,7 +49,7 @@ class Bayesian final : public Head {
     const bool process = !options_.terms.empty();
     ParameterSpecs specs = Prototypes::parameter_specs(options_.prototypes, sizes, random);
     add_specs(options_.likelihood->parameter_specs(sizes, process), specs);
-    if (process || has_intervals()) add_specs(Process::parameter_specs(options_.terms, sizes, random), specs);
+    if (process || has_intervals()) add_specs(process_specs(options_.terms, sizes, random), specs);
     return specs;
   }
 

@@ -13,10 +13,8 @@ constexpr double least_noise = 1e-7;
 /// The inputs change the logarithm of a standard deviation by less than this.
 constexpr double most_log_change = 3;
 
-}  // namespace
-
 /// What the covariance needs of some rows. All of it is 0 for padding.
-struct Process::Embedded {
+struct Embedded {
   const Activations* rows;
   Var basis;      ///< (n, k): of all terms.
   Var amplitude;  ///< (n, 1): of the kernels.
@@ -24,7 +22,47 @@ struct Process::Embedded {
   Var noise;      ///< (n, 1)
 };
 
-ParameterSpecs Process::parameter_specs(Terms terms, const HeadSizes& sizes, Random& random) {
+/// The factor by which the inputs change a standard deviation.
+Var input_factor(const std::string& name, const ParameterVars& parameters, const Activations& rows) {
+  return exp(most_log_change * tanh(linear_map(name, parameters, rows) / most_log_change));
+}
+
+Var noise_variance(const ParameterVars& parameters, const Activations& rows) {
+  return square(exp(parameters.at("head.noise")) * input_factor("noise", parameters, rows)) + least_noise;
+}
+
+Embedded embed(Terms terms, const ParameterVars& parameters, const Activations& rows, const Var& mask) {
+  const std::size_t count = rows.x.shape()[0];
+  std::vector<Var> bases;
+  for (const CovarianceTermPtr& term : terms) {
+    const std::optional<Var> own = term->basis(parameters, rows);
+    if (own) check_shape("a covariance term's basis", bases.emplace_back(*own), {count, own->size() / count});
+  }
+  if (bases.empty()) bases.push_back(rows.x.tape().constant(Tensor::full({count, 1}, 0)));
+  const Var basis = (bases.size() == 1 ? bases.front() : concatenate(bases, 1)) * mask;
+  const Var amplitude = input_factor("amplitude", parameters, rows) * mask;
+  Var kernels = 0;
+  for (const CovarianceTermPtr& term : terms) kernels = term->variance(parameters, rows) + kernels;
+  if (kernels.size() > 1) check_shape("a covariance term's variance", kernels, {count, 1});
+  const Var variance = sum(square(basis), 1, autodiff::Keep::yes) + square(amplitude) * kernels;
+  return {.rows = &rows,
+          .basis = basis,
+          .amplitude = amplitude,
+          .variance = variance,
+          .noise = (noise_variance(parameters, rows) + jitter * variance) * mask};
+}
+
+Var covariance_between(Terms terms, const ParameterVars& parameters, const Embedded& a, const Embedded& b) {
+  Var kernels = 0;
+  for (const CovarianceTermPtr& term : terms) kernels = term->kernel(parameters, *a.rows, *b.rows) + kernels;
+  if (kernels.size() > 1)
+    check_shape("a covariance term's kernel", kernels, {a.basis.shape()[0], b.basis.shape()[0]});
+  return matmul(a.basis, transpose(b.basis)) + a.amplitude * transpose(b.amplitude) * kernels;
+}
+
+}  // namespace
+
+ParameterSpecs process_specs(Terms terms, const HeadSizes& sizes, Random& random) {
   ParameterSpecs specs{{"head.noise", scalar_spec(-1)}};
   add_linear_map("noise", 1, 0.01, sizes, random, specs);
   if (!terms.empty()) add_linear_map("amplitude", 1, 0.01, sizes, random, specs);
@@ -32,59 +70,30 @@ ParameterSpecs Process::parameter_specs(Terms terms, const HeadSizes& sizes, Ran
   return specs;
 }
 
-Var Process::change(const std::string& name, const Activations& rows) const {
-  return exp(most_log_change * tanh(linear_map(name, *parameters_, rows) / most_log_change));
-}
-
-Var Process::noise(const Activations& rows) const {
-  return square(exp(parameters_->at("head.noise")) * change("noise", rows)) + least_noise;
-}
-
-Process::Embedded Process::embed(const Activations& rows, const Var& mask) const {
-  std::vector<Var> bases;
-  for (const CovarianceTermPtr& term : terms_) {
-    if (const std::optional<Var> own = term->basis(*parameters_, rows)) bases.push_back(*own);
-  }
-  if (bases.empty()) bases.push_back(rows.x.tape().constant(Tensor::full({rows.x.shape()[0], 1}, 0)));
-  const Var basis = (bases.size() == 1 ? bases.front() : concatenate(bases, 1)) * mask;
-  const Var amplitude = change("amplitude", rows) * mask;
-  Var kernels = 0;
-  for (const CovarianceTermPtr& term : terms_) kernels = term->variance(*parameters_, rows) + kernels;
-  const Var variance = sum(square(basis), 1, autodiff::Keep::yes) + square(amplitude) * kernels;
-  return {.rows = &rows,
-          .basis = basis,
-          .amplitude = amplitude,
-          .variance = variance,
-          .noise = (noise(rows) + jitter * variance) * mask};
-}
-
-Var Process::between(const Embedded& a, const Embedded& b) const {
-  Var kernels = 0;
-  for (const CovarianceTermPtr& term : terms_)
-    kernels = term->kernel(*parameters_, *a.rows, *b.rows) + kernels;
-  return matmul(a.basis, transpose(b.basis)) + a.amplitude * transpose(b.amplitude) * kernels;
-}
-
-TaskPrior::Conditioned Process::condition(const LikelihoodInput& input, const Var& residuals) const {
+TaskPrior::Conditioned condition_process(Terms terms, const ParameterVars& parameters,
+                                         const LikelihoodInput& input, const Var& residuals) {
   const autodiff::Tape tape = input.mask.tape();
   const std::size_t rows = input.mask.size();
   const std::size_t queries = input.query.x.shape()[0];
+  check_shape("the matrix of residuals", residuals, {rows, residuals.size() / rows});
   const Var mask = reshape(input.mask, {rows, 1});
-  if (!has_terms()) {
-    const Var deviation = sqrt(noise(input.support));
+  if (terms.empty()) {
+    const Var deviation = sqrt(noise_variance(parameters, input.support));
     return {.whitened = residuals * (mask / deviation),
             .cross = tape.constant(Tensor::full({rows, queries}, 0)),
-            .variance = noise(input.query),
+            .variance = noise_variance(parameters, input.query),
             .log_determinant = sum(mask * log(deviation))};
   }
-  const Embedded support = embed(input.support, mask);
-  const Embedded query = embed(input.query, 1);
+  const Embedded support = embed(terms, parameters, input.support, mask);
+  const Embedded query = embed(terms, parameters, input.query, 1);
   // Padding gets a row and a column of the identity, and so has no effect on the rest.
   const Var diagonal = tape.constant(identity_matrix(rows));
-  const Var factor = cholesky(between(support, support) + diagonal * (support.noise + (1 - mask)));
+  const Var factor = cholesky(covariance_between(terms, parameters, support, support) +
+                              diagonal * (support.noise + (1 - mask)));
   // One solve for both has a cheaper derivative than two.
-  const Var solved =
-      solve_triangular(factor, autodiff::concatenate({between(support, query), residuals * mask}, 1));
+  const Var solved = solve_triangular(
+      factor,
+      autodiff::concatenate({covariance_between(terms, parameters, support, query), residuals * mask}, 1));
   const Var cross = slice(solved, 1, 0, queries);
   const Var explained = reshape(sum(square(cross), 0), {queries, 1});
   return {.whitened = slice(solved, 1, queries, solved.shape()[1]),

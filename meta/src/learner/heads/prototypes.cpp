@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "learner/parts.hpp"
 #include "tanml/autodiff/ops.hpp"
 
 namespace tanml::meta::detail {
@@ -72,6 +73,7 @@ Var Prototypes::shifts(const Activations& rows) const {
 }
 
 TaskPrior::Mixture Prototypes::weigh(const Var& losses) const {
+  check_shape("the vector of the prototypes' losses", losses, {count_});
   const Var joint = count_ == 1 ? -losses : log_softmax(parameters_->at(shares_name), 0) - losses;
   const Var evidence = log_sum_exp(joint, 0);
   return {.weights = exp(joint - evidence), .support_loss = -evidence};

@@ -1,6 +1,7 @@
 #include "models/format/spec_file.hpp"
 
 #include "io/sealed_file.hpp"
+#include "learner/heads/head.hpp"
 #include "models/recipe.hpp"
 
 namespace tanml::meta::detail {
@@ -72,7 +73,8 @@ ModelSpec read_spec(const Safetensors& contents, const std::string& prefix, cons
   Settings sizes{.prototypes = spec.prototypes, .hidden = spec.hidden, .iterations = spec.iterations};
   if (spec.predictor == PredictorKind::convolutional) sizes.image_size = spec.image_size;
   check_limits(sizes);
-  make_learner(spec, shape);
+  if (has_intervals(make_learner(spec, shape)) && shape.classes > 0)
+    throw Error(fmt::format("the likelihood {} is not for classes", in_quotes(spec.likelihood)));
   return spec;
 }
 

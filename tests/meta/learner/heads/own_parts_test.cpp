@@ -33,6 +33,32 @@ class PromisesIntervals final : public LevelHead {
   bool has_intervals() const override { return true; }
 };
 
+/// Forecasts 5 for every row of every task.
+class ConstantHead final : public Head {
+ public:
+  Forecast forecast(const ParameterVars& /*parameters*/, const HeadInput& input) const override {
+    const Var mean = input.x.tape().constant(Tensor::full({input.x.shape()[0], 1}, 5));
+    return {.mean = mean, .loss = [mean](const PointVars& query) { return sum(square(mean - query.y)); }};
+  }
+};
+
+/// Gives a vector where a column is due, which would broadcast to a square.
+class VectorTerm final : public CovarianceTerm {
+ public:
+  explicit VectorTerm(bool as_basis) : as_basis_(as_basis) {}
+
+  ParameterSpecs parameter_specs(const HeadSizes& /*sizes*/, Random& /*random*/) const override { return {}; }
+  std::optional<Var> basis(const ParameterVars& /*parameters*/, const Activations& rows) const override {
+    return as_basis_ ? flatten(rows.x) : rows.x;
+  }
+  Var variance(const ParameterVars& /*parameters*/, const Activations& rows) const override {
+    return flatten(rows.x);
+  }
+
+ private:
+  bool as_basis_;
+};
+
 /// A level of variance 4 in each task, as a random effect or as a constant kernel.
 class LevelTerm final : public CovarianceTerm {
  public:
@@ -57,7 +83,7 @@ class LevelTerm final : public CovarianceTerm {
 };
 
 /// The Gaussian process's own mean, give or take one deviation.
-class Normal final : public Likelihood {
+class Normal : public Likelihood {
  public:
   bool has_intervals() const override { return true; }
 
@@ -71,6 +97,11 @@ class Normal final : public Likelihood {
         .upper = mean + sqrt(process.variance),
         .loss = [mean](const PointVars& query) { return sum(query.weights * squared_error(mean, query.y)); }};
   }
+};
+
+class DeniesIntervals final : public Normal {
+ public:
+  bool has_intervals() const override { return false; }
 };
 
 Learner headed(decltype(Learner::head) head) {
@@ -118,6 +149,12 @@ TEST_CASE("a user's likelihood and covariance term give the posterior of a norma
   }
 }
 
+TEST_CASE("a forecast that is the same for all tasks reaches each of them") {
+  Adapter adapter(headed(std::make_shared<ConstantHead>()), {{"theta0.0", Tensor::full({2}, 0)}});
+  for (const Prediction& prediction : adapter.predict(test::sine_tasks(16, 3, 3)))
+    CHECK(prediction.mean == Tensor::full({3, 1}, 5));
+}
+
 TEST_CASE("a part that breaks its promises is refused") {
   const auto train = [](const Learner& learner) {
     return Trainer(learner, test::sine_tasks(2, 3, 3), {}, {});
@@ -128,6 +165,13 @@ TEST_CASE("a part that breaks its promises is refused") {
   CHECK_FAILS(train(headed(BayesianHead{.terms = {nullptr}})), "term is a null pointer");
   CHECK_FAILS(train(headed(BayesianHead{.terms = {term, term}})),
               "two parts of the learner have a parameter named \"level.deviation\"");
+  CHECK_FAILS(train(headed(BayesianHead{.terms = {std::make_shared<VectorTerm>(true)}})),
+              "basis has shape (3), but must have (3, 1)");
+  CHECK_FAILS(train(headed(BayesianHead{.terms = {std::make_shared<VectorTerm>(false)}})),
+              "variance has shape (3), but must have (3, 1)");
+  CHECK_FAILS(
+      train(headed(BayesianHead{.process = false, .likelihood = std::make_shared<DeniesIntervals>()})),
+      "only a likelihood that has intervals");
 }
 
 }  // namespace
