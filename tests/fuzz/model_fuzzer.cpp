@@ -5,7 +5,7 @@
 #include <sstream>
 #include <utility>
 
-#include "models/format/image_model_file.hpp"
+#include "models/format/model_file.hpp"
 
 namespace {
 

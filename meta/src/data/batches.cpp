@@ -40,9 +40,8 @@ BatchShare::BatchShare(std::size_t batch, autodiff::Precision precision, const R
   }
 }
 
-Batches deal_into_batches(const TaskData& table, std::span<const Split> tasks,
-                          const LandmarkPlaces& landmarks, const Scaling& scaling, const BatchShare& share,
-                          std::uint64_t seed) {
+Batches deal_into_batches(const TaskData& data, std::span<const Split> tasks, const LandmarkPlaces& landmarks,
+                          const Scaling& scaling, const BatchShare& share, std::uint64_t seed) {
   constexpr std::uint64_t dealing_stream = std::uint64_t{3} << 32;
   const std::vector<std::size_t> shuffled = Random(seed, dealing_stream).permutation(tasks.size());
   const auto rows = [&](std::size_t i) {
@@ -50,8 +49,7 @@ Batches deal_into_batches(const TaskData& table, std::span<const Split> tasks,
   };
   std::vector<std::size_t> by_size(tasks.size());
   std::iota(by_size.begin(), by_size.end(), 0);
-  std::stable_sort(by_size.begin(), by_size.end(),
-                   [&](std::size_t a, std::size_t b) { return rows(a) < rows(b); });
+  std::ranges::stable_sort(by_size, {}, rows);
 
   Batches batches{.shards = share.shards};
   const auto stretch = [&](std::size_t slot) {
@@ -78,7 +76,7 @@ Batches deal_into_batches(const TaskData& table, std::span<const Split> tasks,
       order.push_back(task);
     }
   }
-  dealt->data = scaling.apply(table.select(tasks, order));
+  dealt->data = scaling.apply(data.select(tasks, order));
   dealt->data.names = std::vector<std::string>();  // Training reads neither, and there may be millions.
   dealt->data.time = std::vector<double>();
 

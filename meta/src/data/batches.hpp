@@ -24,8 +24,7 @@ using LandmarkPlaces = std::map<std::size_t, std::size_t>;
 /// Deals tasks of like size into the slots, each of which takes its own in random order and counts for as
 /// many as it has. A batch's loss is then an unbiased estimate of the whole's, whatever the number of ranks.
 /// The result holds a standardised copy of this rank's slots and no more.
-Batches deal_into_batches(const TaskData& table, std::span<const Split> tasks,
-                          const LandmarkPlaces& landmarks, const Scaling& scaling, const BatchShare& share,
-                          std::uint64_t seed);
+Batches deal_into_batches(const TaskData& data, std::span<const Split> tasks, const LandmarkPlaces& landmarks,
+                          const Scaling& scaling, const BatchShare& share, std::uint64_t seed);
 
 }  // namespace tanml::meta::detail

@@ -15,35 +15,36 @@ Split cut_in_half(std::size_t task, const Rows& rows) {
   return {.task = task, .support = {rows.begin(), middle}, .query = {middle, rows.end()}};
 }
 
-Rows in_time_order(const TaskData& table, Rows rows) {
-  const std::vector<double>& time = table.time;
-  std::stable_sort(rows.begin(), rows.end(), [&](std::size_t a, std::size_t b) { return time[a] < time[b]; });
-  return rows;
-}
-
 Rows shuffled(const Rows& rows, Random& random) {
   Rows result;
   for (const std::size_t i : random.permutation(rows.size())) result.push_back(rows[i]);
   return result;
 }
 
+/// In time order if there is an order column, and else at random.
+Rows as_met(const TaskData& data, Rows rows, Random& random) {
+  if (data.time.empty()) return shuffled(rows, random);
+  std::ranges::stable_sort(rows, {}, [&](std::size_t row) { return data.time[row]; });
+  return rows;
+}
+
 }  // namespace
 
-std::vector<Split> tasks_to_halve(const TaskData& table, const NoteCallback& note) {
-  std::vector<Split> tasks = table.all_tasks();
+std::vector<Split> tasks_to_halve(const TaskData& data, const NoteCallback& note) {
+  std::vector<Split> tasks = data.all_tasks();
   std::size_t open_rows = 0;
   for (Split& task : tasks) open_rows += std::exchange(task.query, {}).size();
   std::erase_if(tasks, [](const Split& task) { return task.support.size() < 2; });
   if (tasks.empty()) {
     throw Error(fmt::format(
         "{}: no task in column {} has two rows with a value of {}: one to adapt to and one to score",
-        table.source, in_quotes(table.task_column), in_quotes(table.target_column)));
+        data.source, in_quotes(data.task_column), in_quotes(data.target_column)));
   }
-  const std::string target = in_quotes(table.target_column);
+  const std::string target = in_quotes(data.target_column);
   if (open_rows > 0) {
     note(fmt::format("Left out {} without a value of {}.", counted(open_rows, "row"), target));
   }
-  if (const std::size_t short_tasks = table.task_count() - tasks.size(); short_tasks > 0) {
+  if (const std::size_t short_tasks = data.task_count() - tasks.size(); short_tasks > 0) {
     note(fmt::format("Left out {} with fewer than two values of {}.", counted(short_tasks, "task"), target));
   }
   return tasks;
@@ -53,16 +54,14 @@ Split halve_at_random(const Split& whole, Random& random) {
   return cut_in_half(whole.task, shuffled(whole.support, random));
 }
 
-Split halve_as_in_use(const TaskData& table, const Split& whole, Random& random) {
-  if (table.time.empty()) return halve_at_random(whole, random);
-  return cut_in_half(whole.task, in_time_order(table, whole.support));
+Split halve_as_in_use(const TaskData& data, const Split& whole, Random& random) {
+  return cut_in_half(whole.task, as_met(data, whole.support, random));
 }
 
-Rows support_within_limit(const TaskData& table, const Split& split) {
+Rows support_within_limit(const TaskData& data, const Split& split) {
   if (split.support.size() <= most_head_rows) return split.support;
   Random random(0);
-  const Rows rows =
-      table.time.empty() ? shuffled(split.support, random) : in_time_order(table, split.support);
+  const Rows rows = as_met(data, split.support, random);
   return {rows.end() - most_head_rows, rows.end()};
 }
 

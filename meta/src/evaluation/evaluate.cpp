@@ -5,19 +5,16 @@
 
 #include "evaluation/scores.hpp"
 #include "io/text.hpp"
-#include "models/tables/predict.hpp"
-#include "models/tables/task_names.hpp"
 
 namespace tanml::meta {
 namespace {
 
 void warn_of_seen_tasks(const std::vector<TaskScores>& tasks, const RunOptions& run) {
-  const auto seen = std::mem_fn(&TaskScores::seen_in_training);
-  const auto first = std::find_if(tasks.begin(), tasks.end(), seen);
+  const auto first = std::ranges::find_if(tasks, &TaskScores::seen_in_training);
   if (first == tasks.end()) return;
   run.note(fmt::format(
       "Warning: the model has seen {} of {} in training, such as {}, so the errors may be too low.",
-      std::count_if(first, tasks.end(), seen), detail::counted(tasks.size(), "task"),
+      std::ranges::count_if(tasks, &TaskScores::seen_in_training), detail::counted(tasks.size(), "task"),
       detail::in_quotes(first->name)));
 }
 
@@ -31,12 +28,7 @@ Evaluation evaluate_target(const detail::ModelData& model, std::size_t target, c
   }
   const std::vector<Prediction> predictions =
       detail::predict_splits(model, target, numbers, splits, run.device);
-
-  const detail::TargetModel& learned = model.targets[target];
-  const detail::SeenTasks seen(learned);
-  Evaluation evaluation = detail::score_splits(numbers, splits, predictions, learned);
-  for (TaskScores& task : evaluation.tasks) task.seen_in_training = seen.contains(task.name);
-  return evaluation;
+  return detail::score_splits(numbers, splits, predictions, model.targets[target]);
 }
 
 }  // namespace

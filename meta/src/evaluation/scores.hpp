@@ -9,7 +9,7 @@
 namespace tanml::meta::detail {
 
 /// The scores of each of the splits, which have support rows and one prediction each, and of them all.
-Evaluation score_splits(const TaskData& table, std::span<const Split> splits,
+Evaluation score_splits(const TaskData& data, std::span<const Split> splits,
                         std::span<const Prediction> predictions, const TargetModel& learned);
 
 }  // namespace tanml::meta::detail

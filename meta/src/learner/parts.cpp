@@ -81,6 +81,10 @@ std::vector<std::size_t> evenly_spaced(std::size_t count, std::size_t below) {
   return positions;
 }
 
+Var as_constant(const autodiff::Tape& tape, const std::vector<std::size_t>& positions) {
+  return tape.constant(Tensor({positions.size()}, std::vector<double>(positions.begin(), positions.end())));
+}
+
 double squared_distance(std::span<const double> a, std::span<const double> b) {
   double sum = 0;
   for (std::size_t i = 0; i < a.size(); ++i) sum += (a[i] - b[i]) * (a[i] - b[i]);
@@ -103,6 +107,23 @@ void add_regression(std::size_t block, Tensor psi, const kernels::Kernel& kernel
     specs[numbered(numbered("kernel", block), number++)] = {.start = std::move(start), .rate = Rate::kernel};
 }
 
+void check_layers(const Layers& theta, std::span<const std::size_t> sizes) {
+  if (theta.size() != sizes.size())
+    throw Error(
+        fmt::format("the predictor has {} layers, but got parameters for {}", sizes.size(), theta.size()));
+  for (std::size_t layer = 0; layer < sizes.size(); ++layer) {
+    if (theta[layer].shape() == autodiff::Shape{sizes[layer]}) continue;
+    throw Error(fmt::format("layer {} has {} parameters, but got shape {}", layer, sizes[layer],
+                            autodiff::to_string(theta[layer].shape())));
+  }
+}
+
+void check_frozen_layers(std::span<const std::size_t> frozen, std::size_t last) {
+  for (const std::size_t layer : frozen) {
+    if (layer > last) throw Error(fmt::format("layer {} is frozen, but the layers are 0 to {}", layer, last));
+  }
+}
+
 Tensor initial_step_sizes(std::size_t count, Random& random) {
   return random.uniform_tensor({count}, 0.001, 0.01);
 }
@@ -114,9 +135,7 @@ void check_shape(std::string_view what, const Var& actual, const autodiff::Shape
 }
 
 void check_not_negative(std::string_view option, double value) {
-  if (!std::isfinite(value) || value < 0) {
-    throw Error(fmt::format("{} is {}, but must be finite and not negative", option, value));
-  }
+  check_option(option, value, std::isfinite(value) && value >= 0, "finite and not negative");
 }
 
 }  // namespace tanml::meta::detail

@@ -1,6 +1,8 @@
 // What a learner's parts share.
 #pragma once
 
+#include <fmt/format.h>
+
 #include <span>
 #include <string>
 #include <string_view>
@@ -51,6 +53,9 @@ Layers to_layers(const std::vector<Var>& blocks, const Layers& like);
 /// So many positions below a bound, from 0 in equal steps that are rounded down.
 std::vector<std::size_t> evenly_spaced(std::size_t count, std::size_t below);
 
+/// The positions as a vector on a tape.
+Var as_constant(const autodiff::Tape& tape, const std::vector<std::size_t>& positions);
+
 double squared_distance(std::span<const double> a, std::span<const double> b);
 
 Tensor identity_matrix(std::size_t size);
@@ -58,11 +63,21 @@ Tensor identity_matrix(std::size_t size);
 /// Declares a regression's ψ, which has a row for each landmark, and the parameters of its kernel.
 void add_regression(std::size_t block, Tensor psi, const kernels::Kernel& kernel, ParameterSpecs& specs);
 
+/// A predictor's checks: that θ has layers of these sizes, and that those it is to freeze exist.
+void check_layers(const Layers& theta, std::span<const std::size_t> sizes);
+void check_frozen_layers(std::span<const std::size_t> frozen, std::size_t last);
+
 /// Meta-SGD's starting step sizes.
 Tensor initial_step_sizes(std::size_t count, Random& random);
 
 /// `what` is for the message.
 void check_shape(std::string_view what, const Var& actual, const autodiff::Shape& expected);
+
+/// Throws unless the value is `allowed`. The rule completes "must be".
+template <class T>
+void check_option(std::string_view option, const T& value, bool allowed, std::string_view rule) {
+  if (!allowed) throw Error(fmt::format("{} is {}, but must be {}", option, value, rule));
+}
 
 /// Throws unless the option is finite and not negative.
 void check_not_negative(std::string_view option, double value);

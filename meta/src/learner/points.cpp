@@ -11,13 +11,36 @@
 namespace tanml::meta::detail {
 namespace {
 
-using autodiff::Precision;
-using autodiff::Shape;
-
 template <class TensorType, class Visit>
 void with_values(TensorType& tensor, Visit visit) {
-  if (tensor.precision() == Precision::float32) return visit(tensor.template values<float>());
+  if (tensor.precision() == autodiff::Precision::float32) return visit(tensor.template values<float>());
   visit(tensor.template values<double>());
+}
+
+/// Into (tasks, rows, width), whose rows are counted across the tasks.
+void copy_rows(const Tensor& source, const PointRange& range, Tensor& tasks, std::size_t first_row) {
+  const std::size_t width = tasks.shape()[2];
+  with_values(tasks, [&]<class T>(std::span<T> to) {
+    with_values(source, [&](auto values) {
+      std::ranges::transform(values.subspan(range.begin * width, range.count * width), &to[first_row * width],
+                             [](auto value) { return static_cast<T>(value); });
+    });
+  });
+}
+
+/// Padding repeats a task's first point, so that whatever is computed from it is as finite as that point's
+/// own results.
+const Tensor& padded(Tensor& tasks, const std::vector<std::size_t>& counts) {
+  const std::size_t rows = tasks.shape()[1];
+  const std::size_t width = tasks.shape()[2];
+  with_values(tasks, [&](auto values) {
+    for (std::size_t task = 0; task < counts.size(); ++task) {
+      auto* first = &values[task * rows * width];
+      for (std::size_t row = std::max<std::size_t>(counts[task], 1); row < rows; ++row)
+        std::copy_n(first, width, first + row * width);
+    }
+  });
+  return tasks;
 }
 
 /// Unlike a comparison with a Shape, it allocates nothing: each task of each batch is checked.
@@ -50,38 +73,12 @@ PointRange support_range(const Learner& learner, const Points& support) {
   return {.points = &support, .begin = support.size() - count, .count = count};
 }
 
-PaddedColumn::PaddedColumn(Tensor Points::*column, const Shape& shape, Precision precision)
-    : column_(column), values_(Tensor::full(shape, 0, precision)), counts_(shape[0]) {}
-
-void PaddedColumn::append(std::size_t task, const PointRange& range) {
-  if (range.count == 0) return;
-  const std::size_t width = values_.shape()[2];
-  const std::size_t first = (task * values_.shape()[1] + counts_[task]) * width;
-  with_values(values_, [&]<class T>(std::span<T> to) {
-    with_values(range.points->*column_, [&](auto values) {
-      const auto from = values.subspan(range.begin * width, range.count * width);
-      std::transform(from.begin(), from.end(), &to[first], [](auto value) { return static_cast<T>(value); });
-    });
-  });
-  counts_[task] += range.count;
-}
-
-const Tensor& PaddedColumn::padded() {
-  const std::size_t rows = values_.shape()[1];
-  const std::size_t width = values_.shape()[2];
-  with_values(values_, [&](auto values) {
-    for (std::size_t task = 0; task < counts_.size(); ++task) {
-      auto* first = &values[task * rows * width];
-      for (std::size_t row = std::max<std::size_t>(counts_[task], 1); row < rows; ++row)
-        std::copy_n(first, width, first + row * width);
-    }
-  });
-  return values_;
-}
-
 void PaddedPoints::Draft::append(std::size_t task, const PointRange& range) {
-  x.append(task, range);
-  y.append(task, range);
+  if (range.count == 0) return;
+  const std::size_t first_row = task * x.shape()[1] + counts[task];
+  copy_rows(range.points->x, range, x, first_row);
+  if (y.size() > 0) copy_rows(range.points->y, range, y, first_row);
+  counts[task] += range.count;
 }
 
 PaddedPoints::PaddedPoints(const std::string& name, const Learner& learner, std::size_t tasks,
@@ -95,33 +92,31 @@ PaddedPoints::PaddedPoints(const std::string& name, const Learner& learner, std:
       outputs_(learner.predictor->outputs()),
       reduction_(learner.reduction) {}
 
-PaddedPoints::Draft PaddedPoints::draft(const autodiff::Store& store) const {
-  return {.x = {&Points::x, {tasks_, rows_, inputs_}, store.precision()},
-          .y = {&Points::y, {tasks_, rows_, outputs_}, store.precision()}};
+PaddedPoints::Draft PaddedPoints::draft(const autodiff::Store& store, Targets targets) const {
+  return {
+      .x = Tensor::full({tasks_, rows_, inputs_}, 0, store.precision()),
+      .y = targets == Targets::yes ? Tensor::full({tasks_, rows_, outputs_}, 0, store.precision()) : Tensor(),
+      .counts = std::vector<std::size_t>(tasks_)};
 }
 
 void PaddedPoints::write(autodiff::Store& store, Draft draft) const {
-  store.set_tasks(x_name_, draft.x.padded());
-  store.set_tasks(y_name_, draft.y.padded());
+  store.set_tasks(x_name_, padded(draft.x, draft.counts));
+  if (draft.y.size() == 0) return;
+  store.set_tasks(y_name_, padded(draft.y, draft.counts));
   Tensor weights = Tensor::full({tasks_, rows_}, 0);
   for (std::size_t task = 0; task < tasks_; ++task) {
-    const std::size_t count = draft.x.counts()[task];
+    const std::size_t count = draft.counts[task];
     const double weight = reduction_ == Reduction::mean && count > 0 ? 1 / static_cast<double>(count) : 1;
     std::fill_n(&weights.values<double>()[task * rows_], count, weight);
   }
   store.set_tasks(weights_name_, weights);
 }
 
-void PaddedPoints::write_all(autodiff::Store& store, std::span<const PointRange> tasks) const {
-  Draft all = draft(store);
+void PaddedPoints::write_all(autodiff::Store& store, std::span<const PointRange> tasks,
+                             Targets targets) const {
+  Draft all = draft(store, targets);
   for (std::size_t task = 0; task < tasks.size(); ++task) all.append(task, tasks[task]);
   write(store, std::move(all));
-}
-
-void PaddedPoints::write_inputs(autodiff::Store& store, std::span<const PointRange> tasks) const {
-  PaddedColumn x(&Points::x, {tasks_, rows_, inputs_}, store.precision());
-  for (std::size_t task = 0; task < tasks.size(); ++task) x.append(task, tasks[task]);
-  store.set_tasks(x_name_, x.padded());
 }
 
 PointVars PaddedPoints::read(const autodiff::Tape& tape, autodiff::TaskAxis axis) const {

@@ -25,43 +25,29 @@ inline PointRange all_of(const Points& points) { return {.points = &points, .cou
 std::size_t rows_adapted_to(const Learner& learner, std::size_t rows);
 PointRange support_range(const Learner& learner, const Points& support);
 
-/// The x or the y of several tasks, as it is put together on the host.
-class PaddedColumn {
- public:
-  /// The shape is (tasks, rows, width).
-  PaddedColumn(Tensor Points::*column, const autodiff::Shape& shape, autodiff::Precision precision);
-
-  /// Puts the points after those that the task has.
-  void append(std::size_t task, const PointRange& range);
-  const std::vector<std::size_t>& counts() const { return counts_; }
-  /// Padding repeats a task's first point, so that whatever is computed from it is as finite as that point's
-  /// own results.
-  const Tensor& padded();
-
- private:
-  Tensor Points::*column_;
-  Tensor values_;
-  std::vector<std::size_t> counts_;
-};
-
 /// Arrays of a store that hold up to `rows` points for each of so many tasks.
 class PaddedPoints {
  public:
-  /// Takes the tasks one at a time, so that a large batch of them need not exist at once.
-  struct Draft {
-    PaddedColumn x;
-    PaddedColumn y;
+  enum class Targets { no, yes };
 
+  /// The arrays as they are put together on the host. It takes the tasks one at a time, so that a large batch
+  /// of them need not exist at once.
+  struct Draft {
+    Tensor x;  ///< (tasks, rows, inputs)
+    Tensor y;  ///< (tasks, rows, outputs), or empty without targets.
+    std::vector<std::size_t> counts;
+
+    /// Puts the points after those that the task has.
     void append(std::size_t task, const PointRange& range);
   };
 
   PaddedPoints(const std::string& name, const Learner& learner, std::size_t tasks, std::size_t rows);
 
-  Draft draft(const autodiff::Store& store) const;
+  Draft draft(const autodiff::Store& store, Targets targets = Targets::yes) const;
   void write(autodiff::Store& store, Draft draft) const;
   /// Tasks beyond those given have no points.
-  void write_all(autodiff::Store& store, std::span<const PointRange> tasks) const;
-  void write_inputs(autodiff::Store& store, std::span<const PointRange> tasks) const;
+  void write_all(autodiff::Store& store, std::span<const PointRange> tasks,
+                 Targets targets = Targets::yes) const;
 
   PointVars read(const autodiff::Tape& tape, autodiff::TaskAxis axis) const;
 

@@ -10,39 +10,23 @@
 #include "io/text.hpp"
 
 namespace tanml::meta::detail {
-namespace {
 
-std::size_t count_weights(const TaskData& table, const ModelSpec& spec) {
+JobSize size_of_job(const TaskData& data, const ModelSpec& spec, bool in_batches) {
   std::size_t weights = 0;
-  std::size_t inputs = table.inputs.size();
+  std::size_t inputs = data.inputs.size();
   for (const std::size_t width : spec.hidden) weights += (std::exchange(inputs, width) + 1) * width;
-  return weights + (inputs + 1) * table.outputs();
-}
+  weights += (inputs + 1) * data.outputs();
 
-/// The learned numbers: their starting values, Adam's moments, the best so far, and the copies that are
-/// saved.
-double parameter_bytes(std::size_t weights, std::size_t tasks, const ModelSpec& spec) {
+  // The starting values, Adam's moments, the best so far, and the copies that are saved.
   constexpr double copies = 10;
-  const std::size_t sets =
-      1 + (spec.landmarks() == 0U ? tasks : std::min(spec.landmarks().value_or(0), tasks));
-  const std::size_t bytes = spec.precision == autodiff::Precision::float32 ? sizeof(float) : sizeof(double);
-  return copies * static_cast<double>(bytes * sets) * static_cast<double>(weights);
-}
-
-std::string remedy(const ModelSpec& spec, bool in_batches) {
+  const std::size_t tasks = data.task_count();
   const bool all_pairs = spec.landmarks() == 0U;
-  return fmt::format("use {}{} or narrower --hidden layers", all_pairs ? "--landmarks, " : "",
-                     in_batches ? "a smaller --batch" : "--batch");
-}
-
-}  // namespace
-
-JobSize size_of_job(const TaskData& table, const ModelSpec& spec, bool in_batches) {
-  const std::size_t weights = count_weights(table, spec);
-  return {.what = fmt::format("training {} on {}", counted(weights, "weight"),
-                              counted(table.task_count(), "task")),
-          .remedy = remedy(spec, in_batches),
-          .bytes = parameter_bytes(weights, table.task_count(), spec)};
+  const std::size_t sets = 1 + (all_pairs ? tasks : std::min(spec.landmarks().value_or(0), tasks));
+  const std::size_t bytes = spec.precision == autodiff::Precision::float32 ? sizeof(float) : sizeof(double);
+  return {.what = fmt::format("training {} on {}", counted(weights, "weight"), counted(tasks, "task")),
+          .remedy = fmt::format("use {}{} or narrower --hidden layers", all_pairs ? "--landmarks, " : "",
+                                in_batches ? "a smaller --batch" : "--batch"),
+          .bytes = copies * static_cast<double>(bytes * sets) * static_cast<double>(weights)};
 }
 
 void check_fits(const JobSize& job) { check_memory(job.bytes, job.what, job.remedy); }

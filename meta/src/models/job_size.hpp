@@ -17,7 +17,7 @@ struct JobSize {
   double bytes = 0;
 };
 
-JobSize size_of_job(const TaskData& table, const ModelSpec& spec, bool in_batches);
+JobSize size_of_job(const TaskData& data, const ModelSpec& spec, bool in_batches);
 
 /// Throws, with the size and the remedy, if that alone is more memory than there is.
 void check_fits(const JobSize& job);

@@ -22,20 +22,13 @@ constexpr const char* second_count = "adam/second";
 std::string first_sum(const std::string& parameter) { return "adam/first/" + parameter; }
 std::string second_sum(const std::string& parameter) { return "adam/second/" + parameter; }
 
-void check_decay(std::string_view option, double value) {
-  if (!(value >= 0 && value < 1)) throw Error(fmt::format("{} is {}, but must be in [0, 1)", option, value));
-}
-
 void check_options(const AdamOptions& options, const ParameterShapes& parameters) {
   check_not_negative("learning_rate", options.learning_rate);
-  check_decay("beta1", options.beta1);
-  check_decay("beta2", options.beta2);
-  if (!std::isfinite(options.epsilon) || options.epsilon <= 0) {
-    throw Error(fmt::format("epsilon is {}, but must be finite and above 0", options.epsilon));
-  }
-  if (options.clip_norm && !(*options.clip_norm > 0 && std::isfinite(*options.clip_norm))) {
-    throw Error(fmt::format("clip_norm is {}, but must be finite and above 0", *options.clip_norm));
-  }
+  for (const auto& [name, decay] : {std::pair("beta1", options.beta1), {"beta2", options.beta2}})
+    check_option(name, decay, decay >= 0 && decay < 1, "in [0, 1)");
+  for (const auto& [name, value] :
+       {std::pair("epsilon", options.epsilon), {"clip_norm", options.clip_norm.value_or(1)}})
+    check_option(name, value, std::isfinite(value) && value > 0, "finite and above 0");
   std::set<std::string_view> groups;
   for (const auto& [name, shape] : parameters) groups.insert(group_of(name));
   for (const auto& [group, rate] : options.group_rates) {

@@ -138,12 +138,10 @@ class Adapter::State {
   void predict_batch(const PlanKey& key, std::span<const Piece> pieces) {
     CompiledPlan& compiled = plan_for(key);
     std::vector<PointRange> ranges(pieces.size());
-    std::transform(pieces.begin(), pieces.end(), ranges.begin(),
-                   [](const Piece& piece) { return piece.support; });
+    std::ranges::transform(pieces, ranges.begin(), &Piece::support);
     compiled.support.write_all(store_, ranges);
-    std::transform(pieces.begin(), pieces.end(), ranges.begin(),
-                   [](const Piece& piece) { return piece.query; });
-    compiled.query.write_inputs(store_, ranges);
+    std::ranges::transform(pieces, ranges.begin(), &Piece::query);
+    compiled.query.write_all(store_, ranges, PaddedPoints::Targets::no);
     compiled.plan.run();
 
     const std::size_t outputs = learner_.predictor->outputs();
@@ -169,7 +167,7 @@ class Adapter::State {
     const PaddedPoints query(fmt::format("query/{}/{}", key.tasks, key.query_rows), learner_, key.tasks,
                              key.query_rows);
     support.write_all(store_, {});
-    query.write_inputs(store_, {});
+    query.write_all(store_, {}, PaddedPoints::Targets::no);
 
     const autodiff::Tape tape;
     const autodiff::TaskAxis axis = tape.task_axis(key.tasks);

@@ -8,6 +8,8 @@
 #include "io/file.hpp"
 #include "io/sealed_file.hpp"
 #include "io/text.hpp"
+#include "learner/setting_text.hpp"
+#include "table/columns.hpp"
 
 namespace tanml::meta::detail {
 namespace {
@@ -26,6 +28,23 @@ bool ranks_agree(const Safetensors& contents, const Ranks& ranks) {
 }
 
 }  // namespace
+
+std::string table_checksum(const TableData& table) {
+  const Columns& columns = table.columns;
+  Checksum checksum;
+  checksum.add(encode_list(columns.targets));
+  if (columns.order) checksum.add(*columns.order + to_text(*columns.time_origin));
+  for (const std::string& name : value_columns(columns)) checksum.add(name + to_text(columns.kinds.at(name)));
+  for (const Column& column : table.cells) {
+    checksum.add(bytes_of(std::span(column.values)));
+    checksum.add(encode_list(column.categories));
+  }
+  for (const TaskRows& task : table.tasks) {
+    checksum.add(task.name);
+    checksum.add(bytes_of(std::span(task.rows)));
+  }
+  return checksum.text();
+}
 
 Checkpoints::Checkpoints(const std::function<std::string()>& checksum, const Settings& settings,
                          const RunOptions& run)

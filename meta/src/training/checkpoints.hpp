@@ -5,9 +5,13 @@
 #include <string>
 
 #include "io/safetensors.hpp"
+#include "table/table_data.hpp"
 #include "tanml/meta/model.hpp"
 
 namespace tanml::meta::detail {
+
+/// Of all in a table that training depends on.
+std::string table_checksum(const TableData& table);
 
 /// Takes one job's trainers to their ends, one after another, and saves how far they have got. A job that is
 /// resumed makes the same trainers in the same order, so the nth of them takes up the nth saved state.

@@ -22,10 +22,8 @@ constexpr const char* best_loss_name = "trainer/best loss";
 constexpr std::string_view best_prefix = "best/";
 
 const TrainOptions& checked(const TrainOptions& options) {
-  if (options.iterations > TrainOptions::most_iterations) {
-    throw Error(fmt::format("iterations is {}, but must be at most {}", options.iterations,
-                            TrainOptions::most_iterations));
-  }
+  check_option("iterations", options.iterations, options.iterations <= TrainOptions::most_iterations,
+               fmt::format("at most {}", TrainOptions::most_iterations));
   if (options.validation_interval == 0) throw Error("validation_interval is 0, but must be at least 1");
   if (options.batches && (options.batches->slots.empty() || !options.batches->draw))
     throw Error("batches need a slot, and a function that draws its tasks");

@@ -32,9 +32,8 @@ class Maml final : public Algorithm {
 AlgorithmPtr make_maml(const MamlOptions& options) {
   constexpr std::size_t most_steps = 1000;
   detail::check_not_negative("alpha", options.alpha);
-  if (options.steps > most_steps) {
-    throw Error(fmt::format("steps is {}, but must be at most {}", options.steps, most_steps));
-  }
+  detail::check_option("steps", options.steps, options.steps <= most_steps,
+                       fmt::format("at most {}", most_steps));
   return std::make_shared<Maml>(options);
 }
 

@@ -9,10 +9,6 @@ namespace {
 
 using namespace detail;
 
-Var as_constant(const autodiff::Tape& tape, const std::vector<std::size_t>& positions) {
-  return tape.constant(Tensor({positions.size()}, std::vector<double>(positions.begin(), positions.end())));
-}
-
 class NormalisedTanml final : public AlgorithmWithSpecs {
  public:
   explicit NormalisedTanml(NormalisedTanmlOptions options) : options_(std::move(options)) {}

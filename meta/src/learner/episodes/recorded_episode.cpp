@@ -34,8 +34,7 @@ Adapted RecordedEpisode::adapt(std::vector<Var> references) {
   references_ = std::move(references);
   const Adapted adapted = learner_->algorithm->adapt(*this);
   check_shape("the algorithm's penalty", adapted.penalty, {});
-  Layers layers = with_frozen_layers(adapted.theta);
-  return {.theta = std::move(layers), .penalty = adapted.penalty};
+  return {.theta = with_frozen_layers(adapted.theta), .penalty = adapted.penalty};
 }
 
 Var RecordedEpisode::predict(const Layers& layers, const Var& x) const {
@@ -80,8 +79,7 @@ Var RecordedEpisode::loss(const Var& predictions, const PointVars& points) const
 
 Layers RecordedEpisode::support_gradient(const Layers& theta) const {
   Layers own(theta.size());
-  std::transform(theta.begin(), theta.end(), own.begin(),
-                 [&](const Var& layer) { return for_each_task(layer); });
+  std::ranges::transform(theta, own.begin(), [&](const Var& layer) { return for_each_task(layer); });
   return autodiff::value_and_grad([&](const Layers& point) { return support_loss(point); }, own).gradients;
 }
 

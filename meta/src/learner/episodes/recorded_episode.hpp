@@ -48,8 +48,7 @@ class RecordedEpisode final : public Episode {
   const ParameterVars* parameters_;
   HeadPtr head_;
   PointVars support_;
-  PointVars
-      adaptation_points_;  // The support, with the targets that the head would have the predictor aim at.
+  PointVars adaptation_points_;  // The support, with the head's adaptation targets.
   Placement placement_;
   Layers all_layers_;
   Layers theta0_;

@@ -74,9 +74,9 @@ class Bayesian final : public Head {
 }  // namespace
 
 HeadPtr make_bayesian_head(const BayesianHead& options) {
-  if (options.prototypes == 0 || options.prototypes > Prototypes::most)
-    throw Error(
-        fmt::format("prototypes is {}, but must be from 1 to {}", options.prototypes, Prototypes::most));
+  check_option("prototypes", options.prototypes,
+               options.prototypes > 0 && options.prototypes <= Prototypes::most,
+               fmt::format("from 1 to {}", Prototypes::most));
   if (std::count(options.terms.begin(), options.terms.end(), nullptr) > 0)
     throw Error("a covariance term is a null pointer");
   BayesianHead whole = options;

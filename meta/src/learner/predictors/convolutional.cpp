@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "learner/parts.hpp"
 #include "tanml/autodiff/ops.hpp"
 #include "tanml/meta/predictor.hpp"
 
@@ -29,8 +30,10 @@ class ConvolutionalNetwork final : public Predictor {
     Shape maps{options_.height, options_.width, options_.channels};
     for (const std::size_t filters : options_.filters) {
       banks_.push_back({3, 3, maps[2], filters});
+      sizes_.push_back(autodiff::element_count(banks_.back()) + 2 * filters);
       maps = {(maps[0] + 1) / 2, (maps[1] + 1) / 2, filters};
     }
+    sizes_.push_back((autodiff::element_count(maps) + 1) * options_.outputs);
     output_ = make_mlp({.widths = {autodiff::element_count(maps), options_.outputs}, .output_scale = 0.1});
   }
 
@@ -42,7 +45,7 @@ class ConvolutionalNetwork final : public Predictor {
     for (const Shape& bank : banks_) {
       const std::size_t filters = bank[3];
       const double bound = 1 / std::sqrt(static_cast<double>(bank[0] * bank[1] * bank[2]));
-      Tensor& layer = layers.emplace_back(random.uniform_tensor({size_of(bank)}, -bound, bound));
+      Tensor& layer = layers.emplace_back(random.uniform_tensor({sizes_[layers.size()]}, -bound, bound));
       std::fill_n(layer.values<double>().last(2 * filters).begin(), filters, 1);
       std::fill_n(layer.values<double>().last(filters).begin(), filters, 0);
     }
@@ -60,7 +63,7 @@ class ConvolutionalNetwork final : public Predictor {
   }
 
   std::optional<Var> features(const Layers& theta, const Var& x) const override {
-    check(theta);
+    detail::check_layers(theta, sizes_);
     const std::size_t rows = x.shape().at(0);
     Var maps = reshape(x, {rows, options_.height, options_.width, options_.channels});
     std::size_t layer = 0;
@@ -77,20 +80,6 @@ class ConvolutionalNetwork final : public Predictor {
   }
 
  private:
-  static std::size_t size_of(const Shape& bank) { return autodiff::element_count(bank) + 2 * bank[3]; }
-
-  void check(const Layers& theta) const {
-    if (theta.size() != banks_.size() + 1) {
-      throw Error(fmt::format("the predictor has {} layers, but got parameters for {}", banks_.size() + 1,
-                              theta.size()));
-    }
-    for (std::size_t layer = 0; layer < banks_.size(); ++layer) {
-      if (theta[layer].shape() == Shape{size_of(banks_[layer])}) continue;
-      throw Error(fmt::format("layer {} has {} parameters, but got shape {}", layer, size_of(banks_[layer]),
-                              autodiff::to_string(theta[layer].shape())));
-    }
-  }
-
   Var apply(std::size_t layer, const Layers& theta, const Var& images) const {
     const Shape& bank = banks_[layer];
     const std::size_t weights = autodiff::element_count(bank);
@@ -105,6 +94,7 @@ class ConvolutionalNetwork final : public Predictor {
 
   ConvolutionalOptions options_;
   std::vector<Shape> banks_;
+  std::vector<std::size_t> sizes_;  // Of each layer, the output's too.
   PredictorPtr output_;
 };
 
@@ -117,10 +107,7 @@ PredictorPtr make_convolutional_network(ConvolutionalOptions options) {
   if (filters.empty() || std::count(filters.begin(), filters.end(), 0) > 0)
     throw Error(
         fmt::format("filters is [{}], but must have a layer at least, and no 0", fmt::join(filters, ", ")));
-  for (const std::size_t layer : options.frozen_layers) {
-    if (layer > filters.size())
-      throw Error(fmt::format("layer {} is frozen, but the layers are 0 to {}", layer, filters.size()));
-  }
+  detail::check_frozen_layers(options.frozen_layers, filters.size());
   return std::make_shared<ConvolutionalNetwork>(std::move(options));
 }
 

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <utility>
 
+#include "learner/parts.hpp"
 #include "tanml/autodiff/ops.hpp"
 #include "tanml/meta/predictor.hpp"
 
@@ -70,15 +71,10 @@ class Mlp final : public Predictor {
   std::size_t hidden_layers() const { return options_.widths.size() - 2; }
 
   Var affine(std::size_t layer, const Layers& theta, const Var& x) const {
-    if (theta.size() != layers_.size()) {
-      throw Error(fmt::format("the predictor has {} layers, but got parameters for {}", layers_.size(),
-                              theta.size()));
-    }
+    std::vector<std::size_t> sizes(layers_.size());
+    std::ranges::transform(layers_, sizes.begin(), &Affine::size);
+    detail::check_layers(theta, sizes);
     const Var& parameters = theta[layer];
-    if (parameters.shape() != autodiff::Shape{layers_[layer].size()}) {
-      throw Error(fmt::format("layer {} has {} parameters, but got shape {}", layer, layers_[layer].size(),
-                              autodiff::to_string(parameters.shape())));
-    }
     const auto [in, out, bias] = layers_[layer];
     const Var product = matmul(x, transpose(reshape(slice(parameters, 0, 0, out * in), {out, in})));
     return bias ? product + slice(parameters, 0, out * in, parameters.size()) : product;
@@ -97,12 +93,7 @@ PredictorPtr make_mlp(MlpOptions options) {
                             fmt::join(widths, ", ")));
   }
   if (options.shortcut && widths.size() == 2) throw Error("a shortcut needs a hidden layer to go round");
-  const std::size_t last = widths.size() - (options.shortcut ? 1 : 2);
-  for (const std::size_t layer : options.frozen_layers) {
-    if (layer > last) {
-      throw Error(fmt::format("layer {} is frozen, but the layers are 0 to {}", layer, last));
-    }
-  }
+  detail::check_frozen_layers(options.frozen_layers, widths.size() - (options.shortcut ? 1 : 2));
   return std::make_shared<Mlp>(std::move(options));
 }
 

@@ -1,6 +1,4 @@
-#include "models/format/image_model_file.hpp"
-
-#include "models/format/spec_file.hpp"
+#include "models/format/model_file.hpp"
 
 namespace tanml::meta {
 namespace detail {

@@ -7,7 +7,6 @@
 #include "io/file.hpp"
 #include "io/text.hpp"
 #include "learner/setting_text.hpp"
-#include "models/format/spec_file.hpp"
 #include "table/columns.hpp"
 
 namespace tanml::meta {

@@ -6,6 +6,7 @@
 #include "io/file.hpp"
 #include "io/sealed_file.hpp"
 #include "models/format/migrations.hpp"
+#include "models/images/image_model_data.hpp"
 #include "models/tables/model_data.hpp"
 
 namespace tanml::meta::detail {
@@ -30,9 +31,19 @@ auto with_model_file(const std::filesystem::path& path, const Read& read) {
 void write_encoding(const Encoding& encoding, std::map<std::string, std::string>& metadata);
 Encoding read_encoding(const Safetensors& contents);
 
+void write_spec(const ModelSpec& spec, const std::string& prefix, Safetensors& contents);
+/// Every field must be there: no default stands in. Throws for a part or a size that this version refuses.
+ModelSpec read_spec(const Safetensors& contents, const std::string& prefix, const DataShape& shape);
+
+void write_settings(const Settings& settings, Safetensors& contents);
+/// As they were written. They tell users how the model was trained, and decide nothing.
+Settings read_settings(const Safetensors& contents);
+
 Safetensors to_safetensors(const ModelData& model);
-/// Throws if the metadata is incomplete or at odds with itself.
+Safetensors to_safetensors(const ImageModelData& model);
+/// These throw if the metadata is incomplete, at odds with itself, or that of the other kind of model.
 ModelData to_model(const Safetensors& contents);
+ImageModelData to_image_model(const Safetensors& contents);
 
 /// Throws if the metadata is too large to be saved, which is better found out before training than after.
 void check_model_fits_file(const ModelData& model);

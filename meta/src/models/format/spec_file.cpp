@@ -1,7 +1,6 @@
-#include "models/format/spec_file.hpp"
-
 #include "io/sealed_file.hpp"
 #include "learner/heads/head.hpp"
+#include "models/format/model_file.hpp"
 #include "models/recipe.hpp"
 
 namespace tanml::meta::detail {

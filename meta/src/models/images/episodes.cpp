@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <utility>
 
 #include "io/text.hpp"
 #include "models/images/sampling.hpp"
@@ -29,28 +30,6 @@ AffineMap draw_distortion(Random& random) {
                           {within(0.1), within(0.1)}};
   return stretch.then(turn(within(0.15)));
 }
-
-/// Fills the rows of points one after another.
-class PointsWriter {
- public:
-  PointsWriter(std::size_t rows, std::size_t channels, const ImageEpisodeOptions& options)
-      : size_(options.image_size),
-        points_{Tensor::full({rows, size_ * size_ * channels}, 0, autodiff::Precision::float32),
-                Tensor::full({rows, options.ways}, 0)} {}
-
-  void add(const Tensor& images, std::size_t index, const AffineMap& map, std::size_t label) {
-    const std::size_t width = points_.x.shape()[1];
-    sample(images, index, map, size_, points_.x.values<float>().subspan(row_ * width, width));
-    points_.y.values<double>()[row_++ * points_.y.shape()[1] + label] = 1;
-  }
-
-  Points finish() && { return std::move(points_); }
-
- private:
-  std::size_t size_;
-  Points points_;
-  std::size_t row_ = 0;
-};
 
 }  // namespace
 
@@ -93,8 +72,12 @@ std::vector<std::string> ImageEpisodes::class_names() const {
 Task ImageEpisodes::draw(std::uint64_t number) const {
   // Far from the streams that give the starting values.
   Random random(options_.seed, (std::uint64_t{1} << 40) + number);
-  PointsWriter support(options_.ways * options_.shots, channels(), options_);
-  PointsWriter query(options_.ways * options_.queries, channels(), options_);
+  const std::size_t width = options_.image_size * options_.image_size * channels();
+  const auto blank = [&](std::size_t rows) {
+    return Points{Tensor::full({rows, width}, 0, autodiff::Precision::float32),
+                  Tensor::full({rows, options_.ways}, 0)};
+  };
+  Task task{blank(options_.ways * options_.shots), blank(options_.ways * options_.queries)};
   const auto distortion = [&] { return options_.distortions ? draw_distortion(random) : AffineMap{}; };
 
   const std::vector<std::size_t> chosen = random.permutation(classes_->size());
@@ -102,10 +85,17 @@ Task ImageEpisodes::draw(std::uint64_t number) const {
     const Tensor& images = (*classes_)[chosen[label]].images;
     const AffineMap of_class = options_.rotations ? draw_symmetry(random) : AffineMap{};
     const std::vector<std::size_t> order = random.permutation(images.shape().front());
-    for (std::size_t i = 0; i < options_.shots + options_.queries; ++i)
-      (i < options_.shots ? support : query).add(images, order[i], distortion().then(of_class), label);
+    auto next = order.begin();
+    for (const auto& [points, count] :
+         {std::pair(&task.support, options_.shots), {&task.query, options_.queries}}) {
+      for (std::size_t row = label * count; row < (label + 1) * count; ++row) {
+        sample(images, *next++, distortion().then(of_class), options_.image_size,
+               points->x.values<float>().subspan(row * width, width));
+        points->y.values<double>()[row * options_.ways + label] = 1;
+      }
+    }
   }
-  return {std::move(support).finish(), std::move(query).finish()};
+  return task;
 }
 
 }  // namespace tanml::meta

@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <unordered_set>
 #include <utility>
 
+#include "io/sealed_file.hpp"
 #include "models/tables/model_data.hpp"
 
 namespace tanml::meta {
@@ -14,7 +16,28 @@ const detail::TargetModel& target_of(const detail::ModelData& model, std::size_t
   throw Error(fmt::format("there is no target {} in a model of {}", target, model.targets.size()));
 }
 
+/// 52 bits, which a double holds exactly.
+double hash_of_name(std::string_view name) {
+  detail::Checksum checksum;
+  checksum.add(name);
+  return static_cast<double>(checksum.value() >> 12);
+}
+
 }  // namespace
+
+void detail::TargetModel::add_unnamed(const TaskData& data, std::span<const Split> tasks) {
+  for (const Split& split : tasks) unnamed_tasks.push_back(hash_of_name(data.names[split.task]));
+}
+
+std::vector<bool> detail::TargetModel::has_seen(const TaskData& data, std::span<const Split> tasks) const {
+  std::unordered_set<double> hashes(unnamed_tasks.begin(), unnamed_tasks.end());
+  for (const auto* names : {&training_tasks, &validation_tasks}) {
+    for (const std::string& name : *names) hashes.insert(hash_of_name(name));
+  }
+  std::vector<bool> seen;
+  for (const Split& split : tasks) seen.push_back(hashes.contains(hash_of_name(data.names[split.task])));
+  return seen;
+}
 
 Model::Model(detail::ModelData data) : data_(std::make_shared<const detail::ModelData>(std::move(data))) {}
 

@@ -1,19 +1,26 @@
 #pragma once
 
+#include <list>
 #include <memory>
+#include <mutex>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "data/encoding.hpp"
 #include "data/scaling.hpp"
 #include "models/spec.hpp"
-#include "models/tables/adapter_pool.hpp"
 #include "models/tables/profiles.hpp"
+#include "tanml/meta/adapter.hpp"
 #include "tanml/meta/mixed_model.hpp"
 #include "tanml/meta/model.hpp"
 
 namespace tanml::meta::detail {
+
+/// A model that is trained in batches names at most so many training tasks, and holds out no more for
+/// validation. Of the other tasks it keeps a hash of the name.
+inline constexpr std::size_t most_named_tasks = 4096;
 
 /// What is learned for one target. Each has its own, since a row may have some targets and lack others.
 struct TargetModel {
@@ -32,6 +39,23 @@ struct TargetModel {
   DataShape shape(std::optional<std::size_t> time_input) const {
     return {scaling.inputs(), scaling.classes, time_input};
   }
+
+  void add_unnamed(const TaskData& data, std::span<const Split> tasks);
+  /// For each of the tasks, whether one of its name was trained or validated on.
+  std::vector<bool> has_seen(const TaskData& data, std::span<const Split> tasks) const;
+};
+
+/// A model's idle adapters, which keep their compiled plans from one call to the next. A caller takes an
+/// adapter out for as long as it uses it, so threads can share a model.
+struct AdapterPool {
+  struct Entry {
+    std::size_t target;
+    autodiff::Device device;
+    Adapter adapter;
+  };
+
+  std::mutex mutex;
+  std::list<Entry> idle;  ///< The last used comes first.
 };
 
 /// What a Model holds.
@@ -41,5 +65,11 @@ struct ModelData {
   std::vector<TargetModel> targets{};
   std::unique_ptr<AdapterPool> adapters = std::make_unique<AdapterPool>();
 };
+
+/// For each split, what the model predicts for its query rows, in the table's units. `probes`, which is
+/// (rows, inputs), takes the place of every split's query.
+std::vector<Prediction> predict_splits(const ModelData& model, std::size_t target, const TaskData& data,
+                                       std::span<const Split> splits, const autodiff::Device& device,
+                                       const Tensor* probes = nullptr);
 
 }  // namespace tanml::meta::detail

@@ -1,13 +1,13 @@
-#include "models/tables/predict.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
+#include "data/split.hpp"
 #include "io/text.hpp"
 #include "learner/heads/head.hpp"
+#include "models/tables/model_data.hpp"
 
 namespace tanml::meta {
 namespace detail {
@@ -30,9 +30,8 @@ Tensor by_open_row(const TableData& table, const TaskData& data, std::span<const
 }
 
 /// Throws for a number that overflows. A task with a negative target of its own may be predicted more.
-void keep_in_range(Prediction& prediction, const TaskData& table, const Split& split,
-                   const Scaling& scaling) {
-  const auto negative = [&](std::size_t row) { return table.target[row] < 0; };
+void keep_in_range(Prediction& prediction, const TaskData& data, const Split& split, const Scaling& scaling) {
+  const auto negative = [&](std::size_t row) { return data.target[row] < 0; };
   const bool stop_at_zero =
       scaling.never_negative && std::none_of(split.support.begin(), split.support.end(), negative);
   for (Tensor* field : {&prediction.mean, &prediction.lower, &prediction.upper}) {
@@ -41,9 +40,34 @@ void keep_in_range(Prediction& prediction, const TaskData& table, const Split& s
       if (std::abs(value) <= max_magnitude) continue;
       throw Error(fmt::format(
           "{}: a prediction for task {} overflows: its numbers are far outside the training data's",
-          table.source, in_quotes(table.names[split.task])));
+          data.source, in_quotes(data.names[split.task])));
     }
   }
+}
+
+/// An idle one, or else a new one.
+Adapter take_adapter(const ModelData& model, std::size_t target, const autodiff::Device& device) {
+  auto& [mutex, idle] = *model.adapters;
+  std::unique_lock lock(mutex);
+  for (auto entry = idle.begin(); entry != idle.end(); ++entry) {
+    if (entry->target != target || entry->device != device) continue;
+    Adapter adapter = std::move(entry->adapter);
+    idle.erase(entry);
+    return adapter;
+  }
+  lock.unlock();
+  const TargetModel& learned = model.targets[target];
+  // A head may factor far larger matrices here than in training, for which float32 has too few digits.
+  return {make_learner(learned.spec, learned.shape(model.encoding.time_input())), learned.parameters, device,
+          learned.spec.head != HeadKind::none ? autodiff::Precision::float64 : learned.spec.precision};
+}
+
+void give_back(AdapterPool& pool, AdapterPool::Entry entry) {
+  // Bounds what a caller who makes a new device for each call leaves behind.
+  constexpr std::size_t most_idle = 64;
+  const std::lock_guard lock(pool.mutex);
+  pool.idle.push_front(std::move(entry));
+  if (pool.idle.size() > most_idle) pool.idle.pop_back();
 }
 
 TargetPrediction predict_target(const ModelData& model, std::size_t target, const TableData& table,
@@ -75,31 +99,25 @@ TargetPrediction predict_target(const ModelData& model, std::size_t target, cons
 
 }  // namespace
 
-std::vector<Prediction> predict_splits(const ModelData& model, std::size_t target, const TaskData& table,
+std::vector<Prediction> predict_splits(const ModelData& model, std::size_t target, const TaskData& data,
                                        std::span<const Split> splits, const autodiff::Device& device,
                                        const Tensor* probes) {
   const TargetModel& learned = model.targets[target];
-  const bool with_head = learned.spec.head != HeadKind::none;
   std::vector<Split> within_limit(splits.begin(), splits.end());
   for (Split& split : within_limit) {
-    if (with_head) split.support = support_within_limit(table, split);
+    if (learned.spec.head != HeadKind::none) split.support = support_within_limit(data, split);
   }
-  std::optional<Adapter> adapter = model.adapters->take({target, device});
-  if (!adapter) {
-    // A head may factor far larger matrices here than in training, for which float32 has too few digits.
-    adapter.emplace(make_learner(learned.spec, learned.shape(table.time_input)), learned.parameters, device,
-                    with_head ? autodiff::Precision::float64 : learned.spec.precision);
-  }
-  std::vector<Task> tasks = learned.scaling.tasks(table, within_limit);
+  Adapter adapter = take_adapter(model, target, device);
+  std::vector<Task> tasks = learned.scaling.tasks(data, within_limit);
   if (probes != nullptr) {
     const Tensor x = learned.scaling.apply(*probes);
     for (Task& task : tasks) task.query = {.x = x};
   }
-  std::vector<Prediction> predictions = adapter->predict(tasks);
-  model.adapters->give_back({target, device}, std::move(*adapter));
+  std::vector<Prediction> predictions = adapter.predict(tasks);
+  give_back(*model.adapters, {target, device, std::move(adapter)});
   for (std::size_t task = 0; task < splits.size(); ++task) {
     predictions[task] = learned.scaling.restored(std::move(predictions[task]));
-    keep_in_range(predictions[task], table, splits[task], learned.scaling);
+    keep_in_range(predictions[task], data, splits[task], learned.scaling);
   }
   return predictions;
 }

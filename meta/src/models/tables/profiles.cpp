@@ -6,36 +6,48 @@
 #include <cmath>
 #include <utility>
 
+#include "data/split.hpp"
 #include "learner/parts.hpp"
-#include "models/tables/predict.hpp"
+#include "models/tables/model_data.hpp"
 
 namespace tanml::meta::detail {
 namespace {
 
 constexpr std::size_t probe_count = 32;
 constexpr std::size_t most_sampled_tasks = 500;
-/// An outlier score looks at this many of the nearest tasks, so that one odd training task does not vouch for
-/// another.
-constexpr std::size_t crowd = 5;
+/// An outlier score looks at this many of the nearest tasks, so that one outlier among them does not vouch
+/// for another.
+constexpr std::size_t outlier_neighbours = 5;
 
 /// A Latin hypercube of each input's quantiles: it covers the table without copying any of its rows.
-Tensor draw_probes(const TaskData& table, std::span<const Split> tasks) {
+Tensor draw_probes(const TaskData& data, std::span<const Split> tasks) {
   Random random(0);
-  Tensor probes = Tensor::full({probe_count, table.inputs.size()}, 0);
-  for (std::size_t input = 0; input < table.inputs.size(); ++input) {
-    std::vector<double> sorted = table.inputs[input].in(tasks);
+  Tensor probes = Tensor::full({probe_count, data.inputs.size()}, 0);
+  for (std::size_t input = 0; input < data.inputs.size(); ++input) {
+    std::vector<double> sorted = data.inputs[input].in(tasks);
     std::sort(sorted.begin(), sorted.end());
     const std::vector<std::size_t> ranks = random.permutation(probe_count);
     for (std::size_t probe = 0; probe < probe_count; ++probe) {
-      probes.values<double>()[probe * table.inputs.size() + input] =
+      probes.values<double>()[probe * data.inputs.size() + input] =
           sorted[(2 * ranks[probe] + 1) * sorted.size() / (2 * probe_count)];
     }
   }
   return probes;
 }
 
+/// For each split, the sum over its query rows.
+std::vector<double> squared_errors(const ModelData& model, std::size_t target, const TaskData& data,
+                                   std::span<const Split> splits, const autodiff::Device& device) {
+  std::vector<double> errors;
+  for (const Prediction& prediction : predict_splits(model, target, data, splits, device)) {
+    const Tensor targets = data.targets(splits[errors.size()].query);
+    errors.push_back(squared_distance(targets.values<double>(), prediction.mean.values<double>()));
+  }
+  return errors;
+}
+
 /// Of each task's rows when every other row is predicted from the rest, and the reverse.
-std::vector<double> held_out_errors(const ModelData& model, std::size_t target, const TaskData& table,
+std::vector<double> held_out_errors(const ModelData& model, std::size_t target, const TaskData& data,
                                     std::span<const Split> tasks, const autodiff::Device& device) {
   std::vector<Split> splits;
   for (const Split& task : tasks) {
@@ -46,26 +58,24 @@ std::vector<double> held_out_errors(const ModelData& model, std::size_t target, 
     std::swap(split.support, split.query);
     splits.push_back(split);
   }
-  const std::vector<Prediction> predictions = predict_splits(model, target, table, splits, device);
+  const std::vector<double> squares = squared_errors(model, target, data, splits, device);
   std::vector<double> errors(tasks.size());
-  for (std::size_t i = 0; i < splits.size(); ++i) {
-    const Tensor targets = table.targets(splits[i].query);
-    errors[i / 2] += squared_distance(targets.values<double>(), predictions[i].mean.values<double>()) /
-                     static_cast<double>(tasks[i / 2].support.size());
+  for (std::size_t i = 0; i < tasks.size(); ++i) {
+    const auto rows = static_cast<double>(tasks[i].support.size());
+    errors[i] = std::sqrt(squares[2 * i] / rows + squares[2 * i + 1] / rows);
   }
-  for (double& error : errors) error = std::sqrt(error);
   return errors;
 }
 
 /// (tasks, probes × outputs)
-Tensor profiles_of(const ModelData& model, std::size_t target, const TaskData& table, const Tensor& probes,
+Tensor profiles_of(const ModelData& model, std::size_t target, const TaskData& data, const Tensor& probes,
                    std::span<const Split> tasks, const autodiff::Device& device) {
   std::vector<double> values;
-  for (const Prediction& prediction : predict_splits(model, target, table, tasks, device, &probes)) {
+  for (const Prediction& prediction : predict_splits(model, target, data, tasks, device, &probes)) {
     const std::span<const double> mean = prediction.mean.values<double>();
     values.insert(values.end(), mean.begin(), mean.end());
   }
-  return {{tasks.size(), probes.shape()[0] * table.outputs()}, std::move(values)};
+  return {{tasks.size(), probes.shape()[0] * data.outputs()}, std::move(values)};
 }
 
 std::span<const double> row_of(const Tensor& matrix, std::size_t row) {
@@ -96,9 +106,10 @@ std::vector<Neighbour> nearest_tasks(const std::string& task, std::span<const do
   return nearest;
 }
 
-/// A task is odd if it adapts to something unlike the training tasks, or if the model cannot follow it.
+/// A task is an outlier if it adapts to something unlike the training tasks, or if the model cannot follow
+/// it.
 double outlier_score(std::span<const Neighbour> nearest, double held_out_error) {
-  nearest = nearest.first(std::min(crowd, nearest.size()));
+  nearest = nearest.first(std::min(outlier_neighbours, nearest.size()));
   double squares = 0;
   for (const Neighbour& neighbour : nearest) {
     squares += neighbour.distance * neighbour.distance / static_cast<double>(nearest.size());
@@ -124,11 +135,11 @@ void Profiles::check(std::size_t inputs, std::size_t outputs, std::size_t tasks)
   throw Error("the profiles do not fit the tasks and the columns");
 }
 
-Profiles learn_profiles(const ModelData& model, std::size_t target, const TaskData& table,
+Profiles learn_profiles(const ModelData& model, std::size_t target, const TaskData& data,
                         const autodiff::Device& device) {
-  const std::vector<Split> tasks = table.all_tasks();
-  Profiles profiles{.probes = draw_probes(table, tasks)};
-  profiles.of_tasks = profiles_of(model, target, table, profiles.probes, tasks, device);
+  const std::vector<Split> tasks = data.all_tasks();
+  Profiles profiles{.probes = draw_probes(data, tasks)};
+  profiles.of_tasks = profiles_of(model, target, data, profiles.probes, tasks, device);
   const TargetModel& learned = model.targets[target];
   const std::size_t named = learned.training_tasks.size();
   profiles.weights = Tensor::full({tasks.size()}, 1);
@@ -140,18 +151,18 @@ Profiles learn_profiles(const ModelData& model, std::size_t target, const TaskDa
   std::vector<Split> sample;
   sample.reserve(places.size());
   for (const std::size_t place : places) sample.push_back(tasks[place]);
-  std::vector<double> scores = held_out_errors(model, target, table, sample, device);
+  std::vector<double> scores = held_out_errors(model, target, data, sample, device);
   for (std::size_t i = 0; i < sample.size(); ++i) {
     const std::span<const double> profile = row_of(profiles.of_tasks, places[i]);
-    scores[i] = outlier_score(nearest_tasks(table.names[places[i]], profile, profiles, table.names, crowd),
-                              scores[i]);
+    scores[i] = outlier_score(
+        nearest_tasks(data.names[places[i]], profile, profiles, data.names, outlier_neighbours), scores[i]);
   }
   std::sort(scores.begin(), scores.end());
   profiles.outlier_scores = Tensor({sample.size()}, std::move(scores));
   return profiles;
 }
 
-void add_profiles(ModelData& model, std::size_t target, const TaskData& table, double weight,
+void add_profiles(ModelData& model, std::size_t target, const TaskData& data, double weight,
                   const autodiff::Device& device) {
   TargetModel& learned = model.targets[target];
   const auto insert = [&](Tensor& all, const Tensor& added) {
@@ -160,40 +171,59 @@ void add_profiles(ModelData& model, std::size_t target, const TaskData& table, d
     std::vector<double> values(all.values<double>().begin(), all.values<double>().end());
     values.insert(values.begin() + static_cast<std::ptrdiff_t>(place), added.values<double>().begin(),
                   added.values<double>().end());
-    shape[0] += table.task_count();
+    shape[0] += data.task_count();
     all = Tensor(shape, std::move(values));
   };
   insert(learned.profiles.of_tasks,
-         profiles_of(model, target, table, learned.profiles.probes, table.all_tasks(), device));
-  insert(learned.profiles.weights, Tensor::full({table.task_count()}, weight));
-  learned.training_tasks.insert(learned.training_tasks.end(), table.names.begin(), table.names.end());
+         profiles_of(model, target, data, learned.profiles.probes, data.all_tasks(), device));
+  insert(learned.profiles.weights, Tensor::full({data.task_count()}, weight));
+  learned.training_tasks.insert(learned.training_tasks.end(), data.names.begin(), data.names.end());
 }
 
-std::vector<TaskExplanation> explain_tasks(const ModelData& model, std::size_t target, const TaskData& table,
+std::vector<TaskExplanation> explain_tasks(const ModelData& model, std::size_t target, const TaskData& data,
                                            std::size_t neighbours, const RunOptions& run) {
-  const std::vector<Split> tasks = tasks_to_halve(table, run.note);
+  const std::vector<Split> tasks = tasks_to_halve(data, run.note);
   const Profiles& known = model.targets[target].profiles;
-  const Tensor profiles = profiles_of(model, target, table, known.probes, tasks, run.device);
-  const std::vector<double> errors = held_out_errors(model, target, table, tasks, run.device);
+  const Tensor profiles = profiles_of(model, target, data, known.probes, tasks, run.device);
+  const std::vector<double> errors = held_out_errors(model, target, data, tasks, run.device);
 
   const std::vector<std::string> names = profiled_tasks(model.targets[target]);
   const std::span<const double> usual = known.outlier_scores.values<double>();
   const double median = usual[usual.size() / 2];
   std::vector<TaskExplanation> explanations;
   for (std::size_t i = 0; i < tasks.size(); ++i) {
-    std::vector<Neighbour> nearest = nearest_tasks(table.names[tasks[i].task], row_of(profiles, i), known,
-                                                   names, std::max(neighbours, crowd));
+    std::vector<Neighbour> nearest = nearest_tasks(data.names[tasks[i].task], row_of(profiles, i), known,
+                                                   names, std::max(neighbours, outlier_neighbours));
     const double score = outlier_score(nearest, errors[i]);
     const auto lower = std::lower_bound(usual.begin(), usual.end(), score) - usual.begin();
     nearest.resize(std::min(neighbours, nearest.size()));
     explanations.push_back(
-        {.name = table.names[tasks[i].task],
+        {.name = data.names[tasks[i].task],
          .rows = tasks[i].support.size(),
          .outlier_score = median > 0 ? score / median : score,
          .percentile = 100 * static_cast<double>(lower) / static_cast<double>(usual.size()),
          .nearest = std::move(nearest)});
   }
   return explanations;
+}
+
+std::vector<Split> worst_fitted(const ModelData& model, std::size_t target, const TaskData& data,
+                                std::span<const Split> tasks, std::size_t most,
+                                const autodiff::Device& device) {
+  const std::span<const double> usual = model.targets[target].profiles.outlier_scores.values<double>();
+  std::vector<std::pair<double, std::size_t>> errors;
+  std::size_t outliers = 0;
+  for (const double squares : squared_errors(model, target, data, tasks, device)) {
+    const double error = std::sqrt(squares / static_cast<double>(tasks[errors.size()].query.size()));
+    errors.emplace_back(error, errors.size());
+    if (error > usual[usual.size() * 19 / 20]) ++outliers;
+  }
+  std::sort(errors.rbegin(), errors.rend());
+  const std::size_t count = std::max(outliers, (tasks.size() + 3) / 4);
+  std::vector<Split> worst;
+  for (const std::size_t place : evenly_spaced(std::min(count, most), count))
+    worst.push_back(tasks[errors[place].second]);
+  return worst;
 }
 
 }  // namespace tanml::meta::detail

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <utility>
 
+#include "learner/parts.hpp"
 #include "tanml/autodiff/ops.hpp"
 
 namespace tanml::meta::detail {
@@ -16,9 +17,7 @@ constexpr double least_share = 0.3;
 constexpr double most_share = 0.7;
 
 Var counting(const autodiff::Tape& tape, std::size_t count) {
-  std::vector<double> numbers(count);
-  std::iota(numbers.begin(), numbers.end(), 0);
-  return tape.constant(Tensor({count}, std::move(numbers)));
+  return as_constant(tape, evenly_spaced(count, count));
 }
 
 /// Independent uniform numbers for one task and iteration.

@@ -1,6 +1,7 @@
 #include "training/tasks/size_groups.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <numeric>
 
 namespace tanml::meta::detail {
@@ -28,8 +29,7 @@ class Cutter {
   explicit Cutter(std::span<const Batches::Slot> tasks) : tasks_(tasks), order_(tasks.size()) {
     std::iota(order_.begin(), order_.end(), 0);
     const auto rows = [&](std::size_t task) { return tasks[task].support_rows + tasks[task].query_rows; };
-    std::stable_sort(order_.begin(), order_.end(),
-                     [&](std::size_t a, std::size_t b) { return rows(a) > rows(b); });
+    std::ranges::stable_sort(order_, std::greater(), rows);
   }
 
   SizeGroup group(Run run) const {
@@ -81,8 +81,7 @@ std::vector<SizeGroup> group_by_size(std::span<const Batches::Slot> tasks) {
   const SizeGroup whole = cutter.group(runs[0]);
   std::size_t rows = tasks.size() * (whole.support_rows + whole.query_rows);
   while (runs.size() < most_groups) {
-    const auto best =
-        std::max_element(cuts.begin(), cuts.end(), [](Cut a, Cut b) { return a.saving < b.saving; });
+    const auto best = std::ranges::max_element(cuts, {}, &Cut::saving);
     if (static_cast<double>(best->saving) <= least_saving * static_cast<double>(rows)) break;
     rows -= best->saving;
     Run& run = runs[static_cast<std::size_t>(best - cuts.begin())];

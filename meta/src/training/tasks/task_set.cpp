@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "learner/parts.hpp"
 #include "tanml/autodiff/ops.hpp"
 #include "training/tasks/fresh_splits.hpp"
 #include "training/tasks/size_groups.hpp"
@@ -105,8 +106,7 @@ std::vector<TaskSet::Group> TaskSet::read(const autodiff::Tape& tape) const {
   std::vector<Group> groups;
   for (const Stored& stored : groups_) {
     const autodiff::TaskAxis axis = tape.task_axis(stored.tasks.size());
-    const Var positions =
-        tape.constant(Tensor({axis.size()}, std::vector<double>(stored.tasks.begin(), stored.tasks.end())));
+    const Var positions = as_constant(tape, stored.tasks);
     const auto own_row = [axis, tasks = size(), positions](const Var& rows) {
       if (rows.shape().empty() || rows.shape()[0] != tasks) {
         throw Error(fmt::format("own_row: shape {} does not have a row for each of {} tasks",

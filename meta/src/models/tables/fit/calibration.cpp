@@ -1,8 +1,11 @@
 #include "models/tables/fit/calibration.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 
+#include "io/text.hpp"
 #include "learner/heads/head.hpp"
 
 namespace tanml::meta::detail {
@@ -39,6 +42,27 @@ void calibrate_intervals(const Learner& learner, std::span<const Task> training,
     Tensor& log_width = parameters.at(interval_width_name);
     log_width = Tensor::full({}, log_width.item() + std::log(factor), log_width.precision());
   }
+}
+
+void warn_of_misfit(const ModelData& model, std::size_t target, const TaskData& data,
+                    std::span<const Split> tasks, const RunOptions& run) {
+  const std::vector<Prediction> predictions = predict_splits(model, target, data, tasks, run.device);
+  double rows = 0;
+  double covered = 0;
+  for (std::size_t task = 0; task < tasks.size(); ++task) {
+    const Prediction& own = predictions[task];
+    for (std::size_t row = 0; row < own.lower.size(); ++row) {
+      const double y = data.target[tasks[task].query[row]];
+      ++rows;
+      if (own.lower[row] <= y && y <= own.upper[row]) ++covered;
+    }
+  }
+  // The root is the room for chance.
+  if (covered >= 0.8 * rows - std::sqrt(rows)) return;
+  run.note(fmt::format(
+      "Warning: the 90 % intervals of {} cover only {:.0f} % of the new tasks' rows. These tasks differ from "
+      "the old in more than an update can learn: train afresh on all of them.",
+      in_quotes(data.target_column), 100 * covered / rows));
 }
 
 }  // namespace tanml::meta::detail

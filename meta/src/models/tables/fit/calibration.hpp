@@ -1,8 +1,9 @@
+// How many rows a model's intervals cover.
 #pragma once
 
 #include <span>
 
-#include "tanml/meta/adapter.hpp"
+#include "models/tables/model_data.hpp"
 
 namespace tanml::meta::detail {
 
@@ -10,5 +11,9 @@ namespace tanml::meta::detail {
 /// learns it under the noise of variational Bayes, and on tasks that it fits better than it will new ones.
 void calibrate_intervals(const Learner& learner, std::span<const Task> training, Parameters& parameters,
                          const autodiff::Device& device);
+
+/// Warns if the model has intervals, and they miss far more of the tasks' query rows than they should.
+void warn_of_misfit(const ModelData& model, std::size_t target, const TaskData& data,
+                    std::span<const Split> tasks, const RunOptions& run);
 
 }  // namespace tanml::meta::detail

@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "io/text.hpp"
-#include "models/tables/task_names.hpp"
+#include "models/tables/model_data.hpp"
 
 namespace tanml::meta::detail {
 namespace {
@@ -22,12 +22,12 @@ std::size_t count_validation_tasks(double share, std::size_t tasks) {
 
 }  // namespace
 
-Partition partition_tasks(const TaskData& table, const ModelSpec& spec, double validation,
+Partition partition_tasks(const TaskData& data, const ModelSpec& spec, double validation,
                           const NoteCallback& note) {
   // Far from the trainer's streams, so that the split is independent of the starting values.
   constexpr std::uint64_t split_stream = std::uint64_t{1} << 32;
   Random random(spec.seed, split_stream);
-  std::vector<Split> tasks = tasks_to_halve(table, note);
+  std::vector<Split> tasks = tasks_to_halve(data, note);
   const std::size_t held_out = count_validation_tasks(validation, tasks.size());
   const std::vector<std::size_t> ranks = random.permutation(tasks.size());
   Partition partition;
@@ -35,9 +35,9 @@ Partition partition_tasks(const TaskData& table, const ModelSpec& spec, double v
   for (std::size_t i = 0; i < tasks.size(); ++i) {
     const Split task = std::move(tasks[i]);
     if (ranks[i] < held_out) {
-      partition.validation.push_back(halve_as_in_use(table, task, random));
+      partition.validation.push_back(halve_as_in_use(data, task, random));
     } else if (spec.halves_in_order) {
-      partition.training.push_back(halve_as_in_use(table, task, random));
+      partition.training.push_back(halve_as_in_use(data, task, random));
     } else {
       partition.training.push_back(halve_at_random(task, random));
     }
@@ -52,26 +52,25 @@ void shuffle(std::vector<Split>& tasks, std::uint64_t seed) {
     std::swap(tasks[left - 1], tasks[random.below(left)]);
 }
 
-std::vector<std::string> task_names(const TaskData& table, std::span<const Split> splits) {
+std::vector<std::string> task_names(const TaskData& data, std::span<const Split> splits) {
   std::vector<std::string> names;
-  for (const Split& split : splits) names.push_back(table.names[split.task]);
+  for (const Split& split : splits) names.push_back(data.names[split.task]);
   return names;
 }
 
-bool has_negative_target(const TaskData& table, std::span<const Split> splits) {
-  return std::any_of(splits.begin(), splits.end(), [&](const Split& split) {
-    const Rows rows = split.rows();
-    return std::any_of(rows.begin(), rows.end(), [&](std::size_t row) { return table.target[row] < 0; });
-  });
+bool has_negative_target(const TaskData& data, std::span<const Split> splits) {
+  const auto negative = [&](std::size_t row) { return data.target[row] < 0; };
+  return std::ranges::any_of(splits,
+                             [&](const Split& split) { return std::ranges::any_of(split.rows(), negative); });
 }
 
-TaskData select_whole_tasks(const TaskData& table, std::span<const Split> splits) {
+TaskData select_whole_tasks(const TaskData& data, std::span<const Split> splits) {
   std::vector<Split> whole;
   for (const Split& split : splits) {
     Rows& rows = whole.emplace_back(Split{.task = split.task, .support = split.rows()}).support;
     std::sort(rows.begin(), rows.end());
   }
-  return table.select(whole);
+  return data.select(whole);
 }
 
 }  // namespace tanml::meta::detail

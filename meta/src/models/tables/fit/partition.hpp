@@ -15,16 +15,16 @@ struct Partition {
 };
 
 /// Holds out a share of the tasks for validation, and halves every task as the spec says.
-Partition partition_tasks(const TaskData& table, const ModelSpec& spec, double validation,
+Partition partition_tasks(const TaskData& data, const ModelSpec& spec, double validation,
                           const NoteCallback& note);
 
 /// The first of them are then a fair sample.
 void shuffle(std::vector<Split>& tasks, std::uint64_t seed);
 
-std::vector<std::string> task_names(const TaskData& table, std::span<const Split> splits);
-bool has_negative_target(const TaskData& table, std::span<const Split> splits);
+std::vector<std::string> task_names(const TaskData& data, std::span<const Split> splits);
+bool has_negative_target(const TaskData& data, std::span<const Split> splits);
 
 /// These tasks alone, with their rows in the table's order.
-TaskData select_whole_tasks(const TaskData& table, std::span<const Split> splits);
+TaskData select_whole_tasks(const TaskData& data, std::span<const Split> splits);
 
 }  // namespace tanml::meta::detail

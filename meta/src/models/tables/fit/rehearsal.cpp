@@ -18,11 +18,9 @@ Task recall(const TargetModel& learned, const Tensor& scaled, std::size_t task, 
   std::vector<std::size_t> chosen(slot.support_rows + slot.query_rows);
   for (std::size_t i = 0; i < chosen.size(); ++i) chosen[i] = (first_probe + i) % probes;
   if (time_input) {
-    const auto time = [&](std::size_t probe) {
+    std::ranges::stable_sort(chosen, {}, [&](std::size_t probe) {
       return profiles.probes[probe * profiles.probes.shape()[1] + *time_input];
-    };
-    std::stable_sort(chosen.begin(), chosen.end(),
-                     [&](std::size_t a, std::size_t b) { return time(a) < time(b); });
+    });
   }
   const auto points = [&](std::span<const std::size_t> rows) {
     std::vector<double> x;

@@ -11,8 +11,6 @@
 #include "models/recipe.hpp"
 #include "models/tables/fit/calibration.hpp"
 #include "models/tables/fit/partition.hpp"
-#include "models/tables/fit/table_checksum.hpp"
-#include "models/tables/task_names.hpp"
 #include "training/checkpoints.hpp"
 
 namespace tanml::meta {
@@ -20,12 +18,12 @@ namespace detail {
 namespace {
 
 /// On the validation tasks too, since it has no other use for them.
-std::optional<MixedModel> fit_mixed_model(const TaskData& table, std::span<const Split> splits) {
+std::optional<MixedModel> fit_mixed_model(const TaskData& data, std::span<const Split> splits) {
   constexpr std::size_t most_inputs = 200;
-  if (table.classes > 0 || table.inputs.size() > most_inputs) return std::nullopt;
+  if (data.classes > 0 || data.inputs.size() > most_inputs) return std::nullopt;
   std::vector<Points> tasks;
-  for (const Split& split : splits) tasks.push_back(table.points(split.task, split.rows()));
-  return MixedModel::fit(tasks, table.time_input);
+  for (const Split& split : splits) tasks.push_back(data.points(split.task, split.rows()));
+  return MixedModel::fit(tasks, data.time_input);
 }
 
 /// All that training one target needs, so that the table need not be kept meanwhile.
@@ -41,14 +39,14 @@ struct Job {
 };
 
 /// Gives the job its landmarks. `tasks` are in random order, unless all are taken.
-LandmarkPlaces pick_landmarks(const TaskData& table, std::span<const Split> tasks, const TargetModel& target,
+LandmarkPlaces pick_landmarks(const TaskData& data, std::span<const Split> tasks, const TargetModel& target,
                               Job& job) {
   constexpr std::size_t most_candidates = 16'384;
   const std::optional<std::size_t> wanted = target.spec.landmarks();
   if (!wanted) return {};
   const std::size_t count = *wanted == 0 ? tasks.size() : *wanted;
   std::vector<Task> candidates =
-      target.scaling.tasks(table, tasks.first(std::min(tasks.size(), std::max(count, most_candidates))));
+      target.scaling.tasks(data, tasks.first(std::min(tasks.size(), std::max(count, most_candidates))));
   LandmarkPlaces places;
   for (const std::size_t task :
        choose_landmarks(job.learner, candidates, count, target.spec.seed, job.options.device)) {
@@ -59,10 +57,10 @@ LandmarkPlaces pick_landmarks(const TaskData& table, std::span<const Split> task
 }
 
 /// Adds the target to the model, with all that does not come from training.
-Job prepare_target(const TaskData& table, const RunOptions& run, ModelData& model) {
+Job prepare_target(const TaskData& data, const RunOptions& run, ModelData& model) {
   const Settings& settings = model.settings;
-  const ModelSpec spec = resolve_for_table(settings, table);
-  Partition partition = partition_tasks(table, spec, *settings.validation, run.note);
+  const ModelSpec spec = resolve_for_table(settings, data);
+  Partition partition = partition_tasks(data, spec, *settings.validation, run.note);
   std::vector<Split>& tasks = partition.training;
   std::optional<std::size_t> batch = batch_size(settings, tasks.size());
   if (batch) shuffle(tasks, spec.seed);
@@ -73,26 +71,25 @@ Job prepare_target(const TaskData& table, const RunOptions& run, ModelData& mode
 
   TargetModel& target = model.targets.emplace_back(
       TargetModel{.spec = spec,
-                  .scaling = Scaling::fit(table, named, settings.has(Part::log_inputs)),
-                  .training_tasks = task_names(table, named),
-                  .validation_tasks = task_names(table, partition.validation)});
+                  .scaling = Scaling::fit(data, named, settings.has(Part::log_inputs)),
+                  .training_tasks = task_names(data, named),
+                  .validation_tasks = task_names(data, partition.validation)});
   target.scaling.never_negative =
-      stops_at_zero(settings) && table.classes == 0 && !has_negative_target(table, tasks);
-  for (const Split& split : std::span(tasks).subspan(named.size()))
-    target.unnamed_tasks.push_back(hash_of_name(table.names[split.task]));
+      stops_at_zero(settings) && data.classes == 0 && !has_negative_target(data, tasks);
+  target.add_unnamed(data, std::span(tasks).subspan(named.size()));
   check_model_fits_file(model);
-  const JobSize size = size_of_job(table, spec, batch.has_value());
+  const JobSize size = size_of_job(data, spec, batch.has_value());
   check_fits(size);
 
   std::vector<Split> sample(named.begin(), named.end());
   sample.insert(sample.end(), partition.validation.begin(), partition.validation.end());
-  target.mixed = fit_mixed_model(table, sample);
-  Job job{.learner = make_learner(spec, target.shape(table.time_input)),
-          .options = make_train_options(spec, target.shape(table.time_input), run),
+  target.mixed = fit_mixed_model(data, sample);
+  Job job{.learner = make_learner(spec, target.shape(data.time_input)),
+          .options = make_train_options(spec, target.shape(data.time_input), run),
           .size = size,
-          .table = select_whole_tasks(table, sample),
-          .training = target.scaling.tasks(table, named),
-          .validation = target.scaling.tasks(table, partition.validation)};
+          .table = select_whole_tasks(data, sample),
+          .training = target.scaling.tasks(data, named),
+          .validation = target.scaling.tasks(data, partition.validation)};
   if (!batch) {
     if (run.ranks.count > 1)
       run.note("There are too few tasks to share among the ranks, unless --batch is smaller.");
@@ -100,8 +97,8 @@ Job prepare_target(const TaskData& table, const RunOptions& run, ModelData& mode
   }
 
   job.options.ranks = run.ranks;
-  const LandmarkPlaces landmarks = pick_landmarks(table, tasks, target, job);
-  job.options.batches = deal_into_batches(table, tasks, landmarks, target.scaling,
+  const LandmarkPlaces landmarks = pick_landmarks(data, tasks, target, job);
+  job.options.batches = deal_into_batches(data, tasks, landmarks, target.scaling,
                                           {*batch, spec.precision, run.ranks}, spec.seed);
   run.note(fmt::format("Training on {} in batches of {}{}.", counted(tasks.size(), "task"), *batch,
                        job.landmarks.empty() ? "" : ", with " + counted(job.landmarks.size(), "landmark")));

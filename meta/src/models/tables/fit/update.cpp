@@ -13,11 +13,9 @@
 #include "models/job_size.hpp"
 #include "models/landmarks.hpp"
 #include "models/recipe.hpp"
-#include "models/tables/fit/misfits.hpp"
+#include "models/tables/fit/calibration.hpp"
 #include "models/tables/fit/partition.hpp"
 #include "models/tables/fit/rehearsal.hpp"
-#include "models/tables/fit/table_checksum.hpp"
-#include "models/tables/task_names.hpp"
 #include "training/checkpoints.hpp"
 
 namespace tanml::meta {
@@ -87,11 +85,9 @@ TrainOptions placing_prototypes(std::size_t old_prototypes, const ParameterSpecs
   return options;
 }
 
-void warn_of_known_names(const TargetModel& old, const TaskData& table, std::span<const Split> tasks,
+void warn_of_known_names(const TargetModel& old, const TaskData& data, std::span<const Split> tasks,
                          const NoteCallback& note) {
-  const SeenTasks seen(old);
-  const auto known = std::count_if(
-      tasks.begin(), tasks.end(), [&](const Split& split) { return seen.contains(table.names[split.task]); });
+  const auto known = std::ranges::count(old.has_seen(data, tasks), true);
   if (known == 0) return;
   note(fmt::format(
       "Warning: the model knows the names of {} of the {}. If they are the same tasks, they now count twice.",
@@ -99,14 +95,13 @@ void warn_of_known_names(const TargetModel& old, const TaskData& table, std::spa
 }
 
 /// Names and profiles the first of the new tasks, while there is room.
-void remember_tasks(const TaskData& table, std::span<const Split> tasks, const autodiff::Device& device,
+void remember_tasks(const TaskData& data, std::span<const Split> tasks, const autodiff::Device& device,
                     ModelData& model) {
   TargetModel& target = model.targets.back();
   const std::size_t room = most_named_tasks - std::min(most_named_tasks, target.training_tasks.size());
   const std::span<const Split> named = tasks.first(std::min(tasks.size(), std::max(room, most_update_slots)));
-  for (const Split& split : tasks.subspan(named.size()))
-    target.unnamed_tasks.push_back(hash_of_name(table.names[split.task]));
-  add_profiles(model, model.targets.size() - 1, select_whole_tasks(table, named),
+  target.add_unnamed(data, tasks.subspan(named.size()));
+  add_profiles(model, model.targets.size() - 1, select_whole_tasks(data, named),
                static_cast<double>(tasks.size()) / static_cast<double>(named.size()), device);
 }
 
@@ -124,17 +119,17 @@ LandmarkPlaces add_landmarks(Adapter adapter, std::span<const Task> tasks, std::
   return places;
 }
 
-void update_target(const ModelData& old_model, const TaskData& table, const UpdateOptions& update,
+void update_target(const ModelData& old_model, const TaskData& data, const UpdateOptions& update,
                    const RunOptions& run, Checkpoints& checkpoints, ModelData& model) {
   const std::size_t number = model.targets.size();
   const TargetModel& old = old_model.targets[number];
-  const DataShape shape = old.shape(table.time_input);
+  const DataShape shape = old.shape(data.time_input);
   ModelSpec spec = old.spec;
   spec.iterations = update.iterations.value_or(spec.iterations);
   spec.prototypes = grown_prototypes(spec.prototypes, update);
-  std::vector<Split> tasks = partition_tasks(table, spec, 0, run.note).training;
+  std::vector<Split> tasks = partition_tasks(data, spec, 0, run.note).training;
   shuffle(tasks, spec.seed);
-  warn_of_known_names(old, table, tasks, run.note);
+  warn_of_known_names(old, data, tasks, run.note);
   const std::span<const Split> sample = std::span(tasks).first(std::min(tasks.size(), most_named_tasks));
 
   // It refuses parameters that are not the learner's, which the rest may then rely on.
@@ -144,7 +139,7 @@ void update_target(const ModelData& old_model, const TaskData& table, const Upda
   LandmarkPlaces added;
   if (!landmarks.empty()) {
     added =
-        add_landmarks(std::move(before), old.scaling.tasks(table, sample), update.most_landmarks, landmarks);
+        add_landmarks(std::move(before), old.scaling.tasks(data, sample), update.most_landmarks, landmarks);
     run.note(fmt::format("Added {}, which makes {}.", counted(added.size(), "landmark"), landmarks.size()));
     spec.constants["landmarks"] = to_text(std::max(spec.landmarks().value_or(0), landmarks.size()));
     model.settings.landmarks = std::max(model.settings.landmarks, spec.landmarks());
@@ -158,16 +153,16 @@ void update_target(const ModelData& old_model, const TaskData& table, const Upda
   const auto deal = [&](std::span<const Split> some, const LandmarkPlaces& places) {
     // One rank needs no shards, whatever the precision.
     const BatchShare share(std::min(some.size(), most_update_slots), autodiff::Precision::float32, {});
-    return deal_into_batches(table, some, places, old.scaling, share, spec.seed);
+    return deal_into_batches(data, some, places, old.scaling, share, spec.seed);
   };
   const auto train = [&](const TrainOptions& own) {
-    Trainer trainer = make_if_it_fits(size_of_job(table, spec, true), [&] {
+    Trainer trainer = make_if_it_fits(size_of_job(data, spec, true), [&] {
       return Trainer(make_learner(spec, shape), std::vector<Task>(landmarks.size()), {}, own);
     });
     return checkpoints.train(trainer);
   };
   if (spec.prototypes > old.spec.prototypes) {
-    Batches worst = deal(worst_fitted(old_model, number, table, sample, most_update_slots, run.device), {});
+    Batches worst = deal(worst_fitted(old_model, number, data, sample, most_update_slots, run.device), {});
     const Parameters placed =
         train(placing_prototypes(old.spec.prototypes, specs, std::move(worst), options));
     for (const auto& [name, own] : specs) {
@@ -175,15 +170,15 @@ void update_target(const ModelData& old_model, const TaskData& table, const Upda
     }
   }
   options.batches = deal(tasks, added);
-  add_rehearsal(old, table.time_input, *options.batches);
+  add_rehearsal(old, data.time_input, *options.batches);
 
   TargetModel& target = model.targets.emplace_back(old);
   target.spec = spec;
   target.spec.iterations = old.spec.iterations;
   target.parameters = train(options);
-  target.scaling.never_negative &= !has_negative_target(table, tasks);
-  remember_tasks(table, tasks, run.device, model);
-  warn_of_misfit(model, number, table, sample, run);
+  target.scaling.never_negative &= !has_negative_target(data, tasks);
+  remember_tasks(data, tasks, run.device, model);
+  warn_of_misfit(model, number, data, sample, run);
 }
 
 }  // namespace
