@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
 
 namespace tanml::meta::detail {
 namespace {
@@ -113,10 +112,6 @@ void Scaling::check(std::size_t table_inputs) const {
     throw Error(
         fmt::format("the scaling needs a mean and a positive deviation for each of {} columns", count));
   }
-}
-
-std::vector<double> Scaling::output_means() const {
-  return {means.end() - static_cast<std::ptrdiff_t>(outputs()), means.end()};
 }
 
 TaskData Scaling::apply(TaskData data) const {

@@ -29,7 +29,7 @@ struct Scaling {
   /// The predictor's.
   std::size_t inputs() const { return means.size() - outputs(); }
   std::size_t outputs() const { return classes == 0 ? 1 : classes; }
-  std::vector<double> output_means() const;
+  std::span<const double> output_means() const { return std::span(means).last(outputs()); }
 
   TaskData apply(TaskData data) const;
   /// From (rows, the table's inputs) to (rows, the predictor's).

@@ -22,16 +22,13 @@ TaskData TaskData::of_inputs(const Tensor& x) {
   return data;
 }
 
-Split TaskData::split_at_open_rows(std::size_t task) const {
-  Split split{.task = task};
-  for (std::uint32_t row = offsets[task]; row < offsets[task + 1]; ++row)
-    (std::isnan(target[row]) ? split.query : split.support).push_back(row);
-  return split;
-}
-
 std::vector<Split> TaskData::all_tasks() const {
   std::vector<Split> splits(task_count());
-  for (std::size_t task = 0; task < splits.size(); ++task) splits[task] = split_at_open_rows(task);
+  for (std::size_t task = 0; task < splits.size(); ++task) {
+    splits[task].task = task;
+    for (std::uint32_t row = offsets[task]; row < offsets[task + 1]; ++row)
+      (std::isnan(target[row]) ? splits[task].query : splits[task].support).push_back(row);
+  }
   return splits;
 }
 

@@ -68,9 +68,7 @@ struct TaskData {
   std::size_t task_count() const { return offsets.size() - 1; }
   std::size_t outputs() const { return classes == 0 ? 1 : classes; }
 
-  /// The task's open rows as the query, and the rest as the support.
-  Split split_at_open_rows(std::size_t task) const;
-  /// The same for every task.
+  /// Each with its open rows as the query, and the rest as the support.
   std::vector<Split> all_tasks() const;
 
   /// (rows, outputs): a class is a one-hot row.

@@ -3,13 +3,14 @@
 #include <cmath>
 #include <utility>
 
+#include "data/split.hpp"
 #include "io/csv/date_text.hpp"
 #include "learner/parts.hpp"
 
 namespace tanml::meta::detail {
 namespace {
 
-Prediction for_each_query_row(const Split& split, const std::vector<double>& outputs) {
+Prediction for_each_query_row(const Split& split, std::span<const double> outputs) {
   std::vector<double> values;
   for (std::size_t i = 0; i < split.query.size(); ++i)
     values.insert(values.end(), outputs.begin(), outputs.end());

@@ -3,7 +3,6 @@
 
 #include <vector>
 
-#include "data/split.hpp"
 #include "models/tables/model_data.hpp"
 
 namespace tanml::meta::detail {

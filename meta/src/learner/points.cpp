@@ -81,11 +81,8 @@ void PaddedPoints::Draft::append(std::size_t task, const PointRange& range) {
   counts[task] += range.count;
 }
 
-PaddedPoints::PaddedPoints(const std::string& name, const Learner& learner, std::size_t tasks,
-                           std::size_t rows)
-    : x_name_(name + "/x"),
-      y_name_(name + "/y"),
-      weights_name_(name + "/weights"),
+PaddedPoints::PaddedPoints(std::string name, const Learner& learner, std::size_t tasks, std::size_t rows)
+    : name_(std::move(name)),
       tasks_(tasks),
       rows_(std::max<std::size_t>(rows, 1)),
       inputs_(learner.predictor->inputs()),
@@ -100,16 +97,16 @@ PaddedPoints::Draft PaddedPoints::draft(const autodiff::Store& store, Targets ta
 }
 
 void PaddedPoints::write(autodiff::Store& store, Draft draft) const {
-  store.set_tasks(x_name_, padded(draft.x, draft.counts));
+  store.set_tasks(name_ + "/x", padded(draft.x, draft.counts));
   if (draft.y.size() == 0) return;
-  store.set_tasks(y_name_, padded(draft.y, draft.counts));
+  store.set_tasks(name_ + "/y", padded(draft.y, draft.counts));
   Tensor weights = Tensor::full({tasks_, rows_}, 0);
   for (std::size_t task = 0; task < tasks_; ++task) {
     const std::size_t count = draft.counts[task];
     const double weight = reduction_ == Reduction::mean && count > 0 ? 1 / static_cast<double>(count) : 1;
     std::fill_n(&weights.values<double>()[task * rows_], count, weight);
   }
-  store.set_tasks(weights_name_, weights);
+  store.set_tasks(name_ + "/weights", weights);
 }
 
 void PaddedPoints::write_all(autodiff::Store& store, std::span<const PointRange> tasks,
@@ -120,9 +117,9 @@ void PaddedPoints::write_all(autodiff::Store& store, std::span<const PointRange>
 }
 
 PointVars PaddedPoints::read(const autodiff::Tape& tape, autodiff::TaskAxis axis) const {
-  return {.x = tape.input(x_name_, {rows_, inputs_}, axis),
-          .y = tape.input(y_name_, {rows_, outputs_}, axis),
-          .weights = tape.input(weights_name_, {rows_}, axis)};
+  return {.x = tape.input(name_ + "/x", {rows_, inputs_}, axis),
+          .y = tape.input(name_ + "/y", {rows_, outputs_}, axis),
+          .weights = tape.input(name_ + "/weights", {rows_}, axis)};
 }
 
 void check_inputs(const Points& points, const Predictor& predictor, const PointsName& name) {

@@ -41,7 +41,7 @@ class PaddedPoints {
     void append(std::size_t task, const PointRange& range);
   };
 
-  PaddedPoints(const std::string& name, const Learner& learner, std::size_t tasks, std::size_t rows);
+  PaddedPoints(std::string name, const Learner& learner, std::size_t tasks, std::size_t rows);
 
   Draft draft(const autodiff::Store& store, Targets targets = Targets::yes) const;
   void write(autodiff::Store& store, Draft draft) const;
@@ -52,9 +52,7 @@ class PaddedPoints {
   PointVars read(const autodiff::Tape& tape, autodiff::TaskAxis axis) const;
 
  private:
-  std::string x_name_;
-  std::string y_name_;
-  std::string weights_name_;
+  std::string name_;
   std::size_t tasks_;
   std::size_t rows_;
   std::size_t inputs_;

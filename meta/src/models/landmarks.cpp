@@ -55,18 +55,21 @@ Descriptors describe_tasks(Adapter& adapter, std::span<const Task> tasks) {
   return descriptors;
 }
 
-Descriptors rows_of_references(const Parameters& parameters) {
-  Descriptors descriptors;
+Descriptors landmarks_of(const Parameters& parameters, const ParameterSpecs& specs) {
+  const auto psi = std::ranges::find(specs, OnUpdate::per_landmark,
+                                     [](const auto& entry) { return entry.second.on_update; });
+  Descriptors landmarks;
   for (std::size_t block = 0; parameters.contains(numbered(reference_group, block)); ++block) {
     const Tensor rows = parameters.at(numbered(reference_group, block)).to(autodiff::Precision::float64);
     const std::size_t size = rows.shape().at(1);
-    descriptors.resize(rows.shape().front());
-    for (std::size_t task = 0; task < descriptors.size(); ++task) {
-      const std::span<const double> row = rows.values<double>().subspan(task * size, size);
-      descriptors[task].emplace_back(autodiff::Shape{size}, std::vector(row.begin(), row.end()));
+    landmarks.resize((psi == specs.end() ? rows : parameters.at(psi->first)).shape().at(0));
+    const std::vector<std::size_t> tasks = evenly_spaced(landmarks.size(), rows.shape()[0]);
+    for (std::size_t i = 0; i < tasks.size(); ++i) {
+      const std::span<const double> row = rows.values<double>().subspan(tasks[i] * size, size);
+      landmarks[i].emplace_back(autodiff::Shape{size}, std::vector(row.begin(), row.end()));
     }
   }
-  return descriptors;
+  return landmarks;
 }
 
 Parameters as_references(const Descriptors& descriptors) {

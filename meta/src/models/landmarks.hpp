@@ -13,8 +13,8 @@ namespace tanml::meta::detail {
 using Descriptors = std::vector<std::vector<Tensor>>;
 
 Descriptors describe_tasks(Adapter& adapter, std::span<const Task> tasks);
-/// The rows of the parameters "reference.N".
-Descriptors rows_of_references(const Parameters& parameters);
+/// The rows of "reference.N" for the tasks that have a row of the parameters of landmarks.
+Descriptors landmarks_of(const Parameters& parameters, const ParameterSpecs& specs);
 Parameters as_references(const Descriptors& descriptors);
 
 /// The positions of so many of the candidates, which are in random order. Most are the first, and so lie

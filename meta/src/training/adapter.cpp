@@ -34,9 +34,9 @@ constexpr std::array prediction_fields{&Prediction::mean, &Prediction::lower, &P
 
 std::size_t count_training_tasks(const Parameters& parameters) {
   const auto first = parameters.find(numbered(reference_group, 0));
-  return first == parameters.end() || first->second.size() == 0 || first->second.shape().empty()
-             ? 1
-             : first->second.shape()[0];
+  const bool has_rows =
+      first != parameters.end() && first->second.size() > 0 && !first->second.shape().empty();
+  return has_rows ? first->second.shape()[0] : 1;
 }
 
 }  // namespace

@@ -63,114 +63,28 @@ void follow_specs(const Learner& learner, const std::map<Rate, double>& rates, T
   }
 }
 
-class Trainer::State {
- public:
+struct Trainer::State {
   State(Learner learner, std::span<const Task> training, std::span<const Task> validation,
         const TrainOptions& options)
       : learning(std::move(learner), training, validation, checked(options)),
-        iterations_(options.iterations),
-        validation_interval_(validation.empty() ? options.iterations : options.validation_interval) {}
-
-  double step(std::size_t iterations) {
-    const double objective = learning.iterate(done_, iterations);
-    done_ += iterations;
-    if (!std::isfinite(objective)) throw diverged(done_, fmt::format("the objective is {}", objective));
-    return objective;
-  }
-
-  Parameters train(const ProgressCallback& report) {
-    const std::size_t between_reports = iterations_between_reports();
-    Progress progress{.iterations = iterations_};
-    while (done_ < iterations_) {
-      const std::size_t next_look =
-          std::min(iterations_, (done_ / validation_interval_ + 1) * validation_interval_);
-      progress.objective = step(std::min(between_reports, next_look - done_));
-      progress.iteration = done_;
-      if (done_ == next_look) progress.validation_loss = validate();
-      if (report && !report(progress)) break;
-    }
-    return best_parameters();
-  }
-
-  Parameters parameters() {
-    Parameters all = learning.get(learning.learned());
-    std::erase_if(all, [](const auto& entry) { return group_of(entry.first) == deviation_group; });
-    all.merge(learning.references());
-    return all;
-  }
-
-  Parameters checkpoint() const {
-    Parameters all = learning.get(learning.learned());
-    all.merge(learning.get(learning.optimiser_state()));
-    all[done_name] = Tensor({}, {static_cast<double>(done_)});
-    if (!best_.empty()) all[best_loss_name] = Tensor({}, {best_loss_});
-    for (const auto& [name, value] : best_) all[std::string(best_prefix) + name] = value;
-    return all;
-  }
-
-  void restore(const Parameters& saved) {
-    const bool has_best = saved.contains(best_loss_name);
-    ParameterShapes on_device = learning.learned();
-    on_device.merge(learning.optimiser_state());
-    ParameterShapes expected = on_device;
-    expected[done_name] = {};
-    if (has_best) {
-      expected[best_loss_name] = {};
-      for (const auto& [name, shape] : learning.learned()) expected[std::string(best_prefix) + name] = shape;
-    }
-    check_all_parameters(saved, expected);
-    const double done = saved.at(done_name).item();
-    if (done < 0 || done > static_cast<double>(iterations_)) {
-      throw Error(fmt::format("the checkpoint is from iteration {}, but the run has {}", done, iterations_));
-    }
-    done_ = static_cast<std::size_t>(done);
-    best_loss_ = has_best ? saved.at(best_loss_name).item() : std::numeric_limits<double>::infinity();
-    best_.clear();
-    for (const auto& [name, value] : saved) {
-      if (on_device.contains(name)) learning.set({{name, value}});
-      if (name.starts_with(best_prefix)) best_[name.substr(best_prefix.size())] = value;
-    }
-  }
-
-  std::size_t done() const { return done_; }
-
-  Learning learning;
-
- private:
-  /// By the work and not by the clock, so that a seed decides what the callback sees.
-  std::size_t iterations_between_reports() {
-    constexpr double flop_between_reports = 1e9;
-    return static_cast<std::size_t>(std::clamp(flop_between_reports / learning.flop(), 1.0, 500.0));
-  }
+        iterations(options.iterations),
+        validation_interval(validation.empty() ? options.iterations : options.validation_interval) {}
 
   std::optional<double> validate() {
     const std::optional<double> loss = learning.validation_loss();
-    if (loss && *loss < best_loss_) {
-      best_loss_ = *loss;
-      best_ = learning.get(learning.learned());
+    if (loss && *loss < best_loss) {
+      best_loss = *loss;
+      best = learning.get(learning.learned());
     }
     return loss;
   }
 
-  /// Leaves the run as it is, so that it can go on.
-  Parameters best_parameters() {
-    const Parameters current = best_.empty() ? Parameters{} : learning.get(learning.learned());
-    learning.set(best_);
-    Parameters best = parameters();
-    learning.set(current);
-    try {
-      check_parameters(best, shapes_of(best));
-    } catch (const Error& error) {
-      throw diverged(done_, error.what());
-    }
-    return best;
-  }
-
-  std::size_t iterations_;
-  std::size_t validation_interval_;
-  std::size_t done_ = 0;
-  Parameters best_;
-  double best_loss_ = std::numeric_limits<double>::infinity();
+  Learning learning;
+  std::size_t iterations;
+  std::size_t validation_interval;
+  std::size_t done = 0;
+  Parameters best;
+  double best_loss = std::numeric_limits<double>::infinity();
 };
 
 Trainer::Trainer(Learner learner, std::span<const Task> training, std::span<const Task> validation,
@@ -180,11 +94,48 @@ Trainer::Trainer(Trainer&& other) noexcept = default;
 Trainer& Trainer::operator=(Trainer&& other) noexcept = default;
 Trainer::~Trainer() = default;
 
-Parameters Trainer::train(const ProgressCallback& progress) { return state_->train(progress); }
+Parameters Trainer::train(const ProgressCallback& progress) {
+  State& state = *state_;
+  // By the work and not by the clock, so that a seed decides what the callback sees.
+  constexpr double flop_between_reports = 1e9;
+  const auto between_reports =
+      static_cast<std::size_t>(std::clamp(flop_between_reports / state.learning.flop(), 1.0, 500.0));
+  Progress reached{.iterations = state.iterations};
+  while (state.done < state.iterations) {
+    const std::size_t next_look =
+        std::min(state.iterations, (state.done / state.validation_interval + 1) * state.validation_interval);
+    reached.objective = step(std::min(between_reports, next_look - state.done));
+    reached.iteration = state.done;
+    if (state.done == next_look) reached.validation_loss = state.validate();
+    if (progress && !progress(reached)) break;
+  }
 
-double Trainer::step(std::size_t iterations) { return state_->step(iterations); }
+  // The run is left as it is, so that it can go on.
+  const Parameters current = state.best.empty() ? Parameters{} : state.learning.get(state.learning.learned());
+  state.learning.set(state.best);
+  Parameters result = parameters();
+  state.learning.set(current);
+  try {
+    check_parameters(result, shapes_of(result));
+  } catch (const Error& error) {
+    throw diverged(state.done, error.what());
+  }
+  return result;
+}
 
-Parameters Trainer::parameters() { return state_->parameters(); }
+double Trainer::step(std::size_t iterations) {
+  const double value = state_->learning.iterate(state_->done, iterations);
+  state_->done += iterations;
+  if (!std::isfinite(value)) throw diverged(state_->done, fmt::format("the objective is {}", value));
+  return value;
+}
+
+Parameters Trainer::parameters() {
+  Parameters all = state_->learning.get(state_->learning.learned());
+  std::erase_if(all, [](const auto& entry) { return group_of(entry.first) == deviation_group; });
+  all.merge(state_->learning.references());
+  return all;
+}
 
 void Trainer::set_parameters(const Parameters& parameters) {
   Parameters learned = parameters;
@@ -193,13 +144,45 @@ void Trainer::set_parameters(const Parameters& parameters) {
   state_->learning.set(learned);
 }
 
-Parameters Trainer::checkpoint() const { return state_->checkpoint(); }
+Parameters Trainer::checkpoint() const {
+  const Learning& learning = state_->learning;
+  Parameters all = learning.get(learning.learned());
+  all.merge(learning.get(learning.optimiser_state()));
+  all[done_name] = Tensor({}, {static_cast<double>(state_->done)});
+  if (!state_->best.empty()) all[best_loss_name] = Tensor({}, {state_->best_loss});
+  for (const auto& [name, value] : state_->best) all[std::string(best_prefix) + name] = value;
+  return all;
+}
 
-void Trainer::restore(const Parameters& checkpoint) { state_->restore(checkpoint); }
+void Trainer::restore(const Parameters& checkpoint) {
+  Learning& learning = state_->learning;
+  const bool has_best = checkpoint.contains(best_loss_name);
+  ParameterShapes on_device = learning.learned();
+  on_device.merge(learning.optimiser_state());
+  ParameterShapes expected = on_device;
+  expected[done_name] = {};
+  if (has_best) {
+    expected[best_loss_name] = {};
+    for (const auto& [name, shape] : learning.learned()) expected[std::string(best_prefix) + name] = shape;
+  }
+  check_all_parameters(checkpoint, expected);
+  const double done = checkpoint.at(done_name).item();
+  if (done < 0 || done > static_cast<double>(state_->iterations))
+    throw Error(
+        fmt::format("the checkpoint is from iteration {}, but the run has {}", done, state_->iterations));
+  state_->done = static_cast<std::size_t>(done);
+  state_->best_loss =
+      has_best ? checkpoint.at(best_loss_name).item() : std::numeric_limits<double>::infinity();
+  state_->best.clear();
+  for (const auto& [name, value] : checkpoint) {
+    if (on_device.contains(name)) learning.set({{name, value}});
+    if (name.starts_with(best_prefix)) state_->best[name.substr(best_prefix.size())] = value;
+  }
+}
 
-double Trainer::objective() { return state_->learning.objective(state_->done()); }
+double Trainer::objective() { return state_->learning.objective(state_->done); }
 
-Parameters Trainer::gradient() { return state_->learning.gradient(state_->done()); }
+Parameters Trainer::gradient() { return state_->learning.gradient(state_->done); }
 
 autodiff::Plan& Trainer::plan() { return state_->learning.plan(); }
 

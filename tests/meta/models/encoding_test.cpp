@@ -38,7 +38,7 @@ TEST_CASE("a task's rows come together, and an input that is constant in each ta
   CHECK(data.names == std::vector<std::string>{"p", "q"});
   CHECK(data.inputs[0].values == std::vector<double>{30, 40});
   CHECK(data.inputs[1].values == std::vector<double>{1, 3, 2, 4});
-  const Task second = data.select(std::vector{data.split_at_open_rows(1)}).task(0, 1);
+  const Task second = data.select(std::vector{data.all_tasks()[1]}).task(0, 1);
   CHECK(second.support.x == Tensor({1, 2}, {40, 2}));
   CHECK(second.support.y.item() == 6);
   CHECK(second.query.x == Tensor({1, 2}, {40, 4}));

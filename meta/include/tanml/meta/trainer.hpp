@@ -162,7 +162,7 @@ class Trainer {
   autodiff::Plan& plan();
 
  private:
-  class State;
+  struct State;
   std::unique_ptr<State> state_;
 };
 

@@ -2,10 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
-#include "io/file.hpp"
-#include "io/text.hpp"
 #include "learner/setting_text.hpp"
 #include "table/columns.hpp"
 
@@ -144,7 +140,7 @@ TargetModel read_target(const Safetensors& contents, const Encoding& encoding, s
 
 }  // namespace
 
-void write_encoding(const Encoding& encoding, std::map<std::string, std::string>& metadata) {
+void write_encoding(const Encoding& encoding, Metadata& metadata) {
   write_columns(encoding.columns, metadata);
   for (const auto& [name, texts] : encoding.categories)
     metadata["columns.categories." + name] = encode_list(texts);

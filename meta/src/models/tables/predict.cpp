@@ -13,22 +13,6 @@ namespace tanml::meta {
 namespace detail {
 namespace {
 
-/// One field of the splits' predictions, as a matrix with a row for each of the table's open rows.
-Tensor by_open_row(const TableData& table, const TaskData& data, std::span<const Split> splits,
-                   std::span<const Prediction> predictions, Tensor Prediction::*field, std::size_t width) {
-  std::vector<double> values(table.open_rows.size() * width, missing);
-  for (std::size_t task = 0; task < splits.size(); ++task) {
-    const Rows& query = splits[task].query;
-    const std::size_t number = splits[task].task;
-    for (std::size_t i = 0; i < query.size(); ++i) {
-      const std::size_t place = table.open_place(table.tasks[number].rows[query[i] - data.offsets[number]]);
-      for (std::size_t j = 0; j < width; ++j)
-        values[place * width + j] = (predictions[task].*field)[i * width + j];
-    }
-  }
-  return {{table.open_rows.size(), width}, std::move(values)};
-}
-
 /// Throws for a number that overflows. A task with a negative target of its own may be predicted more.
 void keep_in_range(Prediction& prediction, const TaskData& data, const Split& split, const Scaling& scaling) {
   const auto negative = [&](std::size_t row) { return data.target[row] < 0; };
@@ -72,29 +56,38 @@ void give_back(AdapterPool& pool, AdapterPool::Entry entry) {
 
 TargetPrediction predict_target(const ModelData& model, std::size_t target, const TableData& table,
                                 const RunOptions& run) {
-  const TaskData numbers = model.encoding.apply(table, target);
-  std::vector<Split> splits = numbers.all_tasks();
+  const TaskData data = model.encoding.apply(table, target);
+  std::vector<Split> splits = data.all_tasks();
   std::erase_if(splits, [](const Split& split) { return split.query.empty(); });
-  const std::vector<Prediction> predictions = predict_splits(model, target, numbers, splits, run.device);
+  const std::vector<Prediction> predictions = predict_splits(model, target, data, splits, run.device);
 
   const auto unsupported =
       std::count_if(splits.begin(), splits.end(), [](const Split& split) { return split.support.empty(); });
   if (unsupported > 0) {
     run.note(fmt::format("Predicted {} without any value of {} to adapt to.", counted(unsupported, "task"),
-                         in_quotes(numbers.target_column)));
+                         in_quotes(data.target_column)));
   }
-  const auto gathered = [&](Tensor Prediction::*field) {
-    return by_open_row(table, numbers, splits, predictions, field, numbers.outputs());
+  // One field of the predictions, as a matrix with a row for each of the table's open rows.
+  const auto gathered = [&, width = data.outputs()](Tensor Prediction::*field) {
+    Tensor rows = Tensor::full({table.open_rows.size(), width}, missing);
+    for (std::size_t i = 0; i < splits.size(); ++i) {
+      const auto& [task, support, query] = splits[i];
+      for (std::size_t row = 0; row < query.size(); ++row) {
+        const std::size_t place = table.open_place(table.tasks[task].rows[query[row] - data.offsets[task]]);
+        std::copy_n(&(predictions[i].*field).values<double>()[row * width], width,
+                    &rows.values<double>()[place * width]);
+      }
+    }
+    return rows;
   };
   Prediction values{.mean = gathered(&Prediction::mean)};
   const TargetModel& learned = model.targets[target];
-  if (has_intervals(make_learner(learned.spec, learned.shape(numbers.time_input)))) {
+  if (has_intervals(make_learner(learned.spec, learned.shape(data.time_input)))) {
     values.lower = gathered(&Prediction::lower);
     values.upper = gathered(&Prediction::upper);
   }
-  return {.target = numbers.target_column,
-          .classes = model.encoding.classes(target),
-          .values = std::move(values)};
+  return {
+      .target = data.target_column, .classes = model.encoding.classes(target), .values = std::move(values)};
 }
 
 }  // namespace

@@ -1,7 +1,5 @@
 #include "models/tables/profiles.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 #include <utility>
@@ -80,12 +78,6 @@ Tensor profiles_of(const ModelData& model, std::size_t target, const TaskData& d
 
 std::span<const double> row_of(const Tensor& matrix, std::size_t row) {
   return matrix.values<double>().subspan(row * matrix.shape()[1], matrix.shape()[1]);
-}
-
-std::vector<std::string> profiled_tasks(const TargetModel& learned) {
-  std::vector<std::string> names = learned.training_tasks;
-  names.insert(names.end(), learned.validation_tasks.begin(), learned.validation_tasks.end());
-  return names;
 }
 
 /// The nearest first. A training task is not its own neighbour.
@@ -183,11 +175,13 @@ void add_profiles(ModelData& model, std::size_t target, const TaskData& data, do
 std::vector<TaskExplanation> explain_tasks(const ModelData& model, std::size_t target, const TaskData& data,
                                            std::size_t neighbours, const RunOptions& run) {
   const std::vector<Split> tasks = tasks_to_halve(data, run.note);
-  const Profiles& known = model.targets[target].profiles;
+  const TargetModel& learned = model.targets[target];
+  const Profiles& known = learned.profiles;
   const Tensor profiles = profiles_of(model, target, data, known.probes, tasks, run.device);
   const std::vector<double> errors = held_out_errors(model, target, data, tasks, run.device);
 
-  const std::vector<std::string> names = profiled_tasks(model.targets[target]);
+  std::vector<std::string> names = learned.training_tasks;
+  names.insert(names.end(), learned.validation_tasks.begin(), learned.validation_tasks.end());
   const std::span<const double> usual = known.outlier_scores.values<double>();
   const double median = usual[usual.size() / 2];
   std::vector<TaskExplanation> explanations;

@@ -13,14 +13,11 @@ constexpr std::size_t tile = 16;
 constexpr std::size_t most_groups = 8;
 constexpr double least_saving = 0.02;
 
-/// The tasks from `begin` to `end`, in order of size.
+/// The tasks from `begin` to `end`, in order of size, and the best place to cut them in two.
 struct Run {
   std::size_t begin = 0;
   std::size_t end = 0;
-};
-
-struct Cut {
-  std::size_t position = 0;
+  std::size_t cut = 0;
   std::size_t saving = 0;  // In rows.
 };
 
@@ -42,20 +39,19 @@ class Cutter {
     return result;
   }
 
-  Cut best_cut(Run run) const {
+  Run with_best_cut(Run run) const {
     // The padded rows of what lies from each position to the end, and then of what lies before it.
     std::vector<std::size_t> after(run.end - run.begin);
     SizeGroup largest;
     for (std::size_t position = run.end; position-- > run.begin;) {
       after[position - run.begin] = widen(largest, position) * (run.end - position);
     }
-    Cut best;
     largest = {};
     for (std::size_t count = 1; count < after.size(); ++count) {
       const std::size_t saving = after[0] - widen(largest, run.begin + count - 1) * count - after[count];
-      if (count % tile == 0 && saving > best.saving) best = {.position = run.begin + count, .saving = saving};
+      if (count % tile == 0 && saving > run.saving) run = {run.begin, run.end, run.begin + count, saving};
     }
-    return best;
+    return run;
   }
 
  private:
@@ -76,20 +72,16 @@ class Cutter {
 std::vector<SizeGroup> group_by_size(std::span<const Batches::Slot> tasks) {
   if (tasks.empty()) return {};
   const Cutter cutter(tasks);
-  std::vector<Run> runs{{0, tasks.size()}};
-  std::vector<Cut> cuts{cutter.best_cut(runs[0])};
+  std::vector<Run> runs{cutter.with_best_cut({0, tasks.size()})};
   const SizeGroup whole = cutter.group(runs[0]);
   std::size_t rows = tasks.size() * (whole.support_rows + whole.query_rows);
   while (runs.size() < most_groups) {
-    const auto best = std::ranges::max_element(cuts, {}, &Cut::saving);
+    const auto best = std::ranges::max_element(runs, {}, &Run::saving);
     if (static_cast<double>(best->saving) <= least_saving * static_cast<double>(rows)) break;
     rows -= best->saving;
-    Run& run = runs[static_cast<std::size_t>(best - cuts.begin())];
-    const Run rest{best->position, run.end};
-    run.end = best->position;
-    *best = cutter.best_cut(run);
+    const Run rest = cutter.with_best_cut({best->cut, best->end});
+    *best = cutter.with_best_cut({best->begin, best->cut});
     runs.push_back(rest);
-    cuts.push_back(cutter.best_cut(rest));
   }
   std::vector<SizeGroup> groups(runs.size());
   std::transform(runs.begin(), runs.end(), groups.begin(), [&](Run run) { return cutter.group(run); });

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <span>
-
 #include "models/tables/model_data.hpp"
 
 namespace tanml::meta::detail {

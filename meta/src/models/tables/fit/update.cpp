@@ -1,14 +1,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
 #include "data/batches.hpp"
 #include "io/text.hpp"
 #include "learner/episodes/parameters.hpp"
 #include "learner/heads/prototypes.hpp"
-#include "learner/parts.hpp"
 #include "models/format/model_file.hpp"
 #include "models/job_size.hpp"
 #include "models/landmarks.hpp"
@@ -27,19 +25,6 @@ constexpr std::size_t most_update_slots = 256;
 std::size_t grown_prototypes(std::size_t old, const UpdateOptions& update) {
   constexpr std::size_t most_added = 4;
   return old > 1 ? std::max(old, std::min(old + most_added, update.most_prototypes)) : old;
-}
-
-/// The descriptors of the tasks that have a row of the parameters of landmarks.
-Descriptors landmarks_of(const Parameters& parameters, const ParameterSpecs& specs) {
-  const Descriptors all = rows_of_references(parameters);
-  if (all.empty()) return {};
-  std::size_t count = all.size();
-  for (const auto& [name, spec] : specs) {
-    if (spec.on_update == OnUpdate::per_landmark) count = parameters.at(name).shape().at(0);
-  }
-  Descriptors landmarks;
-  for (const std::size_t task : evenly_spaced(count, all.size())) landmarks.push_back(all[task]);
-  return landmarks;
 }
 
 /// The numbers of `old`, and then more of one value, in so many rows.
