@@ -34,9 +34,9 @@ constexpr std::array prediction_fields{&Prediction::mean, &Prediction::lower, &P
 
 std::size_t count_training_tasks(const Parameters& parameters) {
   const auto first = parameters.find(numbered(reference_group, 0));
-  return first == parameters.end() || first->second.size() == 0 || first->second.shape().empty()
-             ? 1
-             : first->second.shape()[0];
+  const bool has_rows =
+      first != parameters.end() && first->second.size() > 0 && !first->second.shape().empty();
+  return has_rows ? first->second.shape()[0] : 1;
 }
 
 }  // namespace
@@ -138,12 +138,10 @@ class Adapter::State {
   void predict_batch(const PlanKey& key, std::span<const Piece> pieces) {
     CompiledPlan& compiled = plan_for(key);
     std::vector<PointRange> ranges(pieces.size());
-    std::transform(pieces.begin(), pieces.end(), ranges.begin(),
-                   [](const Piece& piece) { return piece.support; });
+    std::ranges::transform(pieces, ranges.begin(), &Piece::support);
     compiled.support.write_all(store_, ranges);
-    std::transform(pieces.begin(), pieces.end(), ranges.begin(),
-                   [](const Piece& piece) { return piece.query; });
-    compiled.query.write_inputs(store_, ranges);
+    std::ranges::transform(pieces, ranges.begin(), &Piece::query);
+    compiled.query.write_all(store_, ranges, PaddedPoints::Targets::no);
     compiled.plan.run();
 
     const std::size_t outputs = learner_.predictor->outputs();
@@ -169,7 +167,7 @@ class Adapter::State {
     const PaddedPoints query(fmt::format("query/{}/{}", key.tasks, key.query_rows), learner_, key.tasks,
                              key.query_rows);
     support.write_all(store_, {});
-    query.write_inputs(store_, {});
+    query.write_all(store_, {}, PaddedPoints::Targets::no);
 
     const autodiff::Tape tape;
     const autodiff::TaskAxis axis = tape.task_axis(key.tasks);
@@ -183,6 +181,8 @@ class Adapter::State {
       const Forecast forecast = episode.forecast(values, query.read(tape, axis).x);
       values = {forecast.mean};
       if (forecast.lower && forecast.upper) values.insert(values.end(), {*forecast.lower, *forecast.upper});
+      // A head may give all tasks one forecast, but each task's is read from a place of its own.
+      for (Var& value : values) value = value.tasks().shared() ? per_task(value, axis) : value;
     } else {
       for (Var& value : values) value = value.tasks().shared() ? value : sum_tasks(value);
     }

@@ -1,38 +1,21 @@
-#include "models/tables/predict.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
+#include "data/split.hpp"
 #include "io/text.hpp"
 #include "learner/heads/head.hpp"
+#include "models/tables/model_data.hpp"
 
 namespace tanml::meta {
 namespace detail {
 namespace {
 
-/// One field of the splits' predictions, as a matrix with a row for each of the table's open rows.
-Tensor by_open_row(const TableData& table, const TaskData& data, std::span<const Split> splits,
-                   std::span<const Prediction> predictions, Tensor Prediction::*field, std::size_t width) {
-  std::vector<double> values(table.open_rows.size() * width, missing);
-  for (std::size_t task = 0; task < splits.size(); ++task) {
-    const Rows& query = splits[task].query;
-    const std::size_t number = splits[task].task;
-    for (std::size_t i = 0; i < query.size(); ++i) {
-      const std::size_t place = table.open_place(table.tasks[number].rows[query[i] - data.offsets[number]]);
-      for (std::size_t j = 0; j < width; ++j)
-        values[place * width + j] = (predictions[task].*field)[i * width + j];
-    }
-  }
-  return {{table.open_rows.size(), width}, std::move(values)};
-}
-
 /// Throws for a number that overflows. A task with a negative target of its own may be predicted more.
-void keep_in_range(Prediction& prediction, const TaskData& table, const Split& split,
-                   const Scaling& scaling) {
-  const auto negative = [&](std::size_t row) { return table.target[row] < 0; };
+void keep_in_range(Prediction& prediction, const TaskData& data, const Split& split, const Scaling& scaling) {
+  const auto negative = [&](std::size_t row) { return data.target[row] < 0; };
   const bool stop_at_zero =
       scaling.never_negative && std::none_of(split.support.begin(), split.support.end(), negative);
   for (Tensor* field : {&prediction.mean, &prediction.lower, &prediction.upper}) {
@@ -41,65 +24,93 @@ void keep_in_range(Prediction& prediction, const TaskData& table, const Split& s
       if (std::abs(value) <= max_magnitude) continue;
       throw Error(fmt::format(
           "{}: a prediction for task {} overflows: its numbers are far outside the training data's",
-          table.source, in_quotes(table.names[split.task])));
+          data.source, in_quotes(data.names[split.task])));
     }
   }
 }
 
+/// An idle one, or else a new one.
+Adapter take_adapter(const ModelData& model, std::size_t target, const autodiff::Device& device) {
+  auto& [mutex, idle] = *model.adapters;
+  std::unique_lock lock(mutex);
+  for (auto entry = idle.begin(); entry != idle.end(); ++entry) {
+    if (entry->target != target || entry->device != device) continue;
+    Adapter adapter = std::move(entry->adapter);
+    idle.erase(entry);
+    return adapter;
+  }
+  lock.unlock();
+  const TargetModel& learned = model.targets[target];
+  // A head may factor far larger matrices here than in training, for which float32 has too few digits.
+  return {make_learner(learned.spec, learned.shape(model.encoding.time_input())), learned.parameters, device,
+          learned.spec.head != HeadKind::none ? autodiff::Precision::float64 : learned.spec.precision};
+}
+
+void give_back(AdapterPool& pool, AdapterPool::Entry entry) {
+  // Bounds what a caller who makes a new device for each call leaves behind.
+  constexpr std::size_t most_idle = 64;
+  const std::lock_guard lock(pool.mutex);
+  pool.idle.push_front(std::move(entry));
+  if (pool.idle.size() > most_idle) pool.idle.pop_back();
+}
+
 TargetPrediction predict_target(const ModelData& model, std::size_t target, const TableData& table,
                                 const RunOptions& run) {
-  const TaskData numbers = model.encoding.apply(table, target);
-  std::vector<Split> splits = numbers.all_tasks();
+  const TaskData data = model.encoding.apply(table, target);
+  std::vector<Split> splits = data.all_tasks();
   std::erase_if(splits, [](const Split& split) { return split.query.empty(); });
-  const std::vector<Prediction> predictions = predict_splits(model, target, numbers, splits, run.device);
+  const std::vector<Prediction> predictions = predict_splits(model, target, data, splits, run.device);
 
   const auto unsupported =
       std::count_if(splits.begin(), splits.end(), [](const Split& split) { return split.support.empty(); });
   if (unsupported > 0) {
     run.note(fmt::format("Predicted {} without any value of {} to adapt to.", counted(unsupported, "task"),
-                         in_quotes(numbers.target_column)));
+                         in_quotes(data.target_column)));
   }
-  const auto gathered = [&](Tensor Prediction::*field) {
-    return by_open_row(table, numbers, splits, predictions, field, numbers.outputs());
+  // One field of the predictions, as a matrix with a row for each of the table's open rows.
+  const auto gathered = [&, width = data.outputs()](Tensor Prediction::*field) {
+    Tensor rows = Tensor::full({table.open_rows.size(), width}, missing);
+    for (std::size_t i = 0; i < splits.size(); ++i) {
+      const auto& [task, support, query] = splits[i];
+      for (std::size_t row = 0; row < query.size(); ++row) {
+        const std::size_t place = table.open_place(table.tasks[task].rows[query[row] - data.offsets[task]]);
+        std::copy_n(&(predictions[i].*field).values<double>()[row * width], width,
+                    &rows.values<double>()[place * width]);
+      }
+    }
+    return rows;
   };
   Prediction values{.mean = gathered(&Prediction::mean)};
   const TargetModel& learned = model.targets[target];
-  if (has_intervals(make_learner(learned.spec, learned.shape(numbers.time_input)))) {
+  if (has_intervals(make_learner(learned.spec, learned.shape(data.time_input)))) {
     values.lower = gathered(&Prediction::lower);
     values.upper = gathered(&Prediction::upper);
   }
-  return {.target = numbers.target_column,
-          .classes = model.encoding.classes(target),
-          .values = std::move(values)};
+  return {
+      .target = data.target_column, .classes = model.encoding.classes(target), .values = std::move(values)};
 }
 
 }  // namespace
 
-std::vector<Prediction> predict_splits(const ModelData& model, std::size_t target, const TaskData& table,
+std::vector<Prediction> predict_splits(const ModelData& model, std::size_t target, const TaskData& data,
                                        std::span<const Split> splits, const autodiff::Device& device,
                                        const Tensor* probes) {
   const TargetModel& learned = model.targets[target];
-  const bool with_head = learned.spec.head != HeadKind::none;
   std::vector<Split> within_limit(splits.begin(), splits.end());
   for (Split& split : within_limit) {
-    if (with_head) split.support = support_within_limit(table, split);
+    if (learned.spec.head != HeadKind::none) split.support = support_within_limit(data, split);
   }
-  std::optional<Adapter> adapter = model.adapters->take({target, device});
-  if (!adapter) {
-    // A head may factor far larger matrices here than in training, for which float32 has too few digits.
-    adapter.emplace(make_learner(learned.spec, learned.shape(table.time_input)), learned.parameters, device,
-                    with_head ? autodiff::Precision::float64 : learned.spec.precision);
-  }
-  std::vector<Task> tasks = learned.scaling.tasks(table, within_limit);
+  Adapter adapter = take_adapter(model, target, device);
+  std::vector<Task> tasks = learned.scaling.tasks(data, within_limit);
   if (probes != nullptr) {
     const Tensor x = learned.scaling.apply(*probes);
     for (Task& task : tasks) task.query = {.x = x};
   }
-  std::vector<Prediction> predictions = adapter->predict(tasks);
-  model.adapters->give_back({target, device}, std::move(*adapter));
+  std::vector<Prediction> predictions = adapter.predict(tasks);
+  give_back(*model.adapters, {target, device, std::move(adapter)});
   for (std::size_t task = 0; task < splits.size(); ++task) {
     predictions[task] = learned.scaling.restored(std::move(predictions[task]));
-    keep_in_range(predictions[task], table, splits[task], learned.scaling);
+    keep_in_range(predictions[task], data, splits[task], learned.scaling);
   }
   return predictions;
 }
