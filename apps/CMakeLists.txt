@@ -1,10 +1,10 @@
 # Defines the static library tanml_FOLDER for programs to share. Its headers are included as "FOLDER/name.hpp".
 function(tanml_add_app_library folder)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp ${folder}/runner/*.cpp)
   add_library(tanml_${folder} STATIC ${sources})
   tanml_configure(tanml_${folder})
   target_include_directories(tanml_${folder} PUBLIC .)
-  target_link_libraries(tanml_${folder} PUBLIC tanml::meta PRIVATE ${ARGN})
+  target_link_libraries(tanml_${folder} PUBLIC tanml::meta nlohmann_json::nlohmann_json PRIVATE ${ARGN})
 endfunction()
 
 # Builds the program NAME from the sources in FOLDER. Further arguments are libraries to link.
@@ -18,8 +18,6 @@ function(tanml_add_program name folder)
 endfunction()
 
 find_package(CLI11 REQUIRED)
-find_package(JPEG REQUIRED)
-find_package(LibArchive REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenMP REQUIRED)
 find_package(PNG REQUIRED)
@@ -41,21 +39,18 @@ endif()
 # Parsing a command line takes no time, but optimising CLI11 does.
 set_source_files_properties(common/command.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
-# Lets a program read and write files with meta's own code, which is not public.
-add_library(tanml_meta_internals INTERFACE)
-target_include_directories(tanml_meta_internals INTERFACE ${PROJECT_SOURCE_DIR}/meta/src)
+tanml_add_app_library(datasets tanml_common)
+tanml_add_app_library(report PNG::PNG)
+tanml_add_app_library(experiments tanml_common tanml_report OpenMP::OpenMP_CXX)
+# The last two files that include private headers of meta.
+set_source_files_properties(experiments/baselines.cpp experiments/omniglot/image_methods.cpp
+                            PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/meta/src)
 
-tanml_add_app_library(datasets tanml_common tanml_meta_internals LibArchive::LibArchive JPEG::JPEG PNG::PNG)
-tanml_add_app_library(report tanml_meta_internals PNG::PNG)
-
-tanml_add_app_library(experiments tanml_common tanml_report tanml_meta_internals nlohmann_json::nlohmann_json
-                      OpenMP::OpenMP_CXX)
-
-tanml_add_program(tanml tanml tanml_meta_internals tanml_datasets tanml_report nlohmann_json::nlohmann_json)
-tanml_add_program(tanml-bench bench)
+tanml_add_program(tanml tanml tanml_datasets tanml_report)
+tanml_add_program(tanml-bench bench tanml_experiments)
 tanml_add_program(tanml-gradcheck gradcheck)
-tanml_add_program(tanml-bo bo tanml_meta_internals tanml_report OpenMP::OpenMP_CXX)
-tanml_add_program(tanml-svm svm tanml_meta_internals nlohmann_json::nlohmann_json)
+tanml_add_program(tanml-bo bo tanml_report OpenMP::OpenMP_CXX)
+tanml_add_program(tanml-svm svm)
 foreach(experiment linear sine icu omniglot)
-  tanml_add_program(tanml-${experiment} ${experiment} tanml_experiments tanml_datasets tanml_meta_internals)
+  tanml_add_program(tanml-${experiment} experiments/${experiment} tanml_experiments tanml_datasets)
 endforeach()

@@ -4,7 +4,8 @@ include(CMakePackageConfigHelpers)
 set(config_folder ${CMAKE_INSTALL_LIBDIR}/cmake/tanml)
 install(EXPORT tanml-targets NAMESPACE tanml:: DESTINATION ${config_folder})
 write_basic_package_version_file(tanml-config-version.cmake COMPATIBILITY SameMinorVersion)
-install(FILES cmake/tanml-config.cmake ${PROJECT_BINARY_DIR}/tanml-config-version.cmake DESTINATION ${config_folder})
+install(FILES cmake/tanml-config.cmake cmake/utf8proc.cmake ${PROJECT_BINARY_DIR}/tanml-config-version.cmake
+        DESTINATION ${config_folder})
 install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
 
@@ -22,5 +23,6 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # Only linking the libraries needs these.
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libfmt-dev, libhwy-dev, libnlopt-dev, zlib1g-dev")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
+    "libarchive-dev, libfmt-dev, libhwy-dev, libjpeg-dev, libnlopt-dev, libpng-dev, libutf8proc-dev, zlib1g-dev")
 include(CPack)

@@ -1,8 +1,14 @@
+find_package(JPEG REQUIRED)
+find_package(LibArchive REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(NLopt REQUIRED)
+find_package(PNG REQUIRED)
 find_package(ZLIB REQUIRED)
+include(../cmake/utf8proc.cmake)
 
 tanml_add_library(meta)
 target_link_libraries(
   tanml_meta
   PUBLIC tanml::autodiff tanml::kernels
-  PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> ZLIB::ZLIB)
+  PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> JPEG::JPEG LibArchive::LibArchive ${NLOPT_LIBRARIES} PNG::PNG
+          utf8proc::utf8proc ZLIB::ZLIB)

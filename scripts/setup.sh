@@ -4,7 +4,7 @@
 build_packages=(
   g++ cmake ninja-build python3
   libfmt-dev libhwy-dev libcli11-dev nlohmann-json3-dev libarchive-dev libpng-dev libjpeg-dev zlib1g-dev
-  libeigen3-dev libnlopt-dev
+  libeigen3-dev libnlopt-dev libutf8proc-dev
   doctest-dev librapidcheck-dev libopenblas-dev
 )
 

@@ -1,10 +1,9 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdio>
 #include <fstream>
 #include <optional>
 
-#include "bench/prediction.hpp"
 #include "bench/workloads.hpp"
 #include "common/device.hpp"
 #include "common/stopwatch.hpp"

@@ -1,34 +1,18 @@
-#include "bench/prediction.hpp"
-
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cmath>
 #include <utility>
 
 #include "bench/workloads.hpp"
 #include "common/stopwatch.hpp"
+#include "experiments/points.hpp"
 #include "tanml/meta/model.hpp"
 
 namespace tanml::apps {
 namespace {
 
 using namespace meta;
-
-/// The query points follow the support points, without their targets if they are `open`.
-NamedPoints as_rows(const Task& task, std::size_t number, bool open) {
-  std::vector<double> x;
-  std::vector<double> y;
-  for (const Points* points : {&task.support, &task.query}) {
-    for (std::size_t row = 0; row < points->size(); ++row) {
-      x.push_back(points->x[row]);
-      y.push_back(open && points == &task.query ? std::nan("") : points->y[row]);
-    }
-  }
-  const std::size_t rows = x.size();
-  return {std::to_string(number), {Tensor({rows, 1}, std::move(x)), Tensor({rows, 1}, std::move(y))}};
-}
 
 Model saved_and_loaded(const Model& model) {
   const auto path =
@@ -45,9 +29,11 @@ void time_predictions(const autodiff::Device& device, bool json) {
   const Columns columns{.task = "task", .targets = {"y"}, .order = "x"};
   std::vector<NamedPoints> known;
   std::vector<Table> asked;
-  for (const Task& task : make_workload({"icu", "maml"}).tasks) {
-    known.push_back(as_rows(task, known.size(), false));
-    asked.emplace_back(columns, std::vector{as_rows(task, asked.size(), true)});
+  for (Task task : make_workload({"icu", "maml"}).tasks) {
+    const std::string name = std::to_string(known.size());
+    known.push_back({name, experiments::all_points(task)});
+    task.query.y = Tensor::full(task.query.y.shape(), std::nan(""));
+    asked.emplace_back(columns, std::vector<NamedPoints>{{name, experiments::all_points(task)}});
   }
   const Table training(columns, known);
   const RunOptions run{.device = device};

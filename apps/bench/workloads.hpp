@@ -33,4 +33,8 @@ Workload make_workload(const WorkloadName& name);
 void export_inputs(const meta::Parameters& parameters, const std::vector<meta::Task>& tasks,
                    const std::filesystem::path& path);
 
+/// Prints the time that a loaded model of each algorithm takes to adapt to one new task of the `icu` shape
+/// and predict it.
+void time_predictions(const autodiff::Device& device, bool json);
+
 }  // namespace tanml::apps

@@ -17,10 +17,7 @@ namespace {
 using kernels::CovarianceChoice;
 using Names = std::vector<std::string>;
 
-const Names& method_names() {
-  static const Names names{"random", "plain", "tuned", "no-trend", "default"};
-  return names;
-}
+const Names method_names{"random", "plain", "tuned", "no-trend", "default"};
 
 template <class List>
 Names names_of(const List& list) {
@@ -31,7 +28,7 @@ Names names_of(const List& list) {
 
 /// Nothing named means everything.
 bool is_chosen(std::string_view name, const Names& chosen) {
-  return chosen.empty() || std::find(chosen.begin(), chosen.end(), name) != chosen.end();
+  return chosen.empty() || std::ranges::count(chosen, name) > 0;
 }
 
 struct BenchmarkFlags {
@@ -81,12 +78,11 @@ void run_method(const std::string& method, const BenchmarkFlags& flags, Trial& t
 /// With every trial set up, and none run.
 Results plan(const BenchmarkFlags& flags) {
   Results results{.steps = flags.steps};
-  std::copy_if(method_names().begin(), method_names().end(), std::back_inserter(results.methods),
-               [&](const std::string& name) { return is_chosen(name, flags.methods); });
+  std::ranges::copy_if(method_names, std::back_inserter(results.methods),
+                       [&](const std::string& name) { return is_chosen(name, flags.methods); });
   results.protocol = fmt::format(
       "Seeds {} to {}, each with 2 random starts and {} auxiliary points, by {}. Regret is the least value "
-      "found, "
-      "with the function scaled to go from 0 to 1 in its domain.",
+      "found, with the function scaled to go from 0 to 1 in its domain.",
       flags.seed, flags.seed + flags.runs - 1, flags.auxiliary_points,
       flags.options.acquisition == kernels::Acquisition::expected_improvement ? "expected improvement"
                                                                               : "the confidence bound");
@@ -121,17 +117,14 @@ void run_trials(const BenchmarkFlags& flags, Results& results) {
   std::exception_ptr failure;
 #pragma omp parallel for schedule(dynamic) num_threads(static_cast <int>(flags.threads))
   for (Trial* trial : trials) {
-    std::exception_ptr own_failure;
     try {
       for (const std::string& method : results.methods) run_method(method, flags, *trial);
     } catch (...) {
-      own_failure = std::current_exception();
+#pragma omp critical
+      failure = std::current_exception();
     }
 #pragma omp critical
-    {
-      if (own_failure) failure = own_failure;
-      bar.update(++done, trials.size(), trial->problem.function.title);
-    }
+    bar.update(++done, trials.size(), trial->problem.function.title);
   }
   if (failure) std::rethrow_exception(failure);
 }
@@ -149,26 +142,25 @@ void benchmark(const BenchmarkFlags& flags) {
 }  // namespace
 
 void add_benchmark_command(Command& program) {
-  const auto flags = std::make_shared<BenchmarkFlags>();
   Command command =
       program.subcommand({.name = "benchmark",
                           .summary = "Compare the covariances, and random search, on test functions",
                           .example = "tanml-bo benchmark --runs 5 --methods plain,default --report bo.html"});
-  command.option("--functions", flags->functions, "Separated by commas [all]")
+  auto& flags = command.on_run(benchmark);
+  command.option("--functions", flags.functions, "Separated by commas [all]")
       .one_of(names_of(test_functions()));
-  command.option("--scenarios", flags->scenarios, "Separated by commas [all]").one_of(names_of(scenarios));
-  command.option("--methods", flags->methods, "Separated by commas [all]").one_of(method_names());
-  command.option("--runs", flags->runs, "How many seeds").within(1, 1000);
-  command.option("--seed", flags->seed, "The first of them").within(0, 1e15);
-  command.option("--steps", flags->steps, "How many suggestions follow the two random starts").within(1, 500);
-  command.option("--auxiliary-points", flags->auxiliary_points, "How many there are")
+  command.option("--scenarios", flags.scenarios, "Separated by commas [all]").one_of(names_of(scenarios));
+  command.option("--methods", flags.methods, "Separated by commas [all]").one_of(method_names);
+  command.option("--runs", flags.runs, "How many seeds").within(1, 1000);
+  command.option("--seed", flags.seed, "The first of them").within(0, 1e15);
+  command.option("--steps", flags.steps, "How many suggestions follow the two random starts").within(1, 500);
+  command.option("--auxiliary-points", flags.auxiliary_points, "How many there are")
       .within(0, kernels::Optimizer::max_auxiliary_points);
-  add_acquisition_flags(command, flags->options);
-  command.option("--threads", flags->threads, "Does not change the results").within(1, 1024);
-  command.flag("--json", flags->json, "Print every trial as JSON, in place of the tables");
-  command.option("--report", flags->report, "Write a page with the tables and the regret curves")
+  add_acquisition_flags(command, flags.options);
+  command.option("--threads", flags.threads, "Does not change the results").within(1, 1024);
+  command.flag("--json", flags.json, "Print every trial as JSON, in place of the tables");
+  command.option("--report", flags.report, "Write a page with the tables and the regret curves")
       .value_name("FILE.html");
-  command.on_run([flags] { benchmark(*flags); });
 }
 
 }  // namespace tanml::apps::bo

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string>
-
 #include "common/command.hpp"
 #include "tanml/kernels/optimizer.hpp"
 

@@ -1,13 +1,10 @@
 #include "commands.hpp"
 
 void tanml::apps::bo::add_acquisition_flags(Command& command, kernels::OptimizerOptions& options) {
-  using kernels::Acquisition;
-  const auto choose = [&options](const std::string& name) {
-    options.acquisition =
-        name == "ei" ? Acquisition::expected_improvement : Acquisition::upper_confidence_bound;
-  };
-  command.option("--acquisition", choose, "Expected improvement, or the upper confidence bound [ei]")
-      .one_of({"ei", "ucb"});
+  using enum kernels::Acquisition;
+  command.choice("--acquisition", options.acquisition,
+                 {{"ei", expected_improvement}, {"ucb", upper_confidence_bound}},
+                 "Expected improvement, or the upper confidence bound [ei]");
   command.option("--kappa", options.kappa, "ucb: the standard deviations from the mean to the bound")
       .within(0, 100);
 }

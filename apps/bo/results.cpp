@@ -6,15 +6,16 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <map>
 #include <numeric>
 #include <utility>
 
-#include "common/estimate.hpp"
-#include "common/text_table.hpp"
+#include "tanml/meta/cross_validation.hpp"
 
 namespace tanml::apps::bo {
 namespace {
 
+using meta::Estimate, meta::estimate_mean, meta::estimate_paired_difference;
 using Measure = std::function<double(const Curve&)>;
 
 /// The figure stops here, so that a function that is solved does not squeeze its first steps flat.
@@ -71,7 +72,7 @@ constexpr std::string_view comparison_caption =
 /// Empty unless the plain covariance ran, and a method that weighs it.
 std::vector<TextRow> comparison_table(const Results& results, const Section& section) {
   const std::vector<std::string>& methods = results.methods;
-  const std::size_t plain = std::find(methods.begin(), methods.end(), "plain") - methods.begin();
+  const std::size_t plain = std::ranges::find(methods, "plain") - methods.begin();
   std::vector<TextRow> rows{{"", "", fmt::format("ratio after {}", early_step(results)), "averaged",
                              fmt::format("after {}", results.steps), "flat"}};
   for (std::size_t method = 0; method < methods.size() && plain < methods.size(); ++method) {
@@ -82,8 +83,7 @@ std::vector<TextRow> comparison_table(const Results& results, const Section& sec
             estimate_paired_difference(sample(series, method, measure), sample(series, plain, measure)));
       };
       const Measure early = after(early_step(results));
-      const auto flat = std::count_if(series.trials.begin(), series.trials.end(),
-                                      [](const Trial& trial) { return trial.flat; });
+      const auto flat = std::ranges::count_if(series.trials, &Trial::flat);
       rows.push_back({methods[method], std::string(series.function.title),
                       fmt::format("{:.3f}", mean(series, method, early) / mean(series, plain, early)),
                       difference(over_all_steps), difference(after(results.steps)),
@@ -97,6 +97,8 @@ report::LinePlot regret_plot(const Results& results, const Series& series) {
   report::LinePlot plot{.title = std::string(series.function.title),
                         .x = {"step"},
                         .y = {.label = "regret", .log = true, .high = 1.1}};
+  const std::map<std::string, std::size_t> colours{
+      {"default", 0}, {"plain", 1}, {"tuned", 2}, {"no-trend", 3}, {"random", 11}};
   double least = 0.2;
   for (std::size_t method = 0; method < results.methods.size(); ++method) {
     const std::string& name = results.methods[method];
@@ -104,11 +106,7 @@ report::LinePlot regret_plot(const Results& results, const Series& series) {
     const bool banded = name == "plain" || name == "default";
     report::Series& line = plot.series.emplace_back(
         report::Series{.name = name, .mark = banded ? report::Mark::line : report::Mark::dashed});
-    line.colour = name == "default"    ? 0
-                  : name == "plain"    ? 1
-                  : name == "tuned"    ? 2
-                  : name == "no-trend" ? 3
-                                       : 11;
+    line.colour = colours.at(name);
     for (std::size_t step = 0; step <= results.steps; ++step) {
       const Estimate regret = estimate_mean(sample(series, method, after(step)));
       least = std::min(least, regret.mean);

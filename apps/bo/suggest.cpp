@@ -7,21 +7,14 @@
 #include <iostream>
 
 #include "commands.hpp"
-#include "common/parse.hpp"
-#include "common/progress.hpp"
 #include "common/table_flags.hpp"
-#include "io/csv/csv.hpp"
-#include "io/text.hpp"
-#include "table/columns.hpp"
+#include "tanml/meta/io.hpp"
 
 namespace tanml::apps::bo {
 namespace {
 
-using kernels::Bound;
-using kernels::CovarianceChoice;
-using kernels::Optimizer;
-using meta::detail::counted;
-using meta::detail::in_quotes;
+using kernels::Bound, kernels::CovarianceChoice, kernels::Optimizer;
+using meta::counted, meta::in_quotes;
 
 struct SuggestFlags {
   std::string history;
@@ -29,10 +22,7 @@ struct SuggestFlags {
   std::vector<std::string> bounds;
   std::string auxiliary;
   std::string auxiliary_target;
-  std::string covariance = "weighed";
-  bool no_trend = false;
-  std::size_t seed = 0;
-  DataFlags tables{.allow_no_rows = true};
+  DataFlags tables{.options = {.allow_no_rows = true}};
   kernels::OptimizerOptions options;
 };
 
@@ -41,36 +31,33 @@ struct Space {
   std::vector<Bound> bounds;
 };
 
-void add_bound(std::string_view text, Space& space) {
+void add_bound(std::string_view text, const std::string& target, Space& space) {
   const auto refusal = [&](std::string_view cause) {
     return UsageError(fmt::format("--bound: {} {}", in_quotes(text), cause));
   };
   const std::size_t equals = text.rfind('=');
   const std::size_t colon = text.find(':', equals);
   if (equals == 0 || colon == std::string_view::npos) throw refusal("is not of the form NAME=LO:HI");
-  const auto low = parse_number<double>(text.substr(equals + 1, colon - equals - 1));
-  const auto high = parse_number<double>(text.substr(colon + 1));
+  const auto low = meta::parse_decimal<double>(text.substr(equals + 1, colon - equals - 1));
+  const auto high = meta::parse_decimal<double>(text.substr(colon + 1));
   if (!low || !high || std::max(-*low, *high) > 1e100)
     throw refusal("needs a number on each side of the colon, from -1e100 to 1e100");
   if (*low > *high) throw refusal(fmt::format("is reversed: write {}:{}", *high, *low));
   if (*low == *high) throw refusal("leaves nothing to choose: leave a fixed setting out");
-  space.names.emplace_back(text.substr(0, equals));
+  const std::string_view name = text.substr(0, equals);
+  if (meta::same_name(name, target) ||
+      std::ranges::any_of(space.names, std::bind_front(meta::same_name, name)))
+    throw UsageError(fmt::format("--bound: {} is the target, or has a bound already", in_quotes(name)));
+  space.names.emplace_back(name);
   space.bounds.push_back({*low, *high});
 }
 
 Space space_of(const SuggestFlags& flags) {
   Space space;
-  for (const std::string& text : flags.bounds) add_bound(text, space);
+  for (const std::string& text : flags.bounds) add_bound(text, flags.target, space);
   if (space.bounds.size() > Optimizer::max_dimensions) {
     throw UsageError(fmt::format("there are {} bounds, but the limit is {}", space.bounds.size(),
                                  Optimizer::max_dimensions));
-  }
-  std::vector<std::string> taken{meta::detail::folded(flags.target)};
-  for (const std::string& name : space.names) {
-    if (std::count(taken.begin(), taken.end(), meta::detail::folded(name)) > 0) {
-      throw UsageError(fmt::format("--bound: {} is the target, or has a bound already", in_quotes(name)));
-    }
-    taken.push_back(meta::detail::folded(name));
   }
   return space;
 }
@@ -131,11 +118,10 @@ kernels::AuxiliaryData read_auxiliary(const SuggestFlags& flags, const Space& sp
 }
 
 void describe_history(const std::vector<Run>& runs, const Space& space) {
-  const auto failed =
-      std::count_if(runs.begin(), runs.end(), [](const Run& run) { return std::isnan(run.value); });
-  const auto outside = std::count_if(runs.begin(), runs.end(), [&](const Run& run) {
+  const auto failed = std::ranges::count_if(runs, [](const Run& run) { return std::isnan(run.value); });
+  const auto outside = std::ranges::count_if(runs, [&](const Run& run) {
     const auto within = [](double x, const Bound& bound) { return x >= bound.low && x <= bound.high; };
-    return !std::equal(run.point.begin(), run.point.end(), space.bounds.begin(), within);
+    return !std::ranges::equal(run.point, space.bounds, within);
   });
   if (failed > 0) note(fmt::format("Keeping away from {} without a value.", counted(failed, "run")));
   if (outside > 0) note(fmt::format("Learning from {} outside the bounds too.", counted(outside, "run")));
@@ -162,21 +148,17 @@ std::string rounded(double value, const Bound& bound) {
   const double extra_digits = std::log10(std::max(-bound.low, bound.high) / (bound.high - bound.low));
   const std::string text =
       fmt::format("{:.{}g}", value, std::clamp(7 + static_cast<int>(extra_digits), 7, 17));
-  return fmt::to_string(std::clamp(parse_number<double>(text).value_or(value), bound.low, bound.high));
+  return fmt::to_string(std::clamp(meta::parse_decimal<double>(text).value_or(value), bound.low, bound.high));
 }
 
 void suggest(const SuggestFlags& flags) {
   const Space space = space_of(flags);
-  if (flags.covariance == "tuned" && flags.auxiliary.empty())
+  if (flags.options.covariance == CovarianceChoice::tuned && flags.auxiliary.empty())
     throw UsageError("--covariance tuned needs --auxiliary");
   const std::vector<Run> history = read_history(flags, space);
 
   kernels::OptimizerOptions options = flags.options;
   options.bounds = space.bounds;
-  options.seed = flags.seed;
-  options.trend = !flags.no_trend;
-  if (flags.covariance == "plain") options.covariance = CovarianceChoice::plain;
-  if (flags.covariance == "tuned") options.covariance = CovarianceChoice::tuned;
   if (!flags.auxiliary.empty()) options.auxiliary = read_auxiliary(flags, space);
 
   Optimizer optimizer(options);
@@ -185,44 +167,47 @@ void suggest(const SuggestFlags& flags) {
   describe_history(history, space);
   describe_suggestion(suggestion, optimizer.tuning());
 
+  std::vector<std::string> header;
   std::vector<std::string> cells;
-  for (std::size_t d = 0; d < space.bounds.size(); ++d)
+  for (std::size_t d = 0; d < space.bounds.size(); ++d) {
+    header.push_back(meta::csv_field(space.names[d]));
     cells.push_back(rounded(suggestion.point[d], space.bounds[d]));
-  const std::vector<std::string_view> header(space.names.begin(), space.names.end());
-  std::cout << fmt::format("{}\n{}\n", meta::detail::csv_record(header), fmt::join(cells, ","));
+  }
+  std::cout << fmt::format("{}\n{}\n", fmt::join(header, ","), fmt::join(cells, ","));
 }
 
 }  // namespace
 
 void add_suggest_command(Command& program) {
-  const auto flags = std::make_shared<SuggestFlags>();
   Command command =
       program.subcommand({.name = "suggest",
                           .summary = "Print the next point to try, as CSV",
                           .example = "tanml-bo suggest --history runs.csv --target yield --maximize \\\n"
                                      "  --bound heat=20:90 --bound minutes=5:60 --auxiliary last-year.csv"});
-  command.option("--history", flags->history, "A table of the runs so far; a failed run has an empty target")
+  auto& flags = command.on_run(suggest);
+  command.option("--history", flags.history, "A table of the runs so far; a failed run has an empty target")
       .value_name("FILE")
       .required();
-  command.option("--target", flags->target, "The column to minimise").value_name("COL").required();
-  command.option("--bound", flags->bounds, "A column to choose, and its range; give one for each")
+  command.option("--target", flags.target, "The column to minimise").value_name("COL").required();
+  command.option("--bound", flags.bounds, "A column to choose, and its range; give one for each")
       .value_name("NAME=LO:HI")
       .required();
-  command.flag("--maximize", flags->options.maximize, "Look for the largest target, not the smallest");
+  command.flag("--maximize", flags.options.maximize, "Look for the largest target, not the smallest");
   const Option auxiliary =
-      command.option("--auxiliary", flags->auxiliary, "A table of runs of a related experiment")
+      command.option("--auxiliary", flags.auxiliary, "A table of runs of a related experiment")
           .value_name("FILE");
-  command.option("--auxiliary-target", flags->auxiliary_target, "Its target, if that has another name")
+  command.option("--auxiliary-target", flags.auxiliary_target, "Its target, if that has another name")
       .value_name("COL")
       .needs(auxiliary);
-  command.option("--covariance", flags->covariance, "weighed is plain and tuned together, by the evidence")
-      .one_of({"weighed", "plain", "tuned"});
-  command.flag("--no-trend", flags->no_trend,
-               "weighed: do not consider that the target follows the auxiliary one");
-  add_acquisition_flags(command, flags->options);
-  command.option("--seed", flags->seed, "Decides every random draw");
-  flags->tables.add_conventions_to(command);
-  command.on_run([flags] { suggest(*flags); });
+  using enum CovarianceChoice;
+  command.choice("--covariance", flags.options.covariance,
+                 {{"weighed", weighed}, {"plain", plain}, {"tuned", tuned}},
+                 "weighed is plain and tuned together, by the evidence [weighed]");
+  const auto no_trend = [&flags] { flags.options.trend = false; };
+  command.flag("--no-trend", no_trend, "weighed: do not consider that the target follows the auxiliary one");
+  add_acquisition_flags(command, flags.options);
+  command.option("--seed", flags.options.seed, "Decides every random draw");
+  flags.tables.add_conventions_to(command);
 }
 
 }  // namespace tanml::apps::bo

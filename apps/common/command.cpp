@@ -6,14 +6,13 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
-#include <algorithm>
 #include <csignal>
 #include <cstdio>
 #include <iostream>
 #include <new>
 #include <utility>
 
-#include "common/parse.hpp"
+#include "tanml/meta/io.hpp"
 
 namespace tanml::apps {
 namespace {
@@ -21,14 +20,11 @@ namespace {
 enum ExitStatus { done = 0, failed = 1, misused = 2 };
 
 // CLI11's own conversions would take -1 for 2^64 - 1, and 010 for 8.
-std::size_t read_count(const std::string& text) {
-  if (const auto count = parse_number<std::size_t>(text)) return *count;
-  throw Error(fmt::format("{:?} is not a whole number of 0 or more", text));
-}
-
-double read_real(const std::string& text) {
-  if (const auto number = parse_number<double>(text)) return *number;
-  throw Error(fmt::format("{:?} is not a number", text));
+template <class T>
+T read_value(const std::string& text) {
+  if (const auto number = meta::parse_decimal<T>(text)) return *number;
+  throw Error(fmt::format("{:?} is not {}", text,
+                          std::is_integral_v<T> ? "a whole number of 0 or more" : "a number"));
 }
 
 /// Hands each of an option's values to `read`, and names the option if that fails.
@@ -100,7 +96,7 @@ Option& Option::required() {
 
 Option& Option::one_of(const std::vector<std::string>& choices) {
   option_->check([choices](const std::string& text) -> std::string {
-    if (std::find(choices.begin(), choices.end(), text) != choices.end()) return {};
+    if (std::ranges::count(choices, text) > 0) return {};
     return fmt::format("{:?} is not one of {}", text, fmt::join(choices, ", "));
   });
   return value_name(fmt::format("{}", fmt::join(choices, "|")));
@@ -108,7 +104,7 @@ Option& Option::one_of(const std::vector<std::string>& choices) {
 
 Option& Option::within(double low, double high) {
   option_->check([low, high](const std::string& text) -> std::string {
-    const auto number = parse_number<double>(text);
+    const auto number = meta::parse_decimal<double>(text);
     if (number && *number >= low && *number <= high) return {};
     return fmt::format("{:?} is not a number from {} to {}", text, low, high);
   });
@@ -139,12 +135,12 @@ Option Command::option(const std::string& names, std::string& value, const std::
 }
 
 Option Command::option(const std::string& names, std::size_t& value, const std::string& help) {
-  const auto read = [&value](const CLI::results_t& texts) { value = read_count(texts.front()); };
+  const auto read = [&value](const CLI::results_t& texts) { value = read_value<std::size_t>(texts.front()); };
   return Option(*add_option(*app_, names, help, read).type_name("N")->default_str(fmt::to_string(value)));
 }
 
 Option Command::option(const std::string& names, double& value, const std::string& help) {
-  const auto read = [&value](const CLI::results_t& texts) { value = read_real(texts.front()); };
+  const auto read = [&value](const CLI::results_t& texts) { value = read_value<double>(texts.front()); };
   return Option(*add_option(*app_, names, help, read).type_name("X")->default_str(fmt::to_string(value)));
 }
 
@@ -157,7 +153,7 @@ Option Command::option(const std::string& names, std::vector<std::string>& value
 Option Command::option(const std::string& names, std::vector<std::size_t>& values, const std::string& help) {
   const auto read = [&values](const CLI::results_t& texts) {
     values.clear();
-    for (const std::string& text : texts) values.push_back(read_count(text));
+    for (const std::string& text : texts) values.push_back(read_value<std::size_t>(text));
   };
   CLI::Option& option = as_list(add_option(*app_, names, help, read));
   return Option(*option.type_name("N,...")->default_str(fmt::format("{}", fmt::join(values, ","))));
@@ -174,8 +170,7 @@ Option Command::files(const std::string& name, std::vector<std::string>& paths, 
 }
 
 Option Command::flag(const std::string& names, bool& value, const std::string& help) {
-  const auto set = [&value] { value = true; };
-  return flag(names, set, help);
+  return flag(names, std::function([&value] { value = true; }), help);
 }
 
 Option Command::flag(const std::string& names, std::function<void()> set, const std::string& help) {

@@ -2,6 +2,7 @@
 // to each file that includes it.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <functional>
 #include <memory>
@@ -22,6 +23,14 @@ class UsageError : public Error {
  public:
   using Error::Error;
 };
+
+/// Calls `check`, and reports any Error that it throws as a UsageError.
+template <class Check>
+auto blaming_flags(const Check& check) try {
+  return check();
+} catch (const Error& error) {
+  throw UsageError(error.what());
+}
 
 /// What --help says of a program or a subcommand.
 struct About {
@@ -64,6 +73,18 @@ class Command {
   Option option(const std::string& names, std::vector<std::size_t>& values, const std::string& help);
   Option option(const std::string& names, Reader read, const std::string& help);
 
+  /// One of some named values. It is for `help` to say which is the default.
+  template <class T>
+  Option choice(const std::string& names, T& value, const std::vector<std::pair<std::string, T>>& choices,
+                const std::string& help) {
+    std::vector<std::string> texts(choices.size());
+    std::ranges::transform(choices, texts.begin(), &std::pair<std::string, T>::first);
+    const auto read = [=, &value](const std::string& text) {
+      value = choices.at(std::ranges::find(texts, text) - texts.begin()).second;
+    };
+    return option(names, read, help).one_of(texts);
+  }
+
   /// Positional arguments, which unlike a list's may hold commas.
   Option files(const std::string& name, std::vector<std::string>& paths, const std::string& help);
   Option flag(const std::string& names, bool& value, const std::string& help);
@@ -74,6 +95,14 @@ class Command {
 
   /// Sets what the command does once the whole command line is read.
   void on_run(std::function<void()> action);
+  /// The same for an action with flags. The command keeps them, and returns them for its options to be bound
+  /// to.
+  template <class Flags>
+  Flags& on_run(void (*action)(const Flags&)) {
+    const auto flags = std::make_shared<Flags>();
+    on_run([=] { action(*flags); });
+    return *flags;
+  }
 
  protected:
   explicit Command(std::shared_ptr<CLI::App> app) : app_(std::move(app)) {}

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -31,6 +32,14 @@ class ProgressBar {
   std::size_t latest_ = SIZE_MAX;
   Clock::time_point drawn_{};
 };
+
+/// A progress callback for the library, with a bar that lasts as long as it does.
+inline auto show_progress(std::string_view status = {}) {
+  return [bar = std::make_shared<ProgressBar>(), status](const auto& progress) {
+    bar->update(progress.iteration, progress.iterations, status);
+    return true;
+  };
+}
 
 /// For example "[#####---------------]  25%  1:30 left  loss 0.3", after 30 seconds.
 std::string progress_line(std::size_t done, std::size_t total, double elapsed_seconds,

@@ -3,6 +3,16 @@
 #include <iostream>
 
 namespace tanml::apps {
+namespace {
+
+template <class T>
+Option add_column_option(Command& command, const char* name, T& value, const char* help) {
+  return command.option(name, value, help)
+      .value_name(std::is_same_v<T, std::string> ? "COL" : "COL,...")
+      .heading("Table");
+}
+
+}  // namespace
 
 void DataFlags::add_to(Command& command, const std::string& help) {
   command.option("DATA", path, help + "; - is a table on standard input").required();
@@ -10,63 +20,56 @@ void DataFlags::add_to(Command& command, const std::string& help) {
 }
 
 void DataFlags::add_conventions_to(Command& command) {
-  command.option("--decimal", decimal, "The decimal mark, if numbers such as 1,234 leave it open")
-      .one_of({"point", "comma"})
+  using enum meta::DateOrder;
+  using enum meta::DecimalMark;
+  command
+      .choice("--decimal", options.decimal_mark, {{"point", point}, {"comma", comma}},
+              "The decimal mark, if numbers such as 1,234 leave it open")
       .heading("Table");
-  command.option("--date-order", date_order, "If dates such as 01/02/2024 leave it open")
-      .one_of({"day-first", "month-first"})
+  command
+      .choice("--date-order", options.date_order, {{"day-first", day_first}, {"month-first", month_first}},
+              "If dates such as 01/02/2024 leave it open")
       .heading("Table");
 }
 
 meta::Table DataFlags::read(const meta::Columns& columns, const meta::NoteCallback& notes) const {
-  using meta::DateOrder;
-  using meta::DecimalMark;
-  meta::ReadOptions options{.allow_no_rows = allow_no_rows, .note = notes};
-  if (!decimal.empty()) options.decimal_mark = decimal == "point" ? DecimalMark::point : DecimalMark::comma;
-  if (!date_order.empty()) {
-    options.date_order = date_order == "day-first" ? DateOrder::day_first : DateOrder::month_first;
-  }
-  if (path == "-") return meta::Table::read(std::cin, "standard input", columns, options);
-  return meta::Table::read(path, columns, options);
+  meta::ReadOptions own = options;
+  own.note = notes;
+  if (path == "-") return meta::Table::read(std::cin, "standard input", columns, own);
+  return meta::Table::read(path, columns, own);
 }
 
 void ColumnFlags::add_to(Command& command) {
-  has_tasks = true;
-  const auto add = [&](const char* name, auto& value, const char* value_name, const char* help) {
-    return command.option(name, value, help).value_name(value_name).heading("Table");
-  };
-  add("--task", task, "COL", "The column that says whose a row is [required for a table]");
-  add("--target", targets, "COL,...", "The columns to predict; text means classes [required for a table]");
+  using enum meta::TimeOrigin;
+  add_column_option(command, "--task", named.task,
+                    "The column that says whose a row is [required for a table]");
+  add_column_option(command, "--target", named.targets,
+                    "The columns to predict; text means classes [required for a table]");
   add_features_to(command);
-  const Option time =
-      add("--order", order, "COL", "A column of numbers or dates that says when; a feature too");
-  add("--time-origin", time_origin, "", "Where time counts from [task for dates, calendar for numbers]")
-      .one_of({"task", "calendar"})
+  const Option time = add_column_option(command, "--order", order,
+                                        "A column of numbers or dates that says when; a feature too");
+  command
+      .choice("--time-origin", named.time_origin, {{"task", task}, {"calendar", calendar}},
+              "Where time counts from [task for dates, calendar for numbers]")
+      .heading("Table")
       .needs(time);
 }
 
 void ColumnFlags::add_features_to(Command& command) {
-  command.option("--features", features, "The columns to predict from [all others]")
-      .value_name("COL,...")
-      .heading("Table");
-  command
-      .option("--categorical", categorical, "Columns whose values are names, though they look like numbers")
-      .value_name("COL,...")
-      .heading("Table");
+  add_column_option(command, "--features", named.features, "The columns to predict from [all others]");
+  add_column_option(command, "--categorical", categorical,
+                    "Columns whose values are names, though they look like numbers");
   command.flag("--classify", classify, "The targets are classes, though they look like numbers")
       .heading("Table");
 }
 
-meta::Columns ColumnFlags::columns() const {
-  using meta::TimeOrigin;
-  if (has_tasks && task.empty()) throw UsageError("--task is required");
-  if (has_tasks && targets.empty()) throw UsageError("--target is required");
-  meta::Columns columns{.task = task, .targets = targets, .features = features};
+meta::Columns ColumnFlags::columns(bool needs_task) const {
+  if (needs_task && named.task.empty()) throw UsageError("--task is required");
+  if (named.targets.empty()) throw UsageError("--target is required");
+  meta::Columns columns = named;
   if (!order.empty()) columns.order = order;
-  if (!time_origin.empty())
-    columns.time_origin = time_origin == "task" ? TimeOrigin::task : TimeOrigin::calendar;
   for (const std::string& name : categorical) columns.kinds[name] = meta::ColumnKind::category;
-  for (const std::string& name : targets) {
+  for (const std::string& name : named.targets) {
     if (classify) columns.kinds[name] = meta::ColumnKind::category;
   }
   return columns;

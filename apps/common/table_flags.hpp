@@ -13,38 +13,33 @@ namespace tanml::apps {
 /// DATA, and what its cells may leave open.
 struct DataFlags {
   std::string path;
-  std::string decimal;
-  std::string date_order;
-  bool allow_no_rows = false;
+  meta::ReadOptions options;
 
   void add_to(Command& command, const std::string& help);
   /// All but DATA, for a command that names its tables in another way.
   void add_conventions_to(Command& command);
-  bool has_conventions() const { return !decimal.empty() || !date_order.empty(); }
+  bool has_conventions() const { return options.decimal_mark || options.date_order; }
   /// Says how the table was read.
   meta::Table read(const meta::Columns& columns, const meta::NoteCallback& notes = note) const;
 };
 
 /// The part that each column plays.
 struct ColumnFlags {
-  std::string task;
-  std::vector<std::string> targets;
-  std::vector<std::string> features;
+  /// But for the order column and the kinds.
+  meta::Columns named;
   std::string order;
-  std::string time_origin;
   std::vector<std::string> categorical;
   bool classify = false;
-  /// Whether the command has --task and --target, which `columns` then requires.
-  bool has_tasks = false;
 
   void add_to(Command& command);
   /// Only those that a table without tasks or times has too, less --target.
   void add_features_to(Command& command);
   /// Whether any flag but --task and --target was given.
   bool has_features() const {
-    return !features.empty() || !order.empty() || !categorical.empty() || classify;
+    return !named.features.empty() || !order.empty() || !categorical.empty() || classify;
   }
-  meta::Columns columns() const;
+  /// Throws without --target, and without --task if that is needed.
+  meta::Columns columns(bool needs_task = true) const;
 };
 
 }  // namespace tanml::apps

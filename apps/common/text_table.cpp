@@ -9,12 +9,12 @@ namespace tanml::apps {
 namespace {
 
 std::string printable(const std::string& cell) {
-  const bool plain = std::none_of(cell.begin(), cell.end(), [](unsigned char c) { return std::iscntrl(c); });
+  const bool plain = std::ranges::none_of(cell, [](unsigned char c) { return std::iscntrl(c); });
   return plain ? cell : fmt::format("{:?}", cell);
 }
 
 std::size_t count_characters(const std::string& utf8) {
-  return std::count_if(utf8.begin(), utf8.end(), [](unsigned char byte) { return (byte & 0xC0) != 0x80; });
+  return std::ranges::count_if(utf8, [](unsigned char byte) { return (byte & 0xC0) != 0x80; });
 }
 
 }  // namespace

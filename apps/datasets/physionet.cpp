@@ -9,15 +9,14 @@
 #include <set>
 #include <utility>
 
-#include "common/parse.hpp"
-#include "datasets/archive.hpp"
+#include "tanml/meta/io.hpp"
 
 namespace tanml::apps {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view header = "Time,Parameter,Value";
+constexpr std::string_view record_header = "Time,Parameter,Value";
 constexpr double missing = -1;
 
 /// Removes from `text` all up to the first separator, and returns it.
@@ -40,10 +39,10 @@ struct Measurement {
 };
 
 std::optional<Measurement> parse_measurement(std::string_view line) {
-  const auto hours = parse_number<unsigned>(take_until(':', line));
-  const auto minutes = parse_number<unsigned>(take_until(',', line));
+  const auto hours = meta::parse_decimal<unsigned>(take_until(':', line));
+  const auto minutes = meta::parse_decimal<unsigned>(take_until(',', line));
   const std::string_view variable = take_until(',', line);
-  const auto value = parse_number<double>(line);
+  const auto value = meta::parse_decimal<double>(line);
   if (!hours || !minutes || *minutes >= 60 || !value) return std::nullopt;
   return Measurement{.minute = 60.0 * *hours + *minutes, .variable = variable, .value = *value};
 }
@@ -51,7 +50,8 @@ std::optional<Measurement> parse_measurement(std::string_view line) {
 /// One variable's points in a record. Every variable that the record has is added to `variables`.
 meta::Points read_record(std::string_view text, const std::string& place, std::string_view variable,
                          std::set<std::string, std::less<>>& variables) {
-  if (take_line(text) != header) throw Error(fmt::format("{}:1: the header is not {}", place, header));
+  if (take_line(text) != record_header)
+    throw Error(fmt::format("{}:1: the header is not {}", place, record_header));
   std::vector<double> minutes;
   std::vector<double> values;
   for (std::size_t number = 2; !text.empty(); ++number) {
@@ -76,7 +76,9 @@ meta::Points read_record(std::string_view text, const std::string& place, std::s
 std::vector<meta::NamedPoints> icu_tasks(const fs::path& source, const IcuOptions& options) {
   std::map<std::size_t, meta::Points> records;
   std::set<std::string, std::less<>> variables;
-  const auto id_of = [](const fs::path& name) { return parse_number<std::size_t>(name.stem().string()); };
+  const auto id_of = [](const fs::path& name) {
+    return meta::parse_decimal<std::size_t>(name.stem().string());
+  };
   const auto is_record = [&](const fs::path& name, std::string_view /*start*/) {
     return id_of(name) && name.extension() == ".txt";
   };
@@ -86,7 +88,7 @@ std::vector<meta::NamedPoints> icu_tasks(const fs::path& source, const IcuOption
     if (records.contains(*id)) throw Error(fmt::format("{}: record {} is in the source twice", place, *id));
     records[*id] = read_record(contents, place, options.variable, variables);
   };
-  for_each_file(source, {is_record, add});
+  meta::for_each_file(source, {is_record, add});
   if (records.empty()) {
     throw Error(
         fmt::format("{}: there are no PhysioNet records, with names like 132539.txt", source.string()));

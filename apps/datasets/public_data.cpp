@@ -1,6 +1,6 @@
 #include "datasets/public_data.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -24,8 +24,6 @@ std::optional<fs::path> find_in(const fs::path& folder, const PublicData& data) 
   return std::nullopt;
 }
 
-fs::path parent_of(const fs::path& path) { return fs::canonical(path).parent_path(); }
-
 bool is_named_as_public_data(const fs::path& path) {
   const std::string name = (path.has_filename() ? path : path.parent_path()).filename().string();
   for (const PublicData& data : {physionet_set_a, omniglot_small1, omniglot_small2, omniglot_evaluation}) {
@@ -39,7 +37,7 @@ fs::path locate(const fs::path& path, const PublicData& data) {
   if (const auto inside = find_in(path, data)) return *inside;
   // Omniglot has three parts, so only a name can say which one this is.
   if (data.archive == physionet_set_a.archive) return path;
-  const fs::path folder = is_named_as_public_data(path) ? parent_of(path) : path;
+  const fs::path folder = is_named_as_public_data(path) ? fs::canonical(path).parent_path() : path;
   if (const auto beside = find_in(folder, data)) return *beside;
   throw Error(fmt::format("there is no {}", (folder / data.archive).string()));
 }

@@ -1,6 +1,6 @@
 #include "datasets/synthetic.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <utility>

@@ -1,4 +1,4 @@
-// An experiment as data: tables of methods by settings. runner.hpp runs it.
+// An experiment as data: tables of methods by settings. runner/runner.hpp runs it.
 #pragma once
 
 #include <cstddef>
@@ -81,7 +81,6 @@ enum class Metric {
 struct Protocol {
   std::size_t runs = 0;
   std::size_t iterations = 0;
-  bool operator==(const Protocol&) const = default;
 };
 
 struct Experiment {

@@ -1,6 +1,6 @@
 #include "experiments/methods.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <memory>

@@ -3,34 +3,30 @@
 #include <numeric>
 
 namespace tanml::apps::experiments {
-namespace {
 
 using meta::Tensor;
 
-void append_row(const Tensor& matrix, std::size_t row, std::vector<double>& values) {
-  const std::size_t width = matrix.shape().at(1);
-  for (std::size_t i = row * width; i < (row + 1) * width; ++i) values.push_back(matrix[i]);
+Numbers numbers_of(const Tensor& tensor) {
+  Numbers numbers(tensor.size());
+  for (std::size_t i = 0; i < numbers.size(); ++i) numbers[i] = tensor[i];
+  return numbers;
 }
 
-}  // namespace
-
 meta::Points all_points(const meta::Task& task) {
-  const auto joined = [&](Tensor meta::Points::*column) {
-    std::vector<double> values;
-    for (const meta::Points* points : {&task.support, &task.query}) {
-      for (std::size_t row = 0; row < points->size(); ++row) append_row(points->*column, row, values);
-    }
-    return Tensor({task.support.size() + task.query.size(), (task.query.*column).shape().at(1)},
-                  std::move(values));
+  const auto joined = [&](const Tensor& support, const Tensor& query) {
+    Numbers values = numbers_of(support);
+    for (const double value : numbers_of(query)) values.push_back(value);
+    return Tensor({task.support.size() + task.query.size(), query.shape().at(1)}, std::move(values));
   };
-  return {joined(&meta::Points::x), joined(&meta::Points::y)};
+  return {joined(task.support.x, task.query.x), joined(task.support.y, task.query.y)};
 }
 
 meta::Points reordered(const meta::Points& points, std::span<const std::size_t> rows) {
   const auto chosen = [&](const Tensor& matrix) {
-    std::vector<double> values;
-    for (const std::size_t row : rows) append_row(matrix, row, values);
-    return Tensor({rows.size(), matrix.shape().at(1)}, std::move(values));
+    const std::size_t width = matrix.shape().at(1);
+    Numbers values(rows.size() * width);
+    for (std::size_t i = 0; i < values.size(); ++i) values[i] = matrix[rows[i / width] * width + i % width];
+    return Tensor({rows.size(), width}, std::move(values));
   };
   return {chosen(points.x), chosen(points.y)};
 }

@@ -5,6 +5,9 @@
 
 namespace tanml::apps::experiments {
 
+using Numbers = std::vector<double>;
+Numbers numbers_of(const meta::Tensor& tensor);
+
 /// The support points, and then the query points.
 meta::Points all_points(const meta::Task& task);
 /// For each task, the first ⌊n/2⌋ points as the support and the rest as the query.

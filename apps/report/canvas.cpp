@@ -1,7 +1,8 @@
 #include "report/canvas.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include <array>
 #include <cstdint>
 
 #include "report/text.hpp"
@@ -36,37 +37,28 @@ std::string base64(std::string_view bytes) {
 
 }  // namespace
 
-void Canvas::line(Point from, Point to, const Pen& pen) {
-  const std::initializer_list<Point> ends{from, to};
-  polyline(ends, pen);
-}
+void Canvas::line(Point from, Point to, const Pen& pen) { polyline(std::array{from, to}, pen); }
 
 void Canvas::polyline(std::span<const Point> points, const Pen& pen) {
-  elements_ +=
-      fmt::format(R"(<polyline points="{}" fill="none" stroke="{}" stroke-width="{}"{}/>)"
-                  "\n",
-                  coordinates(points), pen.colour, pen.width, pen.dashed ? R"( stroke-dasharray="5 4")" : "");
+  add(fmt::format(R"(<polyline points="{}" fill="none" stroke="{}" stroke-width="{}"{}/>)",
+                  coordinates(points), pen.colour, pen.width,
+                  pen.dashed ? R"( stroke-dasharray="5 4")" : ""));
 }
 
 void Canvas::shade(std::span<const Point> outline, std::string_view colour) {
-  elements_ += fmt::format(R"(<polygon points="{}" fill="{}" fill-opacity="0.15"/>)"
-                           "\n",
-                           coordinates(outline), colour);
+  add(fmt::format(R"(<polygon points="{}" fill="{}" fill-opacity="0.15"/>)", coordinates(outline), colour));
 }
 
 void Canvas::dot(Point centre, double radius, std::string_view colour) {
-  elements_ +=
-      fmt::format(R"(<circle cx="{:.1f}" cy="{:.1f}" r="{}" fill="{}" stroke="#fff" stroke-width="0.7"/>)"
-                  "\n",
-                  centre.x, centre.y, radius, colour);
+  add(fmt::format(R"(<circle cx="{:.1f}" cy="{:.1f}" r="{}" fill="{}" stroke="#fff" stroke-width="0.7"/>)",
+                  centre.x, centre.y, radius, colour));
 }
 
 void Canvas::text(Point at, std::string_view text, const Lettering& lettering) {
   if (text.empty()) return;
   const std::string shown = fitted(text, lettering.size, lettering.room);
-  const std::string_view anchor = lettering.anchor == Anchor::start ? "start"
-                                  : lettering.anchor == Anchor::end ? "end"
-                                                                    : "middle";
+  const char* const anchor =
+      std::array{"start", "middle", "end"}.at(static_cast<std::size_t>(lettering.anchor));
   elements_ += fmt::format(
       R"svg(<text transform="translate({:.1f} {:.1f}){}" dy="0.35em" font-size="{}" fill="{}" text-anchor="{}"{}>)svg"
       "{}{}</text>\n",
@@ -76,10 +68,8 @@ void Canvas::text(Point at, std::string_view text, const Lettering& lettering) {
 }
 
 void Canvas::image(const Box& box, std::string_view png, bool smooth) {
-  elements_ +=
-      fmt::format(R"(<image {} preserveAspectRatio="none"{} href="data:image/png;base64,{}"/>)"
-                  "\n",
-                  placement(box), smooth ? "" : R"( style="image-rendering:pixelated")", base64(png));
+  add(fmt::format(R"(<image {} preserveAspectRatio="none"{} href="data:image/png;base64,{}"/>)",
+                  placement(box), smooth ? "" : R"( style="image-rendering:pixelated")", base64(png)));
 }
 
 void Canvas::add_clipped(const Canvas& other, const Box& box) {

@@ -67,6 +67,8 @@ class Canvas {
   std::string svg(double width, double height, std::string_view description) const;
 
  private:
+  void add(const std::string& element) { elements_ += element + '\n'; }
+
   std::string elements_;
 };
 

@@ -1,9 +1,9 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
-#include "io/file.hpp"
 #include "report/panels.hpp"
+#include "report/text.hpp"
 #include "tanml/autodiff/error.hpp"
 
 namespace tanml::apps::report {
@@ -19,8 +19,7 @@ const std::string& title_of(const Plot& plot) {
 /// Draws plots side by side from `top` down, and returns where they end.
 double draw_row(std::span<const Plot> plots, double top, double panel_width, const Legend& legend,
                 Canvas& canvas) {
-  const bool titled =
-      std::any_of(plots.begin(), plots.end(), [](const Plot& plot) { return !title_of(plot).empty(); });
+  const bool titled = std::ranges::any_of(plots, [](const Plot& plot) { return !title_of(plot).empty(); });
   double height = 0;
   for (const Plot& plot : plots) {
     height =
@@ -43,6 +42,25 @@ double draw_row(std::span<const Plot> plots, double top, double panel_width, con
 
 }  // namespace
 
+double x_axis_height(const Axis& axis) { return axis.label.empty() ? 26 : 44; }
+
+void draw_x_axis(const Axis& axis, const Scale& scale, const Box& data, Canvas& canvas) {
+  const double spacing = std::max(64.0, 2 * widest_label(scale.ticks(data.width() / 64)));
+  for (const Tick& tick : scale.ticks(data.width() / spacing)) {
+    const double x = data.x_at(scale.position(tick.value));
+    canvas.line({x, data.top}, {x, data.bottom + 4}, grid_pen);
+    canvas.text({x, data.bottom + 13}, tick.label, tick_lettering);
+  }
+  canvas.line({data.left, data.bottom}, {data.right, data.bottom}, {.colour = "#9aa5b1"});
+  canvas.text({data.centre().x, data.bottom + 31}, axis.label, {.room = data.width()});
+}
+
+double widest_label(const std::vector<Tick>& ticks) {
+  double widest = 0;
+  for (const Tick& tick : ticks) widest = std::max(widest, text_width(tick.label, tick_lettering.size));
+  return widest;
+}
+
 std::string Figure::svg() const {
   if (columns == 0 || columns > max_columns) {
     throw Error(fmt::format("a figure has {} columns, but must have from 1 to {}", columns, max_columns));
@@ -62,7 +80,5 @@ std::string Figure::svg() const {
   for (const Plot& plot : plots) description += title_of(plot).empty() ? "" : ". " + title_of(plot);
   return canvas.svg(width, height, description);
 }
-
-void Figure::save(const std::filesystem::path& path) const { meta::detail::replace_file(path, svg()); }
 
 }  // namespace tanml::apps::report

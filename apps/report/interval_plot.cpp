@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "report/panels.hpp"
+#include "report/text.hpp"
 
 namespace tanml::apps::report {
 namespace {
@@ -18,8 +19,7 @@ struct Rows {
 Rows rows_of(const IntervalPlot& plot) {
   Rows rows;
   for (const Interval& interval : plot.intervals) {
-    const auto row = static_cast<std::size_t>(
-        std::find(rows.labels.begin(), rows.labels.end(), interval.label) - rows.labels.begin());
+    const std::size_t row = std::ranges::find(rows.labels, interval.label) - rows.labels.begin();
     if (row == rows.labels.size()) {
       rows.labels.push_back(interval.label);
       rows.intervals.emplace_back();
@@ -49,8 +49,10 @@ double panel_height(const IntervalPlot& plot, double /*width*/) {
 Box draw_panel(const IntervalPlot& plot, const Box& panel, const Legend& legend, Canvas& canvas) {
   const Rows rows = rows_of(plot);
   const Scale scale = scale_of(plot);
-  Lettering lettering{.anchor = Anchor::end};
-  lettering.room = std::min(widest_label(rows.labels, lettering.size), 0.45 * panel.width());
+  Lettering lettering{.anchor = Anchor::end, .room = 0};
+  for (const std::string& label : rows.labels)
+    lettering.room = std::max(lettering.room, text_width(label, lettering.size));
+  lettering.room = std::min(lettering.room, 0.45 * panel.width());
   const Box box{panel.left + lettering.room + 16, panel.top + 4, panel.right - 18,
                 panel.top + panel_height(plot, panel.width()) - x_axis_height(plot.axis)};
   const auto x_at = [&](double value) { return box.x_at(scale.position(value)); };

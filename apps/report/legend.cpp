@@ -1,8 +1,7 @@
-#include "report/legend.hpp"
-
 #include <algorithm>
 #include <array>
 
+#include "report/panels.hpp"
 #include "report/text.hpp"
 
 namespace tanml::apps::report {
@@ -13,11 +12,13 @@ constexpr std::array<std::string_view, 12> palette{"#0072b2", "#d55e00", "#009e7
                                                    "#e69f00", "#56b4e9", "#5b3a9e", "#8c564b",
                                                    "#1f2933", "#8a9a1b", "#b2183b", "#8d99a6"};
 
-std::string_view palette_colour(std::size_t place) { return palette.at(place % palette.size()); }
-
 }  // namespace
 
 Legend::Legend(const std::vector<Plot>& plots) {
+  const auto add = [&](const std::string& name, Mark mark, std::optional<std::size_t> chosen) {
+    if (!name.empty() && std::ranges::count(entries_, name, &Entry::name) == 0)
+      entries_.push_back({name, mark, chosen.value_or(entries_.size())});
+  };
   for (const Plot& plot : plots) {
     if (const auto* lines = std::get_if<LinePlot>(&plot)) {
       for (const Series& series : lines->series) add(series.name, series.mark, series.colour);
@@ -27,20 +28,10 @@ Legend::Legend(const std::vector<Plot>& plots) {
   }
 }
 
-void Legend::add(const std::string& name, Mark mark, std::optional<std::size_t> chosen) {
-  if (!name.empty() && find(name) == nullptr)
-    entries_.push_back({name, mark, chosen.value_or(entries_.size())});
-}
-
-const Legend::Entry* Legend::find(const std::string& name) const {
-  const auto named = [&](const Entry& entry) { return entry.name == name; };
-  const auto entry = std::find_if(entries_.begin(), entries_.end(), named);
-  return entry == entries_.end() ? nullptr : &*entry;
-}
-
 std::string_view Legend::colour(const std::string& name, std::optional<std::size_t> chosen) const {
-  if (const Entry* entry = find(name)) return palette_colour(entry->colour);
-  return chosen ? palette_colour(*chosen) : faint_ink;
+  const auto entry = std::ranges::find(entries_, name, &Entry::name);
+  if (entry != entries_.end()) chosen = entry->colour;
+  return chosen ? palette.at(*chosen % palette.size()) : faint_ink;
 }
 
 double Legend::draw(Canvas& canvas, double width) const {

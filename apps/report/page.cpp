@@ -1,9 +1,9 @@
 #include "report/page.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include "io/file.hpp"
 #include "report/text.hpp"
+#include "tanml/meta/io.hpp"
 
 namespace tanml::apps::report {
 namespace {
@@ -20,7 +20,6 @@ body { margin: 0 auto; padding: 2.5rem 1.25rem 4rem; max-width: 1120px; backgrou
 h1 { margin: 0 0 1rem; font-size: 1.8rem; line-height: 1.2; }
 h2 { margin: 2.5rem 0 0.75rem; padding-bottom: 0.3rem; border-bottom: 1px solid #dde2e8; font-size: 1.3rem; }
 h3 { margin: 1.75rem 0 0.5rem; font-size: 1.05rem; }
-pre { padding: 0.7rem 1rem; border-radius: 6px; background: #f3f5f7; font-size: 0.85rem; white-space: pre-wrap; }
 .table { margin: 1.25rem 0; overflow-x: auto; }
 table { border-collapse: collapse; font-size: 0.85rem; font-variant-numeric: tabular-nums; }
 th, td { padding: 0.3rem 0.7rem; border-bottom: 1px solid #e8ecf0; text-align: right; }
@@ -52,7 +51,6 @@ void Page::add(std::string_view tag, std::string_view text) {
 void Page::heading(std::string_view text) { add("h2", text); }
 void Page::subheading(std::string_view text) { add("h3", text); }
 void Page::paragraph(std::string_view text) { add("p", text); }
-void Page::code(std::string_view text) { add("pre", text); }
 
 void Page::table(const std::vector<TextRow>& rows, std::size_t label_columns) {
   if (rows.empty()) return;
@@ -68,11 +66,10 @@ void Page::figure(const Figure& figure, std::string_view caption) {
   body_ += "</figure>\n";
 }
 
-std::string Page::html() const {
-  return fmt::format("{0}<title>{1}</title>\n</head>\n<body>\n<h1>{1}</h1>\n{2}</body>\n</html>\n", head,
-                     escaped(title_), body_);
+void Page::save(const std::filesystem::path& path) const {
+  meta::replace_file(
+      path, fmt::format("{0}<title>{1}</title>\n</head>\n<body>\n<h1>{1}</h1>\n{2}</body>\n</html>\n", head,
+                        escaped(title_), body_));
 }
-
-void Page::save(const std::filesystem::path& path) const { meta::detail::replace_file(path, html()); }
 
 }  // namespace tanml::apps::report

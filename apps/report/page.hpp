@@ -20,13 +20,10 @@ class Page {
   void heading(std::string_view text);
   void subheading(std::string_view text);
   void paragraph(std::string_view text);
-  /// A command or its output, with its line breaks.
-  void code(std::string_view text);
   /// Takes what text_table does: the first row is the header, and the first `label_columns` are flush left.
   void table(const std::vector<TextRow>& rows, std::size_t label_columns = 1);
   void figure(const Figure& figure, std::string_view caption = {});
 
-  std::string html() const;
   /// Replaces the file whole or not at all.
   void save(const std::filesystem::path& path) const;
 

@@ -1,15 +1,35 @@
-// How each kind of plot is drawn in its place in a figure.
+// The parts of a figure: its legend, and each kind of plot in its place.
 #pragma once
 
 #include <string>
 #include <vector>
 
 #include "report/canvas.hpp"
-#include "report/legend.hpp"
 #include "report/plot.hpp"
 #include "report/scale.hpp"
 
 namespace tanml::apps::report {
+
+/// The names in a figure, and the colour of each.
+class Legend {
+ public:
+  explicit Legend(const std::vector<Plot>& plots);
+
+  /// For a series or a group of the figure.
+  std::string_view colour(const std::string& name, std::optional<std::size_t> chosen = {}) const;
+
+  /// Draws it across the top, and returns the height that it took.
+  double draw(Canvas& canvas, double width) const;
+
+ private:
+  struct Entry {
+    std::string name;
+    Mark mark;
+    std::size_t colour;
+  };
+
+  std::vector<Entry> entries_;
+};
 
 /// The height that a plot needs below its title, if it is given this width.
 double panel_height(const LinePlot& plot, double width);
@@ -30,6 +50,5 @@ double x_axis_height(const Axis& axis);
 void draw_x_axis(const Axis& axis, const Scale& scale, const Box& data, Canvas& canvas);
 
 double widest_label(const std::vector<Tick>& ticks);
-double widest_label(const std::vector<std::string>& labels, double font_size);
 
 }  // namespace tanml::apps::report

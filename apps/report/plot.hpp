@@ -2,8 +2,8 @@
 #pragma once
 
 #include <cstddef>
-#include <filesystem>
 #include <optional>
+#include <span>
 #include <string>
 #include <variant>
 #include <vector>
@@ -61,21 +61,18 @@ struct IntervalPlot {
   std::optional<double> reference{};
 };
 
-inline constexpr std::size_t max_heat_map_side = 2048;
-
-/// The colours diverge from white at 0 if the scale has both signs. A value that is not finite is grey.
+/// A square matrix. The colours diverge from white at 0 if it has both signs. A value that is not finite is
+/// grey.
 struct HeatMap {
   std::string title{};
   std::size_t rows = 0;
-  std::size_t columns = rows;
   /// Row by row, from the top.
   std::vector<double> values{};
-  /// Empty, or one for each. Where they would overlap, only every so many is shown.
-  std::vector<std::string> row_labels{};
-  std::vector<std::string> column_labels{};
-  /// The colour bar.
-  Axis scale{};
 };
+
+/// An order for the rows and columns of a square matrix of similarities in which each cluster is a block, and
+/// outliers come last: the leaves of an average-linkage tree.
+std::vector<std::size_t> cluster_order(std::span<const double> similarity, std::size_t size);
 
 using Plot = std::variant<LinePlot, IntervalPlot, HeatMap>;
 
@@ -87,8 +84,6 @@ struct Figure {
 
   /// An <svg> element, which is also a whole SVG file. Throws if a plot's arrays do not fit each other.
   std::string svg() const;
-  /// Replaces the file whole or not at all.
-  void save(const std::filesystem::path& path) const;
 };
 
 }  // namespace tanml::apps::report

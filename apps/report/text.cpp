@@ -1,6 +1,8 @@
 #include "report/text.hpp"
 
-#include "io/text.hpp"
+#include <map>
+
+#include "tanml/meta/io.hpp"
 
 namespace tanml::apps::report {
 namespace {
@@ -19,23 +21,13 @@ double byte_width(char byte) {
 }  // namespace
 
 std::string escaped(std::string_view text) {
-  const bool utf8 = meta::detail::is_utf8(text);
+  const bool utf8 = meta::is_utf8(text);
+  const std::map<char, const char*> entities{{'&', "&amp;"}, {'<', "&lt;"}, {'>', "&gt;"}, {'"', "&quot;"}};
   std::string result;
   for (const char byte : text) {
     const auto code = static_cast<unsigned char>(byte);
-    if (byte == '&') {
-      result += "&amp;";
-    } else if (byte == '<') {
-      result += "&lt;";
-    } else if (byte == '>') {
-      result += "&gt;";
-    } else if (byte == '"') {
-      result += "&quot;";
-    } else if ((code < 0x20 && byte != '\n' && byte != '\t') || (code >= 0x80 && !utf8)) {
-      result += "\uFFFD";
-    } else {
-      result += byte;
-    }
+    const bool unfit = (code < 0x20 && byte != '\n' && byte != '\t') || (code >= 0x80 && !utf8);
+    result += unfit ? "\uFFFD" : entities.contains(byte) ? entities.at(byte) : std::string(1, byte);
   }
   return result;
 }

@@ -1,23 +1,15 @@
 #pragma once
 
-#include "common/command.hpp"
 #include "common/table_flags.hpp"
+#include "tanml/meta/svm.hpp"
 
 namespace tanml::apps::svm {
 
 void add_train_command(Command& program);
-void add_predict_command(Command& program);
 void add_evaluate_command(Command& program);
+void add_predict_command(Command& program);
 
-/// The arguments of the commands that apply a model to a table.
-struct ApplyFlags {
-  std::string model;
-  DataFlags data;
-
-  void add_to(Command& command) {
-    command.option("MODEL", model, "What 'tanml-svm train' wrote").required();
-    data.add_to(command, "A table with the columns that the machine was trained on");
-  }
-};
+/// A table of the weights that matter, after an empty line, or nothing if the machine has no explicit ones.
+std::string weights_text(const meta::SvmModel& model);
 
 }  // namespace tanml::apps::svm

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <iostream>
@@ -16,7 +16,7 @@ namespace {
 using Tasks = std::span<const meta::NamedPoints>;
 
 constexpr double max_tasks = 1'000'000;
-constexpr double max_numbers = 100'000'000;
+constexpr std::size_t max_numbers = 100'000'000;
 
 /// How many tasks go to which table.
 struct TableFlags {
@@ -68,59 +68,54 @@ void write_tables(const meta::Columns& columns, Tasks tasks, const TableFlags& f
     write_table(columns, tasks.subspan(flags.tasks, flags.test_tasks), flags.test_output);
 }
 
-void check_size(std::size_t tasks, std::size_t points, std::size_t dimensions) {
-  const std::size_t numbers = tasks * points * (dimensions + 1);
-  if (static_cast<double>(numbers) <= max_numbers) return;
-  throw UsageError(fmt::format("that is {} numbers, but the limit is {}: ask for fewer tasks or points",
-                               numbers, max_numbers));
-}
+/// The flags of tasks that a function generates from such options.
+template <class Options, std::size_t TestTasks>
+struct GeneratorFlags {
+  Options options;
+  TableFlags tables{.tasks = options.tasks, .test_tasks = TestTasks};
+
+  void add_to(Command& command) {
+    tables.add_to(command);
+    command.option("--points", options.points, "Rows for each task").within(1, 100'000);
+  }
+
+  void write(std::vector<meta::NamedPoints> (*generate)(const Options&), std::size_t dimensions) const {
+    Options all = options;
+    all.tasks = tables.total();
+    all.seed = tables.seed;
+    if (const std::size_t numbers = all.tasks * all.points * (dimensions + 1); numbers > max_numbers) {
+      throw UsageError(fmt::format("that is {} numbers, but the limit is {}: ask for fewer tasks or points",
+                                   numbers, max_numbers));
+    }
+    write_tables(synthetic_columns(dimensions), generate(all), tables);
+  }
+};
 
 void add_linear(Command& data) {
-  struct Flags {
-    LinearOptions linear;
-    TableFlags tables{.tasks = linear.tasks, .test_tasks = 64};
-  };
-  const auto flags = std::make_shared<Flags>();
+  using Flags = GeneratorFlags<LinearOptions, 64>;
   Command command =
       data.subcommand({.name = "linear",
                        .summary = "Noisy linear functions whose coefficients form clusters",
                        .example = "tanml data linear --tasks 32 -o train.csv --test-output test.csv"});
-  flags->tables.add_to(command);
-  command.option("--points", flags->linear.points, "Rows for each task").within(1, 100'000);
-  command.option("--dimensions", flags->linear.dimensions, "Features").within(1, 1000);
-  command.option("--clusters", flags->linear.clusters, "Clusters of tasks").within(1, 1000);
-  command.on_run([flags] {
-    LinearOptions& options = flags->linear;
-    options.tasks = flags->tables.total();
-    options.seed = flags->tables.seed;
-    check_size(options.tasks, options.points, options.dimensions);
-    write_tables(synthetic_columns(options.dimensions), linear_tasks(options), flags->tables);
-  });
+  Flags& flags =
+      command.on_run<Flags>([](const Flags& given) { given.write(linear_tasks, given.options.dimensions); });
+  flags.add_to(command);
+  command.option("--dimensions", flags.options.dimensions, "Features").within(1, 1000);
+  command.option("--clusters", flags.options.clusters, "Clusters of tasks").within(1, 1000);
 }
 
 void add_sine(Command& data) {
-  struct Flags {
-    SineOptions sine;
-    std::string vary = "amplitude";
-    TableFlags tables{.tasks = sine.tasks, .test_tasks = 100};
-  };
-  const auto flags = std::make_shared<Flags>();
+  using Flags = GeneratorFlags<SineOptions, 100>;
+  using enum SineFamily;
   Command command =
       data.subcommand({.name = "sine",
                        .summary = "Sinusoids, with some straight lines as outliers",
                        .example = "tanml data sine --vary frequency --outliers 0.2 > train.csv"});
-  flags->tables.add_to(command);
-  command.option("--points", flags->sine.points, "Rows for each task").within(1, 100'000);
-  command.option("--vary", flags->vary, "What differs between tasks").one_of({"amplitude", "frequency"});
-  command.option("--outliers", flags->sine.outliers, "The share of outlier tasks").within(0, 1);
-  command.on_run([flags] {
-    SineOptions& options = flags->sine;
-    options.tasks = flags->tables.total();
-    options.seed = flags->tables.seed;
-    options.family = flags->vary == "amplitude" ? SineFamily::amplitude : SineFamily::frequency;
-    check_size(options.tasks, options.points, 1);
-    write_tables(synthetic_columns(1), sine_tasks(options), flags->tables);
-  });
+  Flags& flags = command.on_run<Flags>([](const Flags& given) { given.write(sine_tasks, 1); });
+  flags.add_to(command);
+  command.choice("--vary", flags.options.family, {{"amplitude", amplitude}, {"frequency", frequency}},
+                 "What differs between tasks [amplitude]");
+  command.option("--outliers", flags.options.outliers, "The share of outlier tasks").within(0, 1);
 }
 
 /// Gives a count of 0 the patients that the other count leaves.

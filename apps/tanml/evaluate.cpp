@@ -2,10 +2,9 @@
 #include <fmt/ranges.h>
 
 #include "commands.hpp"
+#include "common/json_output.hpp"
 #include "common/text_table.hpp"
-#include "image_jobs.hpp"
-#include "json_output.hpp"
-#include "tanml/meta/images.hpp"
+#include "jobs/image_jobs.hpp"
 
 namespace tanml::apps {
 namespace {
@@ -48,12 +47,11 @@ void add_scores(const meta::Scores& scores, Json& object) {
   object["beaten_by"] = better_baselines(scores);
 }
 
-Json json_report(const meta::Evaluation& evaluation, bool per_task) {
-  const auto seen = [](const meta::TaskScores& task) { return task.seen_in_training; };
-  Json report = {
-      {"target", evaluation.target},
-      {"tasks", evaluation.tasks.size()},
-      {"tasks_seen_in_training", std::count_if(evaluation.tasks.begin(), evaluation.tasks.end(), seen)}};
+Json json_report(bool per_task, const meta::Evaluation& evaluation) {
+  Json report = {{"target", evaluation.target},
+                 {"tasks", evaluation.tasks.size()},
+                 {"tasks_seen_in_training",
+                  std::ranges::count_if(evaluation.tasks, &meta::TaskScores::seen_in_training)}};
   add_scores(evaluation.overall, report);
   if (per_task) {
     for (const meta::TaskScores& task : evaluation.tasks) {
@@ -108,38 +106,36 @@ std::string per_task_text(const meta::Evaluation& evaluation) {
   return text_table(rows);
 }
 
-void evaluate(const EvaluateFlags& flags) {
+void evaluate_model(const EvaluateFlags& flags) {
   const auto model = meta::load_any_model(flags.job.model);
   if (const auto* of_images = std::get_if<meta::ImageModel>(&model)) {
     if (flags.per_task) throw UsageError("--per-task is for a model of a table");
     return evaluate_images(*of_images, flags.job, flags.episodes, flags.seed, flags.json);
   }
   if (flags.episodes.given()) throw UsageError("--ways, --shots and --episodes are for a model of images");
-  const ModelJob job = flags.job.read_table_for(std::get<meta::Model>(model));
-  const auto to_json = [&](const meta::Evaluation& evaluation) {
-    return json_report(evaluation, flags.per_task);
-  };
+  const auto& of_table = std::get<meta::Model>(model);
+  const meta::Table table = flags.job.data.read(of_table.columns());
+  const auto to_json = std::bind_front(json_report, flags.per_task);
   const auto to_text = [&](const meta::Evaluation& evaluation) {
     return (flags.per_task ? per_task_text(evaluation) + '\n' : "") + summary_text(evaluation);
   };
-  print_by_target(job.model.evaluate(job.table, flags.seed, job.run), flags.json, to_json, to_text);
+  print_by_target(of_table.evaluate(table, flags.seed, flags.job.run()), flags.json, to_json, to_text);
 }
 
 }  // namespace
 
 void add_evaluate_command(Command& program) {
-  const auto flags = std::make_shared<EvaluateFlags>();
   Command command =
       program.subcommand({.name = "evaluate",
                           .summary = "Adapt to half of each task's rows and score the rest, beside baselines",
                           .example = "tanml evaluate visits.safetensors other-patients.csv --per-task"});
-  flags->job.add_to(command);
-  command.option("--seed", flags->seed,
+  auto& flags = command.on_run(evaluate_model);
+  flags.job.add_to(command);
+  command.option("--seed", flags.seed,
                  "Draws the episodes, or the halves unless the model has an order column");
-  flags->episodes.add_to(command);
-  command.flag("--per-task", flags->per_task, "Give each task's scores too");
-  command.flag("--json", flags->json, "Print JSON");
-  command.on_run([flags] { evaluate(*flags); });
+  flags.episodes.add_to(command);
+  command.flag("--per-task", flags.per_task, "Give each task's scores too");
+  command.flag("--json", flags.json, "Print JSON");
 }
 
 }  // namespace tanml::apps

@@ -4,9 +4,9 @@
 #include <algorithm>
 
 #include "commands.hpp"
+#include "common/json_output.hpp"
 #include "common/text_table.hpp"
-#include "json_output.hpp"
-#include "model_job.hpp"
+#include "jobs/model_job.hpp"
 
 namespace tanml::apps {
 namespace {
@@ -34,8 +34,7 @@ Json explanation_json(const meta::Explanation& explanation) {
 }
 
 std::string explanation_text(meta::Explanation explanation) {
-  std::stable_sort(explanation.tasks.begin(), explanation.tasks.end(),
-                   [](const auto& a, const auto& b) { return a.outlier_score > b.outlier_score; });
+  std::ranges::stable_sort(explanation.tasks, std::greater(), &meta::TaskExplanation::outlier_score);
   std::vector<TextRow> rows{
       {"task", "nearest training tasks (distance)", "rows", "outlier score", "percentile"}};
   for (const meta::TaskExplanation& task : explanation.tasks) {
@@ -54,24 +53,24 @@ std::string explanation_text(meta::Explanation explanation) {
 }
 
 void explain(const ExplainFlags& flags) {
-  const ModelJob job = flags.job.read_table_for(meta::Model::load(flags.job.model));
-  print_by_target(job.model.explain(job.table, flags.neighbours, job.run), flags.json, explanation_json,
+  const meta::Model model = meta::Model::load(flags.job.model);
+  const meta::Table table = flags.job.data.read(model.columns());
+  print_by_target(model.explain(table, flags.neighbours, flags.job.run()), flags.json, explanation_json,
                   explanation_text);
 }
 
 }  // namespace
 
 void add_explain_command(Command& program) {
-  const auto flags = std::make_shared<ExplainFlags>();
   Command command =
       program.subcommand({.name = "explain",
                           .summary = "Give each task's nearest training tasks, and an outlier score",
                           .example = "tanml explain visits.safetensors new-patients.csv"});
-  flags->job.add_to(command);
-  command.option("--neighbours", flags->neighbours, "How many training tasks to name for each")
+  auto& flags = command.on_run(explain);
+  flags.job.add_to(command);
+  command.option("--neighbours", flags.neighbours, "How many training tasks to name for each")
       .within(1, 1000);
-  command.flag("--json", flags->json, "Print JSON");
-  command.on_run([flags] { explain(*flags); });
+  command.flag("--json", flags.json, "Print JSON");
 }
 
 }  // namespace tanml::apps

@@ -77,19 +77,18 @@ std::string describe_model(const meta::Model& model) {
   return text;
 }
 
-std::string describe_file(const std::string& path) {
-  return std::visit([](const auto& model) { return describe_model(model); }, meta::load_any_model(path));
+void info(const std::string& path) {
+  const auto describe = [](const auto& model) { return describe_model(model); };
+  std::cout << (path.empty() ? describe_build() : std::visit(describe, meta::load_any_model(path)));
 }
 
 }  // namespace
 
 void add_info_command(Command& program) {
-  const auto path = std::make_shared<std::string>();
   Command command = program.subcommand({.name = "info",
                                         .summary = "Describe this build and its devices, or a model",
                                         .example = "tanml info visits.safetensors"});
-  command.option("MODEL", *path, "What 'tanml train' wrote");
-  command.on_run([path] { std::cout << (path->empty() ? describe_build() : describe_file(*path)); });
+  command.option("MODEL", command.on_run(info), "What 'tanml train' wrote");
 }
 
 }  // namespace tanml::apps

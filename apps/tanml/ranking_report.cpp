@@ -7,10 +7,10 @@
 #include <cmath>
 #include <numeric>
 
-#include "common/text_table.hpp"
-
 namespace tanml::apps {
 namespace {
+
+using meta::Contender, meta::Estimate, meta::estimate_mean, meta::Ranking;
 
 const char* error_name(const Ranking& ranking) { return ranking.classes ? "Brier" : "RMSE"; }
 
@@ -19,22 +19,26 @@ double on_shown_scale(const Ranking& ranking, double error) {
   return ranking.classes ? error : std::sqrt(error);
 }
 
+/// The RMSE, or for classes the Brier score, with its 95 % interval over tasks.
+report::Interval shown_error(const Ranking& ranking, const Contender& contender) {
+  const Estimate& error = contender.error;
+  return {contender.name, on_shown_scale(ranking, error.mean), on_shown_scale(ranking, error.lower()),
+          on_shown_scale(ranking, error.upper()), contender.baseline ? "baseline" : "algorithm"};
+}
+
 /// The excess in per cent of the winner's error.
 report::Interval excess_percent(const Ranking& ranking, const Contender& contender) {
   const double scale = 100 / ranking.contenders.front().error.mean;
   const Estimate& excess = contender.excess;
-  return {.label = contender.name,
-          .value = scale * excess.mean,
-          .lower = scale * excess.lower(),
-          .upper = scale * excess.upper(),
-          .group = contender.baseline ? "baseline" : "algorithm"};
+  return {contender.name, scale * excess.mean, scale * excess.lower(), scale * excess.upper(),
+          contender.baseline ? "baseline" : "algorithm"};
 }
 
 std::vector<TextRow> ranking_rows(const Ranking& ranking) {
   std::vector<TextRow> rows{{"", "", error_name(ranking), "95 % interval", "behind", "95 % interval"}};
   if (ranking.classes) rows[0].emplace_back("accuracy");
   for (const Contender& contender : ranking.contenders) {
-    const ShownError error = shown_error(ranking, contender);
+    const report::Interval error = shown_error(ranking, contender);
     const report::Interval excess = excess_percent(ranking, contender);
     const bool behind = rows.size() > 1 && std::isfinite(excess.value);
     rows.push_back({contender.name, excess.group, fmt::format("{:#.4g}", error.value),
@@ -47,13 +51,13 @@ std::vector<TextRow> ranking_rows(const Ranking& ranking) {
   return rows;
 }
 
-std::string method(const Ranking& ranking) {
+std::string method_text(const Ranking& ranking) {
   return fmt::format(
       "{:?}: {} tasks in {} folds, each scored on half of its rows by a model that never saw it.",
       ranking.target, ranking.tasks.size(), ranking.folds);
 }
 
-std::string key(const Ranking& ranking) {
+std::string key_text(const Ranking& ranking) {
   return fmt::format("Behind is how much more {} than the winner has, paired by task.",
                      ranking.classes ? "Brier score" : "squared error");
 }
@@ -68,8 +72,8 @@ std::vector<std::string> verdict(const Ranking& ranking) {
       fmt::format("Winner: {}{}. {}", winner.name, winner.baseline ? ", a baseline" : "",
                   ties.empty() ? "It is clearly ahead of all the others."
                                : fmt::format("These tasks do not tell it from {}.", fmt::join(ties, ", ")))};
-  for (const Failure& failure : ranking.failures)
-    lines.push_back(fmt::format("{} failed: {}.", failure.algorithm, failure.cause));
+  for (const auto& [name, cause] : ranking.failures)
+    lines.push_back(fmt::format("{} failed: {}.", name, cause));
   return lines;
 }
 
@@ -77,9 +81,8 @@ report::Figure interval_figure(const Ranking& ranking) {
   report::IntervalPlot errors{.title = "Error", .axis = {.label = error_name(ranking)}};
   report::IntervalPlot excesses{.title = "Behind the winner", .axis = {.label = "%"}, .reference = 0};
   for (const Contender& contender : ranking.contenders) {
-    const ShownError error = shown_error(ranking, contender);
-    const report::Interval& excess = excesses.intervals.emplace_back(excess_percent(ranking, contender));
-    errors.intervals.push_back({contender.name, error.value, error.lower, error.upper, excess.group});
+    errors.intervals.push_back(shown_error(ranking, contender));
+    excesses.intervals.push_back(excess_percent(ranking, contender));
   }
   return {.plots = {errors, excesses}};
 }
@@ -89,8 +92,7 @@ std::vector<TextRow> hardest_tasks(const Ranking& ranking) {
   const std::vector<double>& errors = ranking.contenders.front().task_errors;
   std::vector<std::size_t> tasks(errors.size());
   std::iota(tasks.begin(), tasks.end(), 0);
-  std::stable_sort(tasks.begin(), tasks.end(),
-                   [&](std::size_t a, std::size_t b) { return errors[a] > errors[b]; });
+  std::ranges::stable_sort(tasks, std::greater(), [&](std::size_t task) { return errors[task]; });
   tasks.resize(std::min(most, tasks.size()));
 
   std::vector<TextRow> rows{{"task"}};
@@ -106,25 +108,55 @@ std::vector<TextRow> hardest_tasks(const Ranking& ranking) {
 
 }  // namespace
 
-ShownError shown_error(const Ranking& ranking, const Contender& contender) {
-  const Estimate& error = contender.error;
-  return {on_shown_scale(ranking, error.mean), on_shown_scale(ranking, error.lower()),
-          on_shown_scale(ranking, error.upper())};
-}
-
 std::string ranking_text(const Ranking& ranking) {
-  return fmt::format("{}\n\n{}\n{}\n{}\n", method(ranking), text_table(ranking_rows(ranking), 2),
-                     key(ranking), fmt::join(verdict(ranking), "\n"));
+  return fmt::format("{}\n\n{}\n{}\n{}\n", method_text(ranking), text_table(ranking_rows(ranking), 2),
+                     key_text(ranking), fmt::join(verdict(ranking), "\n"));
 }
 
-void add_ranking(const Ranking& ranking, report::Page& page) {
-  page.heading("Predicting " + ranking.target);
-  for (const std::string& line : verdict(ranking)) page.paragraph(line);
-  page.table(ranking_rows(ranking), 2);
-  page.paragraph(method(ranking) + " " + key(ranking));
-  page.figure(interval_figure(ranking), "Means over tasks, with 95 % intervals.");
-  page.subheading(fmt::format("{} on the tasks that the winner finds hardest", error_name(ranking)));
-  page.table(hardest_tasks(ranking));
+Json ranking_json(const Ranking& ranking) {
+  const auto interval_json = [](double value, double lower, double upper) {
+    return Json{{"value", value}, {"lower", lower}, {"upper", upper}};
+  };
+  Json methods = Json::array();
+  for (const Contender& contender : ranking.contenders) {
+    const report::Interval error = shown_error(ranking, contender);
+    const Estimate& excess = contender.excess;
+    methods.push_back(
+        {{"name", contender.name},
+         {"baseline", contender.baseline},
+         {ranking.classes ? "brier" : "rmse", interval_json(error.value, error.lower, error.upper)},
+         {"excess", interval_json(excess.mean, excess.lower(), excess.upper())},
+         {"beaten", contender.beaten()}});
+    if (ranking.classes) methods.back()["accuracy"] = estimate_mean(contender.task_accuracies).mean;
+  }
+  Json failures = Json::object();
+  for (const auto& [name, cause] : ranking.failures) failures[name] = cause;
+  return {{"target", ranking.target}, {"tasks", ranking.tasks.size()},
+          {"folds", ranking.folds},   {"winner", ranking.contenders.front().name},
+          {"methods", methods},       {"failures", failures}};
+}
+
+report::Page ranking_page(std::span<const Ranking> rankings, std::span<const meta::Entrant> entrants,
+                          const std::string& source) {
+  report::Page page("Comparison on " + source);
+  for (const Ranking& ranking : rankings) {
+    page.heading("Predicting " + ranking.target);
+    for (const std::string& line : verdict(ranking)) page.paragraph(line);
+    page.table(ranking_rows(ranking), 2);
+    page.paragraph(method_text(ranking) + " " + key_text(ranking));
+    page.figure(interval_figure(ranking), "Means over tasks, with 95 % intervals.");
+    page.subheading(fmt::format("{} on the tasks that the winner finds hardest", error_name(ranking)));
+    page.table(hardest_tasks(ranking));
+  }
+  page.heading("Settings");
+  for (const meta::Entrant& entrant : entrants) {
+    std::vector<std::string> settings;
+    for (const auto& [name, value] : entrant.settings.entries())
+      settings.push_back(fmt::format("{} {}", name, value));
+    page.subheading(entrant.name);
+    page.paragraph(fmt::to_string(fmt::join(settings, "; ")));
+  }
+  return page;
 }
 
 }  // namespace tanml::apps

@@ -1,26 +1,15 @@
-// The outcome of `tanml compare`, for people.
+// The forms in which `tanml compare` gives its outcome.
 #pragma once
 
-#include <string>
-#include <vector>
-
-#include "cross_validation.hpp"
+#include "common/json_output.hpp"
 #include "report/page.hpp"
+#include "tanml/meta/cross_validation.hpp"
 
 namespace tanml::apps {
 
-/// A contender's error as it is shown: the RMSE, or for classes the Brier score.
-struct ShownError {
-  double value;
-  /// The 95 % interval, over tasks.
-  double lower;
-  double upper;
-};
-
-ShownError shown_error(const Ranking& ranking, const Contender& contender);
-
-std::string ranking_text(const Ranking& ranking);
-
-void add_ranking(const Ranking& ranking, report::Page& page);
+std::string ranking_text(const meta::Ranking& ranking);
+Json ranking_json(const meta::Ranking& ranking);
+report::Page ranking_page(std::span<const meta::Ranking> rankings, std::span<const meta::Entrant> entrants,
+                          const std::string& source);
 
 }  // namespace tanml::apps

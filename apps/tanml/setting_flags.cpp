@@ -1,6 +1,6 @@
 #include "setting_flags.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <functional>

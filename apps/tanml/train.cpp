@@ -1,13 +1,10 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
-#include <memory>
 
 #include "commands.hpp"
-#include "common/table_flags.hpp"
-#include "image_jobs.hpp"
+#include "jobs/image_jobs.hpp"
 #include "setting_flags.hpp"
-#include "training_job.hpp"
 
 namespace tanml::apps {
 namespace {
@@ -19,51 +16,46 @@ struct TrainFlags {
   TrainingFlags training;
 };
 
-bool is_about_images(const TrainFlags& flags) {
-  const bool names_columns = !flags.columns.task.empty() || !flags.columns.targets.empty();
+void train(const TrainFlags& flags) {
+  const bool names_columns = !flags.columns.named.task.empty() || !flags.columns.named.targets.empty();
   const bool names_episodes = flags.settings.ways || flags.settings.shots;
   if (names_columns && names_episodes)
     throw UsageError("--task and --target are for a table, and --ways and --shots for images");
-  return names_episodes || (!names_columns && std::filesystem::is_directory(flags.data.path));
-}
-
-void train(const TrainFlags& flags) {
-  if (is_about_images(flags)) {
+  if (!names_columns) {
+    if (!names_episodes && !std::filesystem::is_directory(flags.data.path)) {
+      throw UsageError(fmt::format(
+          "{:?} is not a folder: a table needs --task and --target, and an archive of images --ways",
+          flags.data.path));
+    }
     if (flags.data.has_conventions() || flags.columns.has_features())
       throw UsageError("the options that --help lists under Table do not apply to images");
-    return train_on_images(flags.data.path, flags.settings, flags.training);
-  }
-  if (flags.columns.task.empty() && flags.columns.targets.empty()) {
-    throw UsageError(fmt::format(
-        "{:?} is not a folder: a table needs --task and --target, and an archive of images --ways",
-        flags.data.path));
+    meta::Settings settings = flags.settings;
+    settings.ways = settings.ways.value_or(meta::ImageEpisodeOptions().ways);
+    return train_on_images(flags.data.path, complete_or_refuse(settings), flags.training);
   }
   const meta::Columns columns = flags.columns.columns();
   complete_or_refuse(flags.settings);
   const TrainingJob job(flags.training, flags.data.path);
   meta::Table table = flags.data.read(columns, job.notes());
-  job.run([&](const meta::RunOptions& run) {
-    return std::bind_front(&meta::Model::save, meta::Model::train(std::move(table), flags.settings, run));
-  });
+  job.run(
+      [&](const meta::RunOptions& run) { return meta::Model::train(std::move(table), flags.settings, run); });
 }
 
 }  // namespace
 
 void add_train_command(Command& program) {
-  const auto flags = std::make_shared<TrainFlags>();
   Command command = program.subcommand(
       {.name = "train",
        .summary = "Meta-train a model on a table of tasks, or on classes of images",
        .example =
            "tanml train visits.csv --task patient --order minute --target value -o visits.safetensors\n"
            "tanml train characters/ --ways 5 --shots 1 -o characters.safetensors"});
-  flags->data.add_to(command,
-                     "A table with a row for each observation, or images in a folder for each class");
-  flags->columns.add_to(command);
-  flags->training.add_to(command);
-  add_setting_flags(command, flags->settings);
-  add_image_setting_flags(command, flags->settings);
-  command.on_run([flags] { train(*flags); });
+  auto& flags = command.on_run(train);
+  flags.data.add_to(command, "A table with a row for each observation, or images in a folder for each class");
+  flags.columns.add_to(command);
+  flags.training.add_to(command);
+  add_setting_flags(command, flags.settings);
+  add_image_setting_flags(command, flags.settings);
 }
 
 }  // namespace tanml::apps

@@ -1,8 +1,6 @@
-#include <memory>
-
 #include "commands.hpp"
 #include "common/table_flags.hpp"
-#include "training_job.hpp"
+#include "jobs/training_job.hpp"
 
 namespace tanml::apps {
 namespace {
@@ -15,34 +13,32 @@ struct UpdateFlags {
   TrainingFlags training;
 };
 
-void update(UpdateFlags flags) {
-  if (flags.iterations > 0) flags.options.iterations = flags.iterations;
+void update(const UpdateFlags& flags) {
+  meta::UpdateOptions options = flags.options;
+  if (flags.iterations > 0) options.iterations = flags.iterations;
   const TrainingJob job(flags.training, flags.data.path);
   if (job.has_other_ranks()) throw UsageError("an update runs in one process: leave out mpirun");
   const meta::Model model = meta::Model::load(flags.model);
   const meta::Table table = flags.data.read(model.columns());
-  job.run([&](const meta::RunOptions& run) {
-    return std::bind_front(&meta::Model::save, model.updated(table, flags.options, run));
-  });
+  job.run([&](const meta::RunOptions& run) { return model.updated(table, options, run); });
 }
 
 }  // namespace
 
 void add_update_command(Command& program) {
-  const auto flags = std::make_shared<UpdateFlags>();
   Command command =
       program.subcommand({.name = "update",
                           .summary = "Learn from new tasks, without the table that a model was trained on",
                           .example = "tanml update visits.safetensors new-ward.csv -o visits-2.safetensors"});
-  command.option("MODEL", flags->model, "What 'tanml train' wrote").required();
-  flags->data.add_to(command, "A table of new tasks, with the columns that the model was trained on");
-  command.option("--most-landmarks", flags->options.most_landmarks, "That the model may have afterwards");
-  command.option("--most-prototypes", flags->options.most_prototypes, "That the model may have afterwards")
+  auto& flags = command.on_run(update);
+  command.option("MODEL", flags.model, "What 'tanml train' wrote").required();
+  flags.data.add_to(command, "A table of new tasks, with the columns that the model was trained on");
+  command.option("--most-landmarks", flags.options.most_landmarks, "That the model may have afterwards");
+  command.option("--most-prototypes", flags.options.most_prototypes, "That the model may have afterwards")
       .within(0, 256);
-  command.option("--iterations", flags->iterations, "Steps of Adam; 0 takes as many as training did")
+  command.option("--iterations", flags.iterations, "Steps of Adam; 0 takes as many as training did")
       .within(0, meta::TrainOptions::most_iterations);
-  flags->training.add_to(command);
-  command.on_run([flags] { update(*flags); });
+  flags.training.add_to(command);
 }
 
 }  // namespace tanml::apps

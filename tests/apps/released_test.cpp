@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "shell.hpp"
+#include "apps/shell.hpp"
 
 namespace tanml::test {
 namespace {

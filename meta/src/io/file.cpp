@@ -1,16 +1,14 @@
 #include "io/file.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <random>
 #include <system_error>
 
-#include "tanml/autodiff/error.hpp"
-
-namespace tanml::meta::detail {
+namespace tanml::meta {
 namespace {
 
 namespace fs = std::filesystem;
@@ -59,7 +57,7 @@ void write_beside_and_rename(const fs::path& path, std::string_view contents) {
 
 }  // namespace
 
-std::ifstream open_file(const fs::path& path) {
+std::ifstream detail::open_file(const fs::path& path) {
   std::ifstream file(path, std::ios::binary);
   if (!file)
     throw Error(fmt::format("cannot read {}: {}", path.string(), std::generic_category().message(errno)));
@@ -80,4 +78,4 @@ void replace_file(const fs::path& path, std::string_view contents) {
   }
 }
 
-}  // namespace tanml::meta::detail
+}  // namespace tanml::meta

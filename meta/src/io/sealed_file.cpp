@@ -5,6 +5,12 @@
 
 #include "io/text.hpp"
 
+std::string tanml::meta::checksum_of_values(std::span<const autodiff::Tensor> tensors) {
+  detail::Checksum checksum;
+  for (const autodiff::Tensor& tensor : tensors) checksum.add(detail::tensor_bytes(tensor));
+  return checksum.text();
+}
+
 namespace tanml::meta::detail {
 
 std::string checksum_of(const Safetensors& contents) {

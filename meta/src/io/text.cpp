@@ -1,21 +1,21 @@
 #include "io/text.hpp"
 
 #include <fmt/format.h>
+#include <utf8proc.h>
 
 #include <algorithm>
 #include <array>
-#include <bit>
-#include <charconv>
-#include <cmath>
 
-namespace tanml::meta::detail {
+namespace tanml::meta {
+namespace detail {
 namespace {
 
-char32_t lower_letter(char32_t code) {
-  const auto within = [&](char32_t low, char32_t high) { return code >= low && code <= high; };
-  if (within(U'Ѐ', U'Џ')) return code + 0x50;
-  const bool capital = (within(U'À', U'Þ') && code != U'×') || within(U'Α', U'Ω') || within(U'А', U'Я');
-  return capital ? code + 0x20 : code;
+/// Returns the bytes that the first character takes, or less than 0 if it is not UTF-8.
+std::ptrdiff_t decode_character(std::string_view text, utf8proc_int32_t& code) {
+  // Most of a table is ASCII, which is not worth a call.
+  code = static_cast<unsigned char>(text.front());
+  if (code < 0x80) return 1;
+  return utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &code);
 }
 
 }  // namespace
@@ -42,14 +42,17 @@ std::string_view trimmed(std::string_view text) {
 }
 
 std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (std::size_t i = 0; i < lower.size(); ++i) {
-    if (lower[i] >= 'A' && lower[i] <= 'Z') {
-      lower[i] += 'a' - 'A';
-    } else if (utf8_character_length(text.substr(i)) == 2) {
-      const char32_t code = lower_letter((text[i] & 0x1F) << 6 | (text[i + 1] & 0x3F));
-      lower[i] = static_cast<char>(0xC0 | code >> 6);
-      lower[++i] = static_cast<char>(0x80 | (code & 0x3F));
+  std::string lower;
+  for (std::size_t length = 1; !text.empty(); text.remove_prefix(length)) {
+    utf8proc_int32_t code = 0;
+    length = std::max<std::ptrdiff_t>(decode_character(text, code), 1);
+    // Only ASCII becomes ASCII, or the name "NİL" would pass for the missing value "nil".
+    if (length == 1 || utf8proc_tolower(code) < 0x80) {
+      for (const char c : text.substr(0, length))
+        lower += c >= 'A' && c <= 'Z' ? static_cast<char>(c + 'a' - 'A') : c;
+    } else {
+      std::array<utf8proc_uint8_t, 4> bytes{};
+      lower.append(bytes.data(), bytes.data() + utf8proc_encode_char(utf8proc_tolower(code), bytes.data()));
     }
   }
   return lower;
@@ -57,26 +60,12 @@ std::string lower_case(std::string_view text) {
 
 std::optional<double> parse_number(std::string_view text) {
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
-  double number = 0;
-  const char* const end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, number);
-  if (error != std::errc{} || stop != end || !std::isfinite(number)) return std::nullopt;
-  return number;
+  return parse_decimal<double>(text);
 }
 
 std::size_t utf8_character_length(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text.front());
-  if (lead < 0x80) return 1;
-  const std::size_t length = std::countl_one(lead);
-  if (length < 2 || length > 4 || length > text.size()) return 0;
-  char32_t code = lead & (0x7F >> length);
-  for (const unsigned char byte : text.substr(1, length - 1)) {
-    if ((byte & 0xC0) != 0x80) return 0;
-    code = (code << 6) | (byte & 0x3F);
-  }
-  constexpr std::array<char32_t, 3> smallest{0x80, 0x800, 0x10000};
-  const bool surrogate = code >= 0xD800 && code <= 0xDFFF;
-  return code >= smallest[length - 2] && code <= 0x10FFFF && !surrogate ? length : 0;
+  utf8proc_int32_t code = 0;
+  return std::max<std::ptrdiff_t>(decode_character(text, code), 0);
 }
 
 std::size_t utf8_prefix_length(std::string_view text) {
@@ -89,18 +78,6 @@ std::size_t utf8_prefix_length(std::string_view text) {
   return valid;
 }
 
-std::string in_quotes(std::string_view text) {
-  constexpr std::size_t longest = 60;
-  std::string shown = "\"";
-  while (!text.empty() && shown.size() <= longest) {
-    const auto lead = static_cast<unsigned char>(text.front());
-    const std::size_t length = lead < 0x20 || lead == 0x7F ? 0 : utf8_character_length(text);
-    shown += length == 0 ? fmt::format("\\x{:02x}", lead) : std::string(text.substr(0, length));
-    text.remove_prefix(length == 0 ? 1 : length);
-  }
-  return shown + (text.empty() ? "\"" : "...\"");
-}
-
 std::string listed(std::span<const std::string> names) {
   constexpr std::size_t most = 20;
   std::string list;
@@ -110,8 +87,24 @@ std::string listed(std::span<const std::string> names) {
   return names.size() > most ? fmt::format("{} and {} more", list, names.size() - most) : list;
 }
 
+}  // namespace detail
+
+bool is_utf8(std::string_view text) { return detail::utf8_prefix_length(text) == text.size(); }
+
+std::string in_quotes(std::string_view text) {
+  constexpr std::size_t longest = 60;
+  std::string shown = "\"";
+  while (!text.empty() && shown.size() <= longest) {
+    const auto lead = static_cast<unsigned char>(text.front());
+    const std::size_t length = lead < 0x20 || lead == 0x7F ? 0 : detail::utf8_character_length(text);
+    shown += length == 0 ? fmt::format("\\x{:02x}", lead) : std::string(text.substr(0, length));
+    text.remove_prefix(length == 0 ? 1 : length);
+  }
+  return shown + (text.empty() ? "\"" : "...\"");
+}
+
 std::string counted(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
-}  // namespace tanml::meta::detail
+}  // namespace tanml::meta

@@ -7,7 +7,11 @@
 #include <string>
 #include <string_view>
 
+#include "tanml/meta/io.hpp"
+
 namespace tanml::meta::detail {
+
+using meta::counted, meta::in_quotes, meta::is_utf8;
 
 inline bool is_ascii_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
 std::size_t count_leading_digits(std::string_view text);
@@ -18,7 +22,7 @@ bool take_prefix(std::string_view& text, std::string_view prefix);
 /// Without the spaces, no-break spaces and tabs at either end.
 std::string_view trimmed(std::string_view text);
 
-/// Lowers the letters of ASCII and Latin-1, and the common ones of Greek and Cyrillic.
+/// Lowers the letters of every script. Bytes that are not UTF-8 stay as they are.
 std::string lower_case(std::string_view text);
 
 /// The value of a finite decimal number such as "-1.5e3", with nothing around it.
@@ -28,14 +32,16 @@ std::optional<double> parse_number(std::string_view text);
 std::size_t utf8_character_length(std::string_view text);
 /// The number of bytes before the first that is not UTF-8.
 std::size_t utf8_prefix_length(std::string_view text);
-inline bool is_utf8(std::string_view text) { return utf8_prefix_length(text) == text.size(); }
 
-/// In double quotes, on one line, and cut short if it is long.
-std::string in_quotes(std::string_view text);
 /// The first few names in quotes, separated by commas.
 std::string listed(std::span<const std::string> names);
 
-/// For example "1 task" or "2 tasks".
-std::string counted(std::size_t count, std::string_view noun);
+/// Calls `work`, and puts the place, such as a file's name, in front of any Error that it throws.
+template <class Work>
+auto naming_place(const std::string& place, const Work& work) try {
+  return work();
+} catch (const Error& error) {
+  throw Error(place + ": " + error.what());
+}
 
 }  // namespace tanml::meta::detail

@@ -1,6 +1,6 @@
 #include "io/text_source.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cerrno>
 #include <cstdint>

@@ -1,6 +1,6 @@
 #include "table/column_reader.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -11,19 +11,18 @@
 #include "io/csv/number_text.hpp"
 #include "io/text.hpp"
 #include "table/cell_kinds.hpp"
-#include "table/columns.hpp"
 
 namespace tanml::meta::detail {
 namespace {
 
 /// How messages speak of numbers or dates.
-struct Wording {
+struct KindWording {
   const char* noun;
   std::array<const char*, 2> conventions;
   const char* flags;
 };
 
-Wording wording(ColumnKind kind) {
+KindWording wording_of_kind(ColumnKind kind) {
   if (kind == ColumnKind::number) {
     return {"a number", {"a decimal point", "a decimal comma"}, "--decimal point or --decimal comma"};
   }
@@ -76,7 +75,7 @@ void ColumnReader::settle_kind() {
 Column ColumnReader::finish(std::optional<Convention> fallback) && {
   if (!alternatives_.empty()) {
     if (!fallback && ambiguous_cell_) {
-      const Wording words = wording(kind());
+      const KindWording words = wording_of_kind(kind());
       refuse(ambiguous_cell_->text, ambiguous_cell_->line,
              fmt::format("could have {} or {}: give {}", words.conventions[0], words.conventions[1],
                          words.flags));
@@ -102,8 +101,7 @@ void ColumnReader::convert_to_categories() {
   for (std::size_t i = 0; i < texts_.size(); ++i) {
     if (!is_missing(texts_[i], ColumnKind::category)) sorted.push_back(i);
   }
-  std::sort(sorted.begin(), sorted.end(),
-            [&](std::size_t a, std::size_t b) { return texts_[a] < texts_[b]; });
+  std::ranges::sort(sorted, [&](std::size_t a, std::size_t b) { return texts_[a] < texts_[b]; });
   std::vector<double> values(texts_.size(), missing);
   for (const std::size_t i : sorted) {
     values[i] = static_cast<double>(column_.categories.size());
@@ -136,7 +134,7 @@ ColumnReader::Value ColumnReader::read(std::string_view cell, std::size_t line) 
     deciding_cell_ = {std::string(cell), line};
   }
   if (const std::optional<double>& value = readings.under[*convention_]) return {*value};
-  const auto conventions = wording(kind()).conventions;
+  const auto conventions = wording_of_kind(kind()).conventions;
   const std::string other =
       deciding_cell_ ? fmt::format("{} on line {} has", in_quotes(deciding_cell_->text), deciding_cell_->line)
                      : "the table was said to have";
@@ -162,7 +160,7 @@ void ColumnReader::refuse(std::string_view cell, std::size_t line, std::string_v
 }
 
 void ColumnReader::refuse_unreadable(std::string_view cell, std::size_t line) const {
-  std::string cause = fmt::format("is not {}", wording(kind()).noun);
+  std::string cause = fmt::format("is not {}", wording_of_kind(kind()).noun);
   if (guessed_ && setup_.role == Role::order && kind() == ColumnKind::number) cause += " or a date";
   if (guessed_ && setup_.role == Role::feature)
     cause += "; if the column holds categories, use --categorical";

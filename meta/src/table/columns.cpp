@@ -1,11 +1,15 @@
 #include "table/columns.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>
 
 #include "io/text.hpp"
+
+bool tanml::meta::same_name(std::string_view a, std::string_view b) {
+  return detail::folded(a) == detail::folded(b);
+}
 
 namespace tanml::meta::detail {
 
@@ -35,19 +39,22 @@ std::vector<std::string> value_columns(const Columns& columns) {
   return names;
 }
 
+std::vector<std::string> used_columns(const Columns& columns) {
+  std::vector<std::string> names = value_columns(columns);
+  if (!columns.task.empty()) names.insert(names.begin(), columns.task);
+  return names;
+}
+
 Columns checked(Columns columns) {
   std::vector<std::string>& features = columns.features;
-  if (columns.order && std::find(features.begin(), features.end(), *columns.order) == features.end()) {
-    features.push_back(*columns.order);
-  }
+  if (columns.order && std::ranges::count(features, *columns.order) == 0) features.push_back(*columns.order);
   if (columns.targets.empty()) throw Error("no target column is named");
   if (columns.targets.size() > max_targets)
     throw Error(fmt::format("there are more than {} targets", max_targets));
   if (features.empty()) throw Error("there is no feature column to predict from");
   if (columns.time_origin && !columns.order) throw Error("a time origin needs an order column");
 
-  std::vector<std::string> names = value_columns(columns);
-  if (!columns.task.empty()) names.push_back(columns.task);
+  const std::vector<std::string> names = used_columns(columns);
   if (names.size() > max_columns) throw Error(fmt::format("there are more than {} columns", max_columns));
   std::set<std::string> seen;
   for (const std::string& name : names) {

@@ -23,6 +23,9 @@ void check_name(std::string_view name, std::string_view owner);
 /// The features, and then the targets.
 std::vector<std::string> value_columns(const Columns& columns);
 
+/// Those, after the task column if there is one.
+std::vector<std::string> used_columns(const Columns& columns);
+
 /// A copy with the order column among the features. Throws if a part is unfilled, or a column has two.
 Columns checked(Columns columns);
 

@@ -1,6 +1,6 @@
 #include "table/header.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
@@ -15,10 +15,10 @@ namespace tanml::meta::detail {
 namespace {
 
 constexpr std::size_t max_lines_to_header = 100;
-constexpr std::string_view separators = ",;\t|";
+constexpr std::string_view header_separators = ",;\t|";
 
 /// A line and a separator, and how well they suit the columns.
-struct Candidate {
+struct HeaderCandidate {
   std::size_t offset = 0;
   std::size_t title_lines = 0;
   char separator = ',';
@@ -28,13 +28,13 @@ struct Candidate {
 
 std::set<std::string> folded_names(const Columns& columns) {
   std::set<std::string> names;
-  for (const std::string& name : value_columns(columns)) names.insert(folded(name));
-  if (!columns.task.empty()) names.insert(folded(columns.task));
+  for (const std::string& name : used_columns(columns)) names.insert(folded(name));
   if (columns.order) names.insert(folded(*columns.order));
   return names;
 }
 
-Candidate tried(Candidate candidate, std::string_view text, std::set<std::string> wanted, Record& record) {
+HeaderCandidate tried_as_header(HeaderCandidate candidate, std::string_view text,
+                                std::set<std::string> wanted, Record& record) {
   try {
     record.parse(text.substr(candidate.offset), candidate.separator);
   } catch (const Error&) {
@@ -47,19 +47,19 @@ Candidate tried(Candidate candidate, std::string_view text, std::set<std::string
 }
 
 /// If no line has all the columns, the one that comes closest.
-Candidate find_header(std::string_view text, const Columns& columns) {
+HeaderCandidate find_header(std::string_view text, const Columns& columns) {
   const std::set<std::string> wanted = folded_names(columns);
   Record record;
-  Candidate best;
-  Candidate line;
+  HeaderCandidate best;
+  HeaderCandidate line;
   while (line.title_lines < max_lines_to_header && best.matches < wanted.size()) {
     line.offset = text.find_first_not_of(" \r\n", line.offset);
     if (line.offset > max_record_bytes) break;
     const std::size_t end = text.find_first_of("\r\n", line.offset);
     if (text.find_first_not_of(" ,;\t|", line.offset) < end) {
-      for (const char separator : separators) {
+      for (const char separator : header_separators) {
         line.separator = separator;
-        const Candidate candidate = tried(line, text, wanted, record);
+        const HeaderCandidate candidate = tried_as_header(line, text, wanted, record);
         if (std::tie(candidate.matches, candidate.fields) > std::tie(best.matches, best.fields))
           best = candidate;
       }
@@ -77,38 +77,33 @@ bool is_unnamed(std::string_view name) {
   return name.empty();
 }
 
-class Places {
- public:
-  explicit Places(const std::vector<std::string>& names) : names_(names) {
-    for (std::size_t place = 0; place < names.size(); ++place)
-      by_folded_name_[folded(names[place])].push_back(place);
-  }
+/// The places in a header of each folded name.
+using HeaderPlaces = std::map<std::string, std::vector<std::size_t>>;
 
-  std::size_t find(const std::string& name) const {
-    const auto alike = by_folded_name_.find(folded(name));
-    if (alike == by_folded_name_.end()) {
-      throw Error(fmt::format("there is no column {}; the header has {}{}", in_quotes(name), listed(names_),
-                              names_.size() == 1 ? ", with no commas, semicolons or tabs" : ""));
-    }
-    std::vector<std::size_t> places = alike->second;
-    const auto differs = [&](std::size_t place) { return names_[place] != name; };
-    if (!std::all_of(places.begin(), places.end(), differs)) std::erase_if(places, differs);
-    if (places.size() > 1)
-      throw Error(fmt::format("{} columns are called {}", places.size(), in_quotes(name)));
-    return places.front();
+/// Among names that fold alike, one that is spelt exactly wins.
+std::size_t place_in_header(const std::vector<std::string>& names, const HeaderPlaces& all,
+                            const std::string& name) {
+  const auto alike = all.find(folded(name));
+  if (alike == all.end()) {
+    throw Error(fmt::format("there is no column {}; the header has {}{}", in_quotes(name), listed(names),
+                            names.size() == 1 ? ", with no commas, semicolons or tabs" : ""));
   }
-
- private:
-  const std::vector<std::string>& names_;
-  std::map<std::string, std::vector<std::size_t>> by_folded_name_;
-};
+  std::vector<std::size_t> places = alike->second;
+  const auto differs = [&](std::size_t place) { return names[place] != name; };
+  if (!std::ranges::all_of(places, differs)) std::erase_if(places, differs);
+  if (places.size() > 1) throw Error(fmt::format("{} columns are called {}", places.size(), in_quotes(name)));
+  return places.front();
+}
 
 void assign_columns(Columns columns, Header& header) {
-  const Places places(header.names);
+  HeaderPlaces places;
+  for (std::size_t place = 0; place < header.names.size(); ++place)
+    places[folded(header.names[place])].push_back(place);
+  const auto find = [&](const std::string& name) { return place_in_header(header.names, places, name); };
   // A column goes by the first spelling that it is given.
   std::map<std::size_t, std::string> spellings;
   const auto respell = [&](std::string& name) {
-    name = spellings.try_emplace(places.find(name), name).first->second;
+    name = spellings.try_emplace(find(name), name).first->second;
   };
   if (!columns.task.empty()) respell(columns.task);
   for (std::string& name : columns.targets) respell(name);
@@ -127,8 +122,8 @@ void assign_columns(Columns columns, Header& header) {
   }
 
   header.columns = checked(std::move(columns));
-  if (!header.columns.task.empty()) header.task = places.find(header.columns.task);
-  for (const std::string& name : value_columns(header.columns)) header.values.push_back(places.find(name));
+  if (!header.columns.task.empty()) header.task = find(header.columns.task);
+  for (const std::string& name : value_columns(header.columns)) header.values.push_back(find(name));
   for (std::size_t place = 0; place < header.names.size(); ++place) {
     if (!spellings.contains(place)) header.unused.push_back(header.names[place]);
   }
@@ -137,13 +132,12 @@ void assign_columns(Columns columns, Header& header) {
 }  // namespace
 
 Header read_header(CsvReader& reader, const Columns& columns) {
-  const Candidate found = find_header(reader.ahead(), columns);
+  const HeaderCandidate found = find_header(reader.ahead(), columns);
   reader.skip(found.offset);
   reader.set_separator(found.separator);
-  const auto empty = [](std::string_view field) { return field.empty(); };
   do {
     if (!reader.next()) reader.fail("the file is empty");
-  } while (std::all_of(reader.fields().begin(), reader.fields().end(), empty));
+  } while (std::ranges::all_of(reader.fields(), &std::string_view::empty));
 
   const Fields names = reader.fields();
   if (names.size() > max_columns) {

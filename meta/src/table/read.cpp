@@ -12,7 +12,6 @@
 #include "io/text.hpp"
 #include "table/cell_kinds.hpp"
 #include "table/column_reader.hpp"
-#include "table/columns.hpp"
 #include "table/header.hpp"
 #include "table/read_notes.hpp"
 
@@ -121,8 +120,7 @@ class TableReader {
   /// Errs towards yes, since the targets' kinds may not be known yet.
   bool lacks_target(Fields fields) const {
     const auto lacks = [&](std::size_t place) { return is_missing(fields[place], ColumnKind::number); };
-    return std::any_of(header_.values.end() - std::ssize(table_.columns.targets), header_.values.end(),
-                       lacks);
+    return std::ranges::any_of(std::span(header_.values).last(table_.columns.targets.size()), lacks);
   }
 
   void add_row(Fields fields, std::size_t line) {
@@ -178,7 +176,7 @@ std::vector<std::string> drop_empty_features(TableData& table) {
   std::vector<std::string>& names = table.columns.features;
   for (std::size_t i = names.size(); i-- > 0 && names.size() > 1;) {
     const std::vector<double>& values = table.cells[i].values;
-    if (!std::all_of(values.begin(), values.end(), [](double value) { return std::isnan(value); })) continue;
+    if (!std::ranges::all_of(values, [](double value) { return std::isnan(value); })) continue;
     dropped.insert(dropped.begin(), names[i]);
     table.columns.kinds.erase(names[i]);
     names.erase(names.begin() + static_cast<std::ptrdiff_t>(i));
@@ -195,8 +193,7 @@ TableData read_table(std::istream& csv, const std::string& source, const Columns
   while (reader.next()) {
     if (reader.line() > 2 * max_rows)
       reader.fail(fmt::format("the file has more than {} lines", 2 * max_rows));
-    if (std::any_of(reader.fields().begin(), reader.fields().end(), is_filled))
-      rows.add(reader.fields(), reader.line());
+    if (std::ranges::any_of(reader.fields(), is_filled)) rows.add(reader.fields(), reader.line());
   }
   ReadFacts facts{.gzip = reader.text().gzip(), .encoding = reader.text().encoding()};
   TableData table = std::move(rows).finish(facts);

@@ -35,8 +35,7 @@ std::string describe_column(const std::string& name, ColumnKind kind, const Colu
     const char* const categories = count == 1 ? "category" : "categories";
     remarks.push_back(fmt::format("{} {}", count, role == Role::target ? classes : categories));
   }
-  const auto gaps =
-      std::count_if(column.values.begin(), column.values.end(), [](double x) { return std::isnan(x); });
+  const auto gaps = std::ranges::count_if(column.values, [](double x) { return std::isnan(x); });
   if (gaps > 0) remarks.push_back(fmt::format("{} {}", gaps, role == Role::target ? "empty" : "missing"));
   return in_quotes(name) + (remarks.empty() ? "" : fmt::format(" ({})", fmt::join(remarks, ", ")));
 }

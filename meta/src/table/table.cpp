@@ -1,12 +1,11 @@
 #include "tanml/meta/table.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <utility>
 
 #include "io/text.hpp"
-#include "table/columns.hpp"
 #include "table/table_data.hpp"
 
 namespace tanml::meta {
@@ -62,13 +61,8 @@ TableData table_of_points(const Columns& columns, std::span<const NamedPoints> t
   table.header = used_columns(table.columns);
   table.cells.resize(value_columns(table.columns).size());
   TaskGatherer gatherer;
-  for (const NamedPoints& task : tasks) {
-    try {
-      add_task(task, gatherer, table);
-    } catch (const Error& error) {
-      throw Error(fmt::format("task {}: {}", in_quotes(task.name), error.what()));
-    }
-  }
+  for (const NamedPoints& task : tasks)
+    naming_place("task " + in_quotes(task.name), [&] { add_task(task, gatherer, table); });
   table.tasks = std::move(gatherer).finish();
   return table;
 }

@@ -9,7 +9,6 @@
 #include "io/csv/csv.hpp"
 #include "io/csv/date_text.hpp"
 #include "io/text.hpp"
-#include "table/columns.hpp"
 
 namespace tanml::meta::detail {
 namespace {
@@ -25,20 +24,19 @@ std::string cell_text(const Column& column, ColumnKind kind, std::size_t row) {
 
 const Column& TableData::column(const std::string& name) const {
   const std::vector<std::string> names = value_columns(columns);
-  const auto found = std::find(names.begin(), names.end(), name);
+  const auto found = std::ranges::find(names, name);
   if (found == names.end())
     throw Error(fmt::format("{} has no feature or target {}", source, in_quotes(name)));
   return cells[found - names.begin()];
 }
 
 bool TableData::is_open(std::size_t row) const {
-  const auto lacks_value = [row](const Column& target) { return std::isnan(target.values[row]); };
-  return std::any_of(targets().begin(), targets().end(), lacks_value);
+  return std::ranges::any_of(targets(),
+                             [row](const Column& target) { return std::isnan(target.values[row]); });
 }
 
 std::size_t TableData::open_place(std::size_t row) const {
-  const auto is_earlier = [row](const OpenRow& open) { return open.row < row; };
-  return std::partition_point(open_rows.begin(), open_rows.end(), is_earlier) - open_rows.begin();
+  return std::ranges::lower_bound(open_rows, row, std::less(), &OpenRow::row) - open_rows.begin();
 }
 
 std::string TableData::record(std::string_view task, std::size_t row) const {
@@ -50,12 +48,6 @@ std::string TableData::record(std::string_view task, std::size_t row) const {
       fields.push_back(cell_text(*column++, columns.kinds.at(name), row));
   }
   return fmt::format("{}", fmt::join(fields, ","));
-}
-
-std::vector<std::string> used_columns(const Columns& columns) {
-  std::vector<std::string> names = value_columns(columns);
-  if (!columns.task.empty()) names.insert(names.begin(), columns.task);
-  return names;
 }
 
 void check_magnitude(double number, const std::string& column) {

@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "table/columns.hpp"
 #include "table/dictionary.hpp"
-#include "tanml/meta/table.hpp"
 
 namespace tanml::meta::detail {
 
@@ -59,9 +59,6 @@ struct TableData {
   /// The features and targets of a row as CSV, after its task if there is a task column.
   std::string record(std::string_view task, std::size_t row) const;
 };
-
-/// The columns that TableData::record writes.
-std::vector<std::string> used_columns(const Columns& columns);
 
 /// Throws if a number is too large to compute with.
 void check_magnitude(double number, const std::string& column);

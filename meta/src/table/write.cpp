@@ -35,18 +35,26 @@ NewColumn number_column(std::string name, const Tensor& matrix, std::size_t widt
           }};
 }
 
-std::string likeliest_class(const TargetPrediction& prediction, std::size_t row) {
-  const Tensor& probabilities = prediction.values.mean;
+/// Whether it is a score for two classes, in place of their probabilities.
+bool is_score(const TargetPrediction& prediction) {
+  const autodiff::Shape& shape = prediction.values.mean.shape();
+  return prediction.classes.size() == 2 && shape.size() == 2 && shape.back() == 1;
+}
+
+std::string predicted_class(const TargetPrediction& prediction, std::size_t row) {
+  const Tensor& values = prediction.values.mean;
+  if (is_score(prediction))
+    return std::isnan(values[row]) ? "" : csv_field(prediction.classes[values[row] > 0 ? 1 : 0]);
   const std::size_t first = row * prediction.classes.size();
   std::size_t best = 0;
   for (std::size_t i = 1; i < prediction.classes.size(); ++i) {
-    if (probabilities[first + i] > probabilities[first + best]) best = i;
+    if (values[first + i] > values[first + best]) best = i;
   }
-  return std::isnan(probabilities[first]) ? "" : csv_field(prediction.classes[best]);
+  return std::isnan(values[first]) ? "" : csv_field(prediction.classes[best]);
 }
 
-void add_columns(const TargetPrediction& prediction, const std::string& suffix,
-                 std::vector<NewColumn>& columns) {
+void add_prediction_columns(const TargetPrediction& prediction, const std::string& suffix,
+                            std::vector<NewColumn>& columns) {
   const std::vector<std::string>& classes = prediction.classes;
   if (classes.empty()) {
     columns.push_back(number_column("prediction" + suffix, prediction.values.mean));
@@ -55,7 +63,8 @@ void add_columns(const TargetPrediction& prediction, const std::string& suffix,
     columns.push_back(number_column("upper" + suffix, prediction.values.upper));
     return;
   }
-  columns.push_back({"prediction" + suffix, std::bind_front(likeliest_class, std::cref(prediction))});
+  columns.push_back({"prediction" + suffix, std::bind_front(predicted_class, std::cref(prediction))});
+  if (is_score(prediction)) return columns.push_back(number_column("score" + suffix, prediction.values.mean));
   for (std::size_t i = 0; i < classes.size(); ++i) {
     columns.push_back(number_column(fmt::format("probability{}_{}", suffix, classes[i]),
                                     prediction.values.mean, classes.size(), i));
@@ -87,16 +96,18 @@ void Table::write_predictions(std::ostream& csv, std::span<const TargetPredictio
   std::vector<NewColumn> added;
   for (const TargetPrediction& prediction : predictions) {
     const Tensor& mean = prediction.values.mean;
-    if (mean.size() != open_row_count() * std::max<std::size_t>(prediction.classes.size(), 1)) {
+    const std::size_t width =
+        prediction.classes.empty() || is_score(prediction) ? 1 : prediction.classes.size();
+    if (mean.size() != open_row_count() * width) {
       throw Error(fmt::format("predictions of shape {} cannot fill {}", autodiff::to_string(mean.shape()),
                               counted(open_row_count(), "open row")));
     }
-    add_columns(prediction, predictions.size() == 1 ? "" : "_" + prediction.target, added);
+    add_prediction_columns(prediction, predictions.size() == 1 ? "" : "_" + prediction.target, added);
   }
 
   std::vector<std::string> header = data_->header;
   for (const NewColumn& column : added) {
-    if (std::find(header.begin(), header.end(), column.name) != header.end()) {
+    if (std::ranges::count(header, column.name) > 0) {
       throw Error(
           fmt::format("{}: there is a column {} already: rename it", data_->source, in_quotes(column.name)));
     }

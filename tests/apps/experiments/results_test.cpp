@@ -1,9 +1,8 @@
-#include "experiments/results.hpp"
+#include "experiments/runner/results.hpp"
 
 #include <cmath>
 
 #include "experiments/methods.hpp"
-#include "experiments/ordering.hpp"
 #include "support/messages.hpp"
 #include "support/tasks.hpp"
 
@@ -48,7 +47,7 @@ TEST_CASE("ordering by clusters makes each a block and puts an outlier last") {
   for (const double a : places) {
     for (const double b : places) similarity.push_back(-std::abs(a - b));
   }
-  const std::vector<std::size_t> order = cluster_order(similarity, places.size());
+  const std::vector<std::size_t> order = report::cluster_order(similarity, places.size());
   for (const std::size_t i : {0, 1, 3, 4}) CHECK(std::abs(places[order[i]] - places[order[i + 1]]) < 1);
   CHECK(order.back() == 1);
 }

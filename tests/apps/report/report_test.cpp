@@ -11,7 +11,7 @@
 namespace tanml::apps::report {
 namespace {
 
-constexpr double nan = std::numeric_limits<double>::quiet_NaN();
+constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
 std::string tick_labels(const Scale& scale, double wanted) {
@@ -26,11 +26,12 @@ std::size_t occurrences(const std::string& svg, std::string_view tag) {
 
 /// Every kind of plot, with `text` wherever text can go and numbers that are hard to draw.
 Figure awkward_figure(const std::string& text) {
-  const std::vector<double> values{1, nan, 0, -2, infinity, 1e308};
+  const std::vector<double> values{1, not_a_number, 0, -2, infinity, 1e308};
   const Series series{text, {1, 2, 3, 4, 5, 6}, values, values, values};
   return {{LinePlot{text, {text}, {text}, {series}}, LinePlot{text, {text, true}, {text, true}, {series}},
-           LinePlot{}, IntervalPlot{text, {text}, {{text, 1, nan, nan, text}, {text, infinity}}, 0},
-           IntervalPlot{}, HeatMap{text, 2, 3, values, {text, text}, {text, text, text}, {text}}}};
+           LinePlot{},
+           IntervalPlot{text, {text}, {{text, 1, not_a_number, not_a_number, text}, {text, infinity}}, 0},
+           IntervalPlot{}, HeatMap{text, 2, {not_a_number, -2, infinity, 1e308}}}};
 }
 
 TEST_CASE("a linear axis has round ticks with equally many decimals") {
@@ -46,7 +47,7 @@ TEST_CASE("a log axis has ticks at decades, and between them if there is room") 
 
 TEST_CASE("an axis has some length whatever the data") {
   for (const std::vector<double>& values :
-       {std::vector<double>{}, {0}, {7, 7}, {nan}, {1e-320, 0}, {1, 1 + 1e-15}}) {
+       {std::vector<double>{}, {0}, {7, 7}, {not_a_number}, {1e-320, 0}, {1, 1 + 1e-15}}) {
     for (const Axis& axis : {Axis{}, Axis{.log = true}, Axis{.low = 20}, Axis{.high = -20}}) {
       const Scale scale(axis, values, 0.05);
       CHECK(scale.low() < scale.high());
@@ -61,7 +62,7 @@ TEST_CASE("a value that is missing breaks a line in two") {
                         .series = {{.x = {1, 2, 3, 4, 5}, .y = {1, 2, middle, 1, 2}}}};
     return occurrences(Figure{{plot}}.svg(), "polyline");
   };
-  CHECK(lines(nan) == lines(1) + 1);
+  CHECK(lines(not_a_number) == lines(1) + 1);
 }
 
 TEST_CASE("small multiples share one legend") {
@@ -80,7 +81,7 @@ TEST_CASE("a heat map of 500 rows stays under half a megabyte") {
 TEST_CASE("a plot whose parts do not fit is refused") {
   CHECK_FAILS((Figure{{LinePlot{.series = {{"a", {1, 2}, {1}}}}}}.svg()), "\"a\" has 2 x, 1 y");
   CHECK_FAILS((Figure{{LinePlot{.x = {"step", true, 0}}}}.svg()), "\"step\" needs finite ends");
-  CHECK_FAILS((Figure{{HeatMap{.rows = 2, .values = {1}}}}.svg()), "2 by 2 has 1 values");
+  CHECK_FAILS((Figure{{HeatMap{.rows = 2, .values = {1}}}}.svg()), "2 rows has 1 values");
   CHECK_FAILS((Figure{{HeatMap{.rows = 5000}}}.svg()), "from 1 to 2048");
 }
 
@@ -95,7 +96,6 @@ TEST_CASE("a browser shows users' text as text, and has no complaint about any p
   page.heading(text);
   page.subheading(text);
   page.paragraph(text);
-  page.code(text);
   page.table({{text, text}, {text, text}});
   page.figure(awkward_figure(text), text);
   const test::Scratch scratch;
@@ -113,7 +113,7 @@ TEST_CASE("a browser shows users' text as text, and has no complaint about any p
 
 TEST_CASE("a figure on its own is well-formed XML whatever its text") {
   const test::Scratch scratch;
-  awkward_figure("a < b \x01 caf\xE9").save(scratch / "figure.svg");
+  scratch.write("figure.svg", awkward_figure("a < b \x01 caf\xE9").svg());
   const auto loaded = test::load_in_browser(scratch / "figure.svg");
   if (!loaded) return;
   CHECK(loaded->count("parsererror") == 0);

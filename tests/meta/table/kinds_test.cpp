@@ -1,5 +1,5 @@
 // What a column is taken to hold.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

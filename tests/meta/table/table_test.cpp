@@ -102,6 +102,9 @@ TEST_CASE("predictions follow the open rows with all their columns as they were 
   CHECK(with_predictions(table, {{.target = "y", .values = {.mean = Tensor({2, 1}, {0.25, -7})}}}) ==
         "id,x,y,note,prediction\nb,1.50,,\"a, b\",0.25\n'=a,-03,NA,'@x,-7\n");
 
+  CHECK(with_predictions(table, {{"y", {"no", "yes"}, {.mean = Tensor({2, 1}, {0.25, -7})}}}) ==
+        "id,x,y,note,prediction,score\nb,1.50,,\"a, b\",yes,0.25\n'=a,-03,NA,'@x,no,-7\n");
+
   CHECK_FAILS(with_predictions(table, {{.target = "y", .values = {.mean = Tensor({1, 1}, {0})}}}),
               "predictions of shape (1, 1) cannot fill 2 open rows");
   CHECK_FAILS(with_predictions(read_visits("id,prediction,y\np,1,2\n"), {{.target = "y"}}),
@@ -150,6 +153,11 @@ TEST_CASE("written numbers read back bit for bit") {
     const Points points = read_visits(written(table)).task(0).points;
     RC_ASSERT(points.x == tasks[0].points.x && points.y == tasks[0].points.y);
   });
+}
+
+TEST_CASE("names match whatever their letter case and spacing") {
+  CHECK(same_name("Łódź ID", "łódź_id"));
+  CHECK_FALSE(same_name("dose", "doses"));
 }
 
 }  // namespace

@@ -25,6 +25,25 @@ struct ImageClass {
   Tensor images;
 };
 
+/// What image files are resized and converted to.
+struct ImageFormat {
+  std::size_t side = 0;
+  /// 1 for grey, 3 for colour, or 0 for colour if any image has it.
+  std::size_t channels = 0;
+};
+
+/// The PNG and JPEG images of a folder or an archive. Each folder that holds any is a class, named by its
+/// path below what all have in common. Classes and images come in order of name. It notes the other files
+/// that it passes over and the images that are blank, and throws, naming the file, for an image that is
+/// damaged.
+std::vector<ImageClass> read_image_classes(
+    const std::filesystem::path& source, ImageFormat format,
+    const NoteCallback& note = [](const std::string&) {});
+/// (files, side, side, channels), from 0 to 1. The format must have 1 or 3 channels.
+Tensor read_images(
+    std::span<const std::string> files, ImageFormat format,
+    const NoteCallback& note = [](const std::string&) {});
+
 struct ImageEpisodeOptions {
   std::size_t ways = 5;
   /// The images of each class in the support, and in the query.

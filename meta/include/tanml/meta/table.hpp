@@ -10,6 +10,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "tanml/meta/adapter.hpp"
@@ -52,6 +53,9 @@ struct Columns {
   bool operator==(const Columns&) const = default;
 };
 
+/// Whether two names would match the same column, as "Patient ID" and "patient_id" do.
+bool same_name(std::string_view a, std::string_view b);
+
 enum class DecimalMark { point, comma };
 enum class DateOrder { day_first, month_first };
 
@@ -78,7 +82,8 @@ struct NamedPoints {
 /// What a model says of one target, with a row for each open row of a table.
 struct TargetPrediction {
   std::string target;
-  /// If there are any, the mean is the probability of each.
+  /// If there are any, the mean is the probability of each. For two, it may instead be a single column: a
+  /// score that is positive for the second.
   std::vector<std::string> classes{};
   /// NaN in a row that has this target already.
   Prediction values{};

@@ -1,15 +1,15 @@
 #include "io/csv/csv.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>
 
 #include "io/csv/number_text.hpp"
 #include "io/text.hpp"
-#include "tanml/autodiff/error.hpp"
 
-namespace tanml::meta::detail {
+namespace tanml::meta {
+namespace detail {
 namespace {
 
 std::size_t count_line_ends(std::string_view text) {
@@ -91,20 +91,15 @@ std::string_view Record::take_quoted(std::string_view text, std::size_t& place) 
   }
 }
 
-CsvReader::CsvReader(std::istream& input, std::string source) : source_(std::move(source)) {
-  try {
-    text_.emplace(input);
-  } catch (const Error& error) {
-    throw Error(fmt::format("{}: {}", source_, error.what()));
-  }
-}
+CsvReader::CsvReader(std::istream& input, std::string source)
+    : source_(std::move(source)), text_(naming_place(source_, [&] { return TextSource(input); })) {}
 
 std::string_view CsvReader::ahead() {
   constexpr std::size_t enough = max_record_bytes + 2;
   if (!ended_ && buffer_.size() - position_ < enough) {
     buffer_.erase(0, std::exchange(position_, 0));
     try {
-      while (!ended_ && buffer_.size() < 2 * enough) ended_ = !text_->append_to(buffer_);
+      while (!ended_ && buffer_.size() < 2 * enough) ended_ = !text_.append_to(buffer_);
     } catch (const Error& error) {
       fail_at_line(source_, line_ + count_line_ends(buffer_), error.what());
     }
@@ -129,13 +124,6 @@ bool CsvReader::next() {
   return true;
 }
 
-std::string csv_field(std::string_view text) {
-  std::string field = looks_like_formula(text) ? "'" : "";
-  for (const char c : text) field.append(c == '"' ? 2 : 1, c);
-  // Some spreadsheets also split at semicolons and tabs.
-  return text.find_first_of(",\"\r\n;\t") == std::string_view::npos ? field : '"' + field + '"';
-}
-
 std::string csv_record(Fields fields) {
   std::string record;
   for (std::size_t i = 0; i < fields.size(); ++i) {
@@ -144,4 +132,13 @@ std::string csv_record(Fields fields) {
   return record;
 }
 
-}  // namespace tanml::meta::detail
+}  // namespace detail
+
+std::string csv_field(std::string_view text) {
+  std::string field = detail::looks_like_formula(text) ? "'" : "";
+  for (const char c : text) field.append(c == '"' ? 2 : 1, c);
+  // Some spreadsheets also split at semicolons and tabs.
+  return text.find_first_of(",\"\r\n;\t") == std::string_view::npos ? field : '"' + field + '"';
+}
+
+}  // namespace tanml::meta

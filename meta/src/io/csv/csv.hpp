@@ -3,13 +3,13 @@
 
 #include <cstddef>
 #include <iosfwd>
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "io/text_source.hpp"
+#include "tanml/meta/io.hpp"
 
 namespace tanml::meta::detail {
 
@@ -56,14 +56,14 @@ class CsvReader {
   /// Where the record starts, counted from 1.
   std::size_t line() const { return record_line_; }
 
-  const TextSource& text() const { return *text_; }
+  const TextSource& text() const { return text_; }
 
   /// Throws an Error that names the source and the record's line.
   [[noreturn]] void fail(std::string_view cause) const { fail_at_line(source_, record_line_, cause); }
 
  private:
   std::string source_;
-  std::optional<TextSource> text_;
+  TextSource text_;
   char separator_ = ',';
   std::string buffer_;
   std::size_t position_ = 0;
@@ -73,8 +73,7 @@ class CsvReader {
   Record record_;
 };
 
-/// Text as one field: quoted if need be, and behind an apostrophe if a spreadsheet would run it as a formula.
-std::string csv_field(std::string_view text);
+using meta::csv_field;
 
 /// Fields as one comma-separated record, without a line end.
 std::string csv_record(Fields fields);

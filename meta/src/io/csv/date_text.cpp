@@ -1,6 +1,6 @@
 #include "io/csv/date_text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <charconv>

@@ -1,10 +1,13 @@
 #include "tanml/meta/mixed_model.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <nlopt.h>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
+#include <memory>
 #include <numeric>
 #include <utility>
 
@@ -14,17 +17,17 @@ namespace tanml::meta {
 namespace {
 
 using detail::Whitener;
-using Column = std::vector<double>;
+using DesignColumn = std::vector<double>;
 
-double dot(std::span<const double> a, std::span<const double> b) {
+double dot_product(std::span<const double> a, std::span<const double> b) {
   return std::transform_reduce(a.begin(), a.end(), b.begin(), 0.0);
 }
 
 /// Tasks' rows, each task's in order of time.
-struct Design {
+struct MixedDesign {
   /// Ones, then the inputs, then the target.
-  std::vector<Column> columns;
-  std::vector<Column> times{};  ///< For each task.
+  std::vector<DesignColumn> columns;
+  std::vector<DesignColumn> times{};  ///< For each task.
 
   void add(const Points& task, std::optional<std::size_t> time_input) {
     const std::size_t inputs = columns.size() - 2;
@@ -36,8 +39,7 @@ struct Design {
     const auto time = [&](std::size_t row) { return time_input ? task.x[row * inputs + *time_input] : 0; };
     std::vector<std::size_t> rows(task.size());
     std::iota(rows.begin(), rows.end(), 0);
-    std::stable_sort(rows.begin(), rows.end(),
-                     [&](std::size_t a, std::size_t b) { return time(a) < time(b); });
+    std::ranges::stable_sort(rows, {}, time);
     times.emplace_back();
     for (const std::size_t row : rows) {
       times.back().push_back(time(row));
@@ -48,8 +50,8 @@ struct Design {
   }
 
   /// Subtracts and returns each column's mean. The ones stay.
-  Column centre() {
-    Column means(columns.size());
+  DesignColumn centre() {
+    DesignColumn means(columns.size());
     for (std::size_t i = 1; i < columns.size(); ++i) {
       double count = 0;
       for (const double value : columns[i]) means[i] += (value - means[i]) / ++count;
@@ -61,53 +63,54 @@ struct Design {
   /// The mean time from a task's first row to its last, or 1 if that is 0.
   double typical_span() const {
     double total = 0;
-    for (const Column& task : times) total += task.empty() ? 0 : task.back() - task.front();
+    for (const DesignColumn& task : times) total += task.empty() ? 0 : task.back() - task.front();
     return total > 0 ? total / static_cast<double>(times.size()) : 1;
   }
 };
 
 /// Generalised least squares, for variances that are known up to a common factor.
-struct Regression {
-  Column coefficients;
+struct MixedRegression {
+  DesignColumn coefficients;
   double factor = 0;
   /// −2 times the restricted log-likelihood, less a constant.
   double deviance = 0;
 };
 
 /// Gram–Schmidt on the whitened columns, which shows at once when one adds nothing to those before it.
-Regression regress(const MixedModel& model, Design design) {
-  Regression result;
+MixedRegression regress_whitened(const MixedModel& model, MixedDesign design) {
+  MixedRegression result;
   std::size_t first = 0;
-  for (const Column& times : design.times) {
+  for (const DesignColumn& times : design.times) {
     const Whitener whitener(model, times);
-    for (Column& column : design.columns) whitener.apply(std::span(column).subspan(first, times.size()));
+    for (DesignColumn& column : design.columns)
+      whitener.apply(std::span(column).subspan(first, times.size()));
     result.deviance += whitener.log_determinant();
     first += times.size();
   }
   const std::size_t count = design.columns.size() - 1;
-  Column lengths;
-  for (const Column& column : design.columns) lengths.push_back(dot(column, column));
-  std::vector<Column> shares(count, Column(count + 1));
+  DesignColumn lengths;
+  for (const DesignColumn& column : design.columns) lengths.push_back(dot_product(column, column));
+  std::vector<DesignColumn> shares(count, DesignColumn(count + 1));
   auto freedom = static_cast<double>(first);
   for (std::size_t i = 0; i < count; ++i) {
-    const Column& basis = design.columns[i];
-    const double length = dot(basis, basis);
+    const DesignColumn& basis = design.columns[i];
+    const double length = dot_product(basis, basis);
     if (length <= 1e-12 * lengths[i]) continue;
     result.deviance += std::log(length);
     --freedom;
     for (std::size_t j = i + 1; j <= count; ++j) {
-      Column& later = design.columns[j];
-      const double share = shares[i][j] = dot(basis, later) / length;
+      DesignColumn& later = design.columns[j];
+      const double share = shares[i][j] = dot_product(basis, later) / length;
       for (std::size_t row = 0; row < first; ++row) later[row] -= share * basis[row];
     }
   }
   result.coefficients.resize(count);
   for (std::size_t i = count; i-- > 0;) {
-    result.coefficients[i] = shares[i][count] - dot(result.coefficients, shares[i]);
+    result.coefficients[i] = shares[i][count] - dot_product(result.coefficients, shares[i]);
   }
   constexpr double least_factor = 1e-280;
   freedom = std::max(freedom, 1.0);
-  result.factor = std::max(dot(design.columns.back(), design.columns.back()) / freedom, least_factor);
+  result.factor = std::max(dot_product(design.columns.back(), design.columns.back()) / freedom, least_factor);
   result.deviance += freedom * std::log(result.factor);
   return result;
 }
@@ -116,61 +119,60 @@ Regression regress(const MixedModel& model, Design design) {
 /// task's span.
 using LogRatios = std::array<double, 3>;
 
-/// Hooke and Jeeves's pattern search, over the first so many ratios.
-template <class Deviance>
-std::pair<double, LogRatios> descend(const Deviance& deviance, LogRatios start, std::size_t free) {
+using Deviance = std::function<double(const LogRatios&)>;
+
+/// The least deviance that BOBYQA finds by moving the first so many ratios, and where.
+std::pair<double, LogRatios> minimise_deviance(const Deviance& deviance, LogRatios start, unsigned free) {
   constexpr double bound = 14;
-  constexpr double least_gain = 1e-4;
-  using Trial = std::pair<double, LogRatios>;
-  const auto trial = [&](LogRatios ratios) {
-    for (double& ratio : ratios) ratio = std::clamp(ratio, -bound, bound);
-    return Trial{deviance(ratios), ratios};
+  const std::unique_ptr<nlopt_opt_s, decltype(&nlopt_destroy)> search(nlopt_create(NLOPT_LN_BOBYQA, free),
+                                                                      nlopt_destroy);
+  if (!search) throw std::bad_alloc();
+  // No exception may pass through NLopt. If memory is short, this first call is the one that throws.
+  std::pair best{deviance(start), start};
+  auto trial = [&](const double* moved) {
+    LogRatios ratios = best.second;
+    std::copy_n(moved, free, ratios.begin());
+    const double value = deviance(ratios);
+    best = std::min(best, {value, ratios});
+    return value;
   };
-  const auto explore = [&](Trial around, double step) {
-    for (std::size_t i = 0; i < 2 * free; ++i) {
-      LogRatios moved = around.second;
-      moved.at(i / 2) += i % 2 == 0 ? step : -step;
-      around = std::min(around, trial(moved));
-    }
-    return around;
-  };
-  Trial best = trial(start);
-  for (int halvings = 0; halvings < 8; ++halvings) {
-    const double step = std::ldexp(1, -halvings);
-    for (Trial next = explore(best, step); next.first < best.first - least_gain;) {
-      LogRatios ahead{};
-      for (std::size_t i = 0; i < ahead.size(); ++i) ahead.at(i) = 2 * next.second.at(i) - best.second.at(i);
-      best = next;
-      next = explore(std::min(best, trial(ahead)), step);
-    }
-  }
+  const auto objective = [](unsigned /*size*/, const double* point, double* /*gradient*/,
+                            void* data) noexcept { return (*static_cast<decltype(trial)*>(data))(point); };
+  nlopt_set_min_objective(search.get(), objective, &trial);
+  nlopt_set_lower_bounds1(search.get(), -bound);
+  nlopt_set_upper_bounds1(search.get(), bound);
+  nlopt_set_initial_step1(search.get(), 1);
+  nlopt_set_xtol_abs1(search.get(), 1e-3);
+  nlopt_set_maxeval(search.get(), 500);
+  // However the search ends, on its budget or on rounding errors, the best point that it saw is the answer.
+  double last = 0;
+  nlopt_optimize(search.get(), start.data(), &last);
   return best;
 }
 
 /// The search regresses some hundreds of times, and three ratios do not need a million rows.
-std::size_t sampling_stride(const Design& design) {
+std::size_t sampling_stride(const MixedDesign& design) {
   const std::size_t columns = design.columns.size();
   const std::size_t most_rows = std::max(20 * columns, 4'000'000 / (columns * columns + 200));
   return design.columns.front().size() / most_rows + 1;
 }
 
-Design empty_design(std::size_t inputs, std::optional<std::size_t> time_input) {
+MixedDesign empty_design(std::size_t inputs, std::optional<std::size_t> time_input) {
   if (time_input && *time_input >= inputs) {
     throw Error(fmt::format("time_input is {}, but there are {} inputs", *time_input, inputs));
   }
-  return {.columns = std::vector<Column>(inputs + 2)};
+  return {.columns = std::vector<DesignColumn>(inputs + 2)};
 }
 
 }  // namespace
 
 MixedModel MixedModel::fit(std::span<const Points> tasks, std::optional<std::size_t> time_input) {
-  const auto first =
-      std::find_if(tasks.begin(), tasks.end(), [](const Points& task) { return task.size() > 0; });
+  const auto first = std::ranges::find_if(tasks, [](const Points& task) { return task.size() > 0; });
   if (first == tasks.end()) throw Error("a mixed model needs at least one point");
-  Design design = empty_design(first->x.size() / first->size(), time_input);
-  Design sample = design;
+  MixedDesign design = empty_design(first->x.size() / first->size(), time_input);
+  MixedDesign sample = design;
   for (const Points& task : tasks) design.add(task, time_input);
-  const Column means = design.centre();
+  const DesignColumn means = design.centre();
   const std::size_t stride = sampling_stride(design);
   for (auto task = static_cast<std::size_t>(first - tasks.begin()); task < tasks.size(); task += stride)
     sample.add(tasks[task], time_input);
@@ -182,14 +184,17 @@ MixedModel MixedModel::fit(std::span<const Points> tasks, std::optional<std::siz
                       .drift_variance = time_input ? std::exp(ratios[1]) : 0,
                       .drift_time = span * std::exp(ratios[2])};
   };
-  const auto deviance = [&](const LogRatios& ratios) { return regress(model_at(ratios), sample).deviance; };
+  const auto deviance = [&](const LogRatios& ratios) {
+    return regress_whitened(model_at(ratios), sample).deviance;
+  };
   // A slow drift passes for a level and a quick one for noise, so the search starts from one of each.
-  const auto best = time_input ? std::min(descend(deviance, {0, 0, -2}, 3), descend(deviance, {0, 2, 1}, 3))
-                               : descend(deviance, {}, 1);
+  const auto best = time_input ? std::min(minimise_deviance(deviance, {0, 0, -2}, 3),
+                                          minimise_deviance(deviance, {0, 2, 1}, 3))
+                               : minimise_deviance(deviance, {}, 1);
   MixedModel model = model_at(best.second);
-  const Regression regression = regress(model, design);
+  const MixedRegression regression = regress_whitened(model, design);
   model.coefficients = regression.coefficients;
-  model.coefficients.front() += means.back() - dot(regression.coefficients, means);
+  model.coefficients.front() += means.back() - dot_product(regression.coefficients, means);
   model.level_variance *= regression.factor;
   model.drift_variance *= regression.factor;
   model.noise_variance = regression.factor;
@@ -203,9 +208,9 @@ Prediction MixedModel::predict(const Points& support, const Tensor& x) const {
     throw Error(fmt::format("x has shape {}, but the mixed model needs (n, {})",
                             autodiff::to_string(x.shape()), inputs));
   }
-  Design design = empty_design(inputs, time_input);
+  MixedDesign design = empty_design(inputs, time_input);
   design.add(support, time_input);
-  Column residuals = design.columns.back();
+  DesignColumn residuals = design.columns.back();
   for (std::size_t i = 0; i <= inputs; ++i) {
     for (std::size_t row = 0; row < residuals.size(); ++row)
       residuals[row] -= coefficients[i] * design.columns[i][row];
@@ -217,18 +222,18 @@ Prediction MixedModel::predict(const Points& support, const Tensor& x) const {
   Prediction prediction{.mean = zeros, .lower = zeros, .upper = zeros};
   for (std::size_t row = 0; row < zeros.size(); ++row) {
     const double time = time_input ? x[row * inputs + *time_input] : 0;
-    Column shared = design.times.front();
+    DesignColumn shared = design.times.front();
     for (double& value : shared)
       value = level_variance + drift_variance * std::exp(-std::abs(value - time) / drift_time);
     whitener.apply(shared);
-    double mean = coefficients.front() + dot(shared, residuals);
+    double mean = coefficients.front() + dot_product(shared, residuals);
     for (std::size_t i = 0; i < inputs; ++i) mean += coefficients[i + 1] * x[row * inputs + i];
     constexpr double normal_95th_percentile = 1.6448536269514722;
-    const double unexplained = std::max(level_variance + drift_variance - dot(shared, shared), 0.0);
-    const double reach = normal_95th_percentile * std::sqrt(unexplained + noise_variance);
+    const double unexplained = std::max(level_variance + drift_variance - dot_product(shared, shared), 0.0);
+    const double margin = normal_95th_percentile * std::sqrt(unexplained + noise_variance);
     prediction.mean.values<double>()[row] = mean;
-    prediction.lower.values<double>()[row] = mean - reach;
-    prediction.upper.values<double>()[row] = mean + reach;
+    prediction.lower.values<double>()[row] = mean - margin;
+    prediction.upper.values<double>()[row] = mean + margin;
   }
   return prediction;
 }

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "common/device.hpp"
+#include "common/table_flags.hpp"
+#include "tanml/meta/model.hpp"
+
+namespace tanml::apps {
+
+/// The arguments of every command that applies a model to a table or to images.
+struct ModelJobFlags {
+  std::string model;
+  DataFlags data;
+  DeviceFlags device;
+
+  void add_to(Command& command) {
+    command.option("MODEL", model, "What 'tanml train' wrote").required();
+    data.add_to(command,
+                "A table with the columns that the model was trained on, or images for a model of them");
+    device.add_to(command);
+  }
+  meta::RunOptions run() const { return {.device = device.open(), .note = note}; }
+};
+
+}  // namespace tanml::apps

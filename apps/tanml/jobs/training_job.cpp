@@ -1,0 +1,112 @@
+#include "training_job.hpp"
+
+#include <fmt/format.h>
+
+#include <atomic>
+#include <csignal>
+
+#include "common/output.hpp"
+#include "common/progress.hpp"
+
+namespace tanml::apps {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// While one lives, Ctrl-C or SIGTERM only asks the work to stop. A second signal ends the program at once.
+class Interruption {
+ public:
+  Interruption() { handle_with(remember); }
+  Interruption(const Interruption&) = delete;
+  Interruption& operator=(const Interruption&) = delete;
+  /// If a signal came, ends the program by it, so that a shell's loop stops too.
+  ~Interruption() {
+    handle_with(SIG_DFL);
+    if (requested()) std::raise(received);
+  }
+
+  bool requested() const { return received != 0; }
+
+ private:
+  static void handle_with(void (*handler)(int)) {
+    for (const int number : {SIGINT, SIGTERM}) std::signal(number, handler);
+  }
+  static void remember(int number) {
+    received = number;
+    handle_with(SIG_DFL);
+  }
+
+  static inline std::atomic<int> received = 0;
+};
+
+std::string checkpoint_of(const std::string& model) { return model + ".checkpoint"; }
+
+std::string status_of(const meta::Progress& progress) {
+  return fmt::format("objective {:.4g}", progress.objective) +
+         (progress.validation_loss ? fmt::format("  validation {:.4g}", *progress.validation_loss) : "");
+}
+
+}  // namespace
+
+void TrainingFlags::add_to(Command& command) {
+  command.option("-o,--output", output, "Where to write the model").value_name("FILE").required();
+  command.flag("--resume", resume, "Go on from FILE.checkpoint, which a stopped run left");
+  command.option("--checkpoint-seconds", checkpoint_seconds, "The time between checkpoints").within(0, 1e6);
+  device.add_to(command);
+}
+
+TrainingJob::TrainingJob(const TrainingFlags& flags, const std::string& source) : flags_(flags) {
+  if (has_other_ranks() && source == "-") throw UsageError("only one rank gets standard input: name a file");
+  check_distinct(flags.output, source);
+  check_distinct(checkpoint_of(flags.output), source);
+  if (cluster_.leads()) check_writable(flags.output);
+}
+
+meta::NoteCallback TrainingJob::notes() const {
+  return [speaks = cluster_.leads()](const std::string& message) {
+    if (speaks) note(message);
+  };
+}
+
+/// Beside the model, unless that goes to a device or a pipe.
+meta::CheckpointOptions TrainingJob::prepare_checkpoints() const {
+  if (fs::is_other(flags_.output)) return {};
+  const std::string path = checkpoint_of(flags_.output);
+  if (cluster_.leads() && !flags_.resume && fs::exists(path)) {
+    fs::rename(path, path + ".old");
+    note(fmt::format("Without --resume, training starts afresh. The last checkpoint is kept as {}.old.",
+                     path));
+  }
+  return {.path = path,
+          .resume = flags_.resume,
+          .interval = std::chrono::duration<double>(flags_.checkpoint_seconds)};
+}
+
+void TrainingJob::run(const std::function<AnyModel(const meta::RunOptions&)>& train) const {
+  meta::RunOptions run{
+      .device = flags_.device.open(),
+      .note = notes(),
+      .checkpoint = prepare_checkpoints(),
+      .ranks = {cluster_.rank(), cluster_.size(), [&](std::span<double> values) { cluster_.sum(values); }}};
+  const Interruption interruption;
+  try {
+    ProgressBar bar;
+    run.progress = [&](const meta::Progress& progress) {
+      if (cluster_.leads()) bar.update(progress.iteration, progress.iterations, status_of(progress));
+      return !interruption.requested();
+    };
+    const AnyModel trained = train(run);
+    if (!cluster_.leads()) return;
+    std::visit([&](const auto& model) { model.save(flags_.output); }, trained);
+    if (!run.checkpoint.path.empty()) fs::remove(run.checkpoint.path);
+    note(fmt::format("Wrote the model to {}.", flags_.output));
+  } catch (const Error& error) {
+    // The signal ends the program before any caller could report this.
+    if (!interruption.requested()) throw;
+    run.note(fmt::format("tanml: {}", error.what()));
+    if (fs::exists(run.checkpoint.path))
+      run.note(fmt::format("The same command with --resume goes on from {}.", run.checkpoint.path.string()));
+  }
+}
+
+}  // namespace tanml::apps

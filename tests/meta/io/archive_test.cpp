@@ -1,0 +1,95 @@
+#include <archive.h>
+#include <archive_entry.h>
+
+#include <clocale>
+#include <map>
+
+#include "support/messages.hpp"
+#include "support/scratch.hpp"
+#include "tanml/meta/io.hpp"
+
+namespace tanml::meta {
+namespace {
+
+using FileContents = std::map<std::string, std::string>;
+
+/// The same files as a folder and in each kind of archive.
+class ArchiveSources {
+ protected:
+  ArchiveSources() {
+    for (const auto& [name, contents] : files) folder.write("unpacked/" + name, contents);
+    for (const char* name : {"packed.tar.gz", "packed.tar.bz2", "packed.tar.xz", "packed.zip"}) pack(name);
+  }
+
+  FileContents load(const std::string& source, const ArchiveLimits& limits = {}) const {
+    FileContents found;
+    for_each_file(
+        folder / source,
+        {.wants = [](const auto& /*name*/, std::string_view start) { return !start.starts_with("junk"); },
+         .visit = [&](const auto& name, std::string_view contents) { found[name] = contents; }},
+        limits);
+    return found;
+  }
+
+  test::Scratch folder;
+  FileContents files{
+      {"set/a.txt", "alpha"}, {"set/é字", "e"}, {"set/deep/b.txt", std::string(50'000, 'b')}, {"empty", ""}};
+
+ private:
+  void pack(const std::string& archive_name) const {
+    const std::string before = std::setlocale(LC_CTYPE, nullptr);
+    std::setlocale(LC_CTYPE, "C.UTF-8");  // Names are then marked as UTF-8.
+    archive* const writer = archive_write_new();
+    archive_write_set_format_filter_by_ext(writer, archive_name.c_str());
+    archive_write_open_filename(writer, (folder / archive_name).c_str());
+    for (const auto& [name, contents] : files) {
+      archive_entry* const entry = archive_entry_new();
+      archive_entry_set_pathname(entry, name.c_str());
+      archive_entry_set_filetype(entry, AE_IFREG);
+      archive_entry_set_size(entry, std::ssize(contents));
+      archive_write_header(writer, entry);
+      archive_write_data(writer, contents.data(), contents.size());
+      archive_entry_free(entry);
+    }
+    archive_write_free(writer);
+    std::setlocale(LC_CTYPE, before.c_str());
+  }
+};
+
+TEST_CASE_FIXTURE(ArchiveSources, "an archive gives the same files as its unpacked folder") {
+  for (const char* source : {"unpacked", "packed.tar.gz", "packed.tar.bz2", "packed.tar.xz", "packed.zip"})
+    CHECK(load(source) == files);
+}
+
+TEST_CASE_FIXTURE(ArchiveSources, "a source past a limit is refused with the limit") {
+  for (const char* source : {"unpacked", "packed.tar.gz", "packed.zip"}) {
+    CHECK_FAILS(load(source, {.entries = 2}), "more than 2 entries");
+    CHECK_FAILS(load(source, {.file_bytes = 49'999}), "\"set/deep/b.txt\" has more than 49999 bytes");
+    CHECK_FAILS(load(source, {.total_bytes = 50'004}), "holds more than 50004 bytes");
+  }
+  CHECK_FAILS(load("unpacked", {.entries = 5}), "more than 5 entries");  // Four files and two folders.
+}
+
+TEST_CASE_FIXTURE(ArchiveSources, "a source that is cut short or absent or no archive is refused") {
+  const std::string whole = folder.read("packed.tar.gz");
+  folder.write("cut.tar.gz", whole.substr(0, whole.size() / 2));
+  CHECK_FAILS(load("cut.tar.gz"), "cut.tar.gz: truncated");
+  CHECK_FAILS(load("absent"), "there is no such file or folder");
+  CHECK_FAILS(load("unpacked/set/a.txt"), "it is not a folder, or a zip or tar archive");
+}
+
+TEST_CASE_FIXTURE(ArchiveSources, "an unwanted file may be of any size") {
+  folder.write("unpacked/video", "junk" + std::string(60'000, 'x'));
+  CHECK(load("unpacked", {.file_bytes = 50'000}) == files);
+}
+
+TEST_CASE_FIXTURE(ArchiveSources, "links to folders are followed unless they lead back") {
+  folder.write("other/c.txt", "gamma");
+  std::filesystem::create_directory_symlink("../other", folder / "unpacked/link");
+  CHECK(load("unpacked").at("link/c.txt") == "gamma");
+  std::filesystem::create_directory_symlink("../unpacked", folder / "other/back");
+  CHECK_FAILS(load("unpacked"), "\"link/back\" leads back to a folder that holds it");
+}
+
+}  // namespace
+}  // namespace tanml::meta
