@@ -8,7 +8,6 @@
 #include "numerics/local_search.hpp"
 #include "numerics/points.hpp"
 #include "optimizer/acquisition.hpp"
-#include "optimizer/box.hpp"
 #include "tanml/autodiff/random.hpp"
 
 namespace tanml::kernels {
@@ -16,6 +15,45 @@ namespace {
 
 using namespace detail;
 using autodiff::Random;
+
+const OptimizerOptions& checked(const OptimizerOptions& options) {
+  if (options.bounds.empty() || options.bounds.size() > Optimizer::max_dimensions) {
+    throw Error(fmt::format("there are {} bounds, but there must be from 1 to {}", options.bounds.size(),
+                            Optimizer::max_dimensions));
+  }
+  for (std::size_t d = 0; d < options.bounds.size(); ++d) {
+    const auto [low, high] = options.bounds[d];
+    if (!(low < high && std::isfinite(high - low))) {
+      throw Error(fmt::format("bound {} goes from {} to {}, but must be finite and start below its end", d,
+                              low, high));
+    }
+  }
+  if (!(std::isfinite(options.kappa) && options.kappa >= 0)) {
+    throw Error(fmt::format("kappa is {}, but must be 0 or more", options.kappa));
+  }
+  return options;
+}
+
+/// Maps the bounds to the box [−1, 1], where the search takes place. Throws unless the point fits them.
+Vector to_box(Values point, const std::vector<Bound>& bounds) {
+  // A point farther out than this has no bearing on the box, and its squared distance must not overflow.
+  constexpr double horizon = 1e3;
+  check_values(point, bounds.size(), "a point");
+  Vector result(bounds.size());
+  for (std::size_t d = 0; d < bounds.size(); ++d) {
+    const auto [low, high] = bounds[d];
+    result[d] = std::clamp((point[d] - low) / (high - low) * 2 - 1, -horizon, horizon);
+  }
+  return result;
+}
+
+/// Never outside the bounds, whatever the rounding.
+std::vector<double> from_box(Values point, const std::vector<Bound>& bounds) {
+  std::vector<double> result(bounds.size());
+  for (std::size_t d = 0; d < bounds.size(); ++d)
+    result[d] = std::lerp(bounds[d].low, bounds[d].high, std::clamp((point[d] + 1) / 2, 0.0, 1.0));
+  return result;
+}
 
 /// Random points of the box. Some lie on its faces, where optima often do.
 Matrix spread_points(std::size_t dimensions, std::uint64_t seed) {
@@ -36,19 +74,20 @@ Matrix points_around(Values centre, Random& random) {
   return points;
 }
 
-std::shared_ptr<const TunedCovariance> tune(const AuxiliaryData& data, const Box& box, const Matrix& probes) {
+std::shared_ptr<const TunedCovariance> tune(const AuxiliaryData& data, const std::vector<Bound>& bounds,
+                                            const Matrix& probes) {
   const Matrix x = checked_points(data.x, "the auxiliary x");
   check_values(data.y, x.rows(), "the auxiliary y");
   if (x.rows() > Optimizer::max_auxiliary_points) {
     throw Error(fmt::format("there are {} auxiliary points, but the limit is {}", x.rows(),
                             Optimizer::max_auxiliary_points));
   }
-  if (x.columns() != box.dimensions()) {
-    throw Error(fmt::format("the auxiliary x has {} columns, but there are {} bounds", x.columns(),
-                            box.dimensions()));
+  if (x.columns() != bounds.size()) {
+    throw Error(
+        fmt::format("the auxiliary x has {} columns, but there are {} bounds", x.columns(), bounds.size()));
   }
   Matrix scaled;
-  for (std::size_t i = 0; i < x.rows(); ++i) scaled.add_row(box.scaled(x.row(i)));
+  for (std::size_t i = 0; i < x.rows(); ++i) scaled.add_row(to_box(x.row(i), bounds));
   return std::make_shared<TunedCovariance>(scaled, data.y, probes);
 }
 
@@ -56,14 +95,9 @@ std::shared_ptr<const TunedCovariance> tune(const AuxiliaryData& data, const Box
 
 struct Optimizer::State {
   explicit State(const OptimizerOptions& chosen)
-      : options(chosen),
-        box(chosen.bounds),
-        candidates(spread_points(box.dimensions(), chosen.seed), {}, nullptr) {
-    if (!(std::isfinite(options.kappa) && options.kappa >= 0)) {
-      throw Error(fmt::format("kappa is {}, but must be 0 or more", options.kappa));
-    }
+      : options(checked(chosen)), candidates(spread_points(options.bounds.size(), chosen.seed), {}, nullptr) {
     if (!options.auxiliary || options.covariance == CovarianceChoice::plain) return;
-    tuned = tune(*options.auxiliary, box, candidates.x());
+    tuned = tune(*options.auxiliary, options.bounds, candidates.x());
     tuning = tuned->tuning();
     if (tuning->flat) tuned = nullptr;
     candidates = Sites(candidates.x(), {}, tuned);
@@ -73,7 +107,7 @@ struct Optimizer::State {
   Vector spread_out(Random& random) const {
     Peak best{.value = -1};
     for (int i = 0; i < 10; ++i) {
-      Vector point(box.dimensions());
+      Vector point(options.bounds.size());
       for (double& value : point) value = random.uniform(-1, 1);
       const double room = std::min(nearest_distance(point, successes), nearest_distance(point, failures));
       if (room > best.value) best = {point, room};
@@ -126,7 +160,6 @@ struct Optimizer::State {
   }
 
   OptimizerOptions options;
-  Box box;
   std::optional<Tuning> tuning;
   /// Null for a plain search.
   std::shared_ptr<const TunedCovariance> tuned;
@@ -147,7 +180,7 @@ std::optional<Tuning> Optimizer::tuning() const { return state_->tuning; }
 
 void Optimizer::tell(std::span<const double> point, double value) {
   State& state = *state_;
-  const Vector scaled = state.box.scaled(point);
+  const Vector scaled = to_box(point, state.options.bounds);
   if (state.successes.rows() + state.failures.rows() == max_runs) {
     throw Error(fmt::format("there are more than {} runs, which is the limit", max_runs));
   }
@@ -161,13 +194,13 @@ Suggestion Optimizer::ask() const {
   const State& state = *state_;
   Random random(state.options.seed, 1 + state.successes.rows() + state.failures.rows());
   const Vector y = standardised(to_vector(state.losses));
-  if (y.size() < std::max<std::size_t>(state.box.dimensions(), 2) || y.max() == 0) {
-    return {.point = state.box.unscaled(state.spread_out(random)), .exploratory = true};
+  if (y.size() < std::max<std::size_t>(state.options.bounds.size(), 2) || y.max() == 0) {
+    return {.point = from_box(state.spread_out(random), state.options.bounds), .exploratory = true};
   }
   const Surrogate surrogate(
       Sites(state.successes, state.successes, state.tuned), y,
       blends(state.tuned ? state.options.covariance : CovarianceChoice::plain, state.options.trend));
-  return {.point = state.box.unscaled(state.most_promising(surrogate, y, random).point),
+  return {.point = from_box(state.most_promising(surrogate, y, random).point, state.options.bounds),
           .tuned_weight = surrogate.tuned_weight()};
 }
 

@@ -3,7 +3,7 @@
 // conditioning are.
 #include <algorithm>
 
-#include "svm/solvers.hpp"
+#include "svm/training.hpp"
 
 namespace tanml::kernels::detail {
 namespace {

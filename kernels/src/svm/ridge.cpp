@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "svm/solvers.hpp"
+#include "svm/training.hpp"
 
 namespace tanml::kernels::detail {
 namespace {

@@ -6,7 +6,6 @@
 
 #include "m_kernels/profile.hpp"
 #include "numerics/points.hpp"
-#include "svm/solvers.hpp"
 
 namespace tanml::kernels {
 namespace detail {
