@@ -12,14 +12,14 @@ class DeviceArray final : public Array {
  public:
   DeviceArray(std::shared_ptr<Gpu> gpu, const ArrayType& type);
 
-  CUdeviceptr address() const { return memory_.get(); }
+  std::byte* address() const { return memory_.get(); }
 
   void write(const Tensor& values) override;
   Tensor read() const override;
 
  private:
   std::shared_ptr<Gpu> gpu_;
-  Owned<CUdeviceptr> memory_;
+  Owned<std::byte*> memory_;
 };
 
 }  // namespace tanml::gpu::detail

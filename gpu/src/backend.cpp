@@ -25,7 +25,7 @@ class CudaBackend final : public Backend {
   }
 
   std::unique_ptr<Executable> compile(const Computation& computation, Precision precision) const override {
-    return std::make_unique<CudaExecutable>(gpu_, generate(computation, precision, tuning_));
+    return load_code(gpu_, generate(computation, precision, tuning_));
   }
 
  private:

@@ -27,9 +27,8 @@ bool steps_by_one(const Instruction& instruction, std::size_t loop) {
                      [&](const Operand& input) { return input.strides[loop] <= 1; });
 }
 
-/// Replaces an input by a copy in which `loop` is the innermost, and appends the copying to `code`.
-void repack(Draft& draft, Operand& input, const Shape& extent, std::size_t loop,
-            std::vector<Instruction>& code) {
+/// Replaces an input by a copy in which `loop` is the innermost, and appends the copying to the draft.
+void repack(Draft& draft, Operand& input, const Shape& extent, std::size_t loop) {
   std::vector<std::size_t> order;
   for (std::size_t other = 0; other < extent.size(); ++other) {
     if (other != loop && input.strides[other] != 0) order.push_back(other);
@@ -47,44 +46,42 @@ void repack(Draft& draft, Operand& input, const Shape& extent, std::size_t loop,
   input.offset = 0;
   for (std::size_t i = 0; i < order.size(); ++i) input.strides[order[i]] = copy.out.strides[i];
   merge_loops(copy, copy.extent.size());
-  code.push_back(std::move(copy));
+  draft.code.push_back(std::move(copy));
 }
 
 /// Shared instructions are vectorised along one loop, through which each input must step by 1 or 0.
 /// Copies alone may have any strides.
-void make_vectorisable(Draft& draft, Instruction& instruction, std::vector<Instruction>& code) {
+void make_vectorisable(Draft& draft, Instruction& instruction) {
   if (instruction.multiplies_long_rows()) return;
   const std::size_t last = instruction.extent.size() - 1;
   std::size_t loop = last;
   if (instruction.kind == Kind::product) {
     loop = 1;
     Operand& columns = instruction.inputs[1];
-    if (columns.strides[loop] == 0) repack(draft, columns, instruction.extent, loop, code);
+    if (columns.strides[loop] == 0) repack(draft, columns, instruction.extent, loop);
   } else if (instruction.kind == Kind::reduce) {
     if (instruction.extent[last - 1] > 1 && steps_by_one(instruction, last - 1)) return;
   } else if (instruction.kind != Kind::map || instruction.is_copy()) {
     return;
   }
   for (Operand& input : instruction.inputs) {
-    if (input.strides[loop] > 1) repack(draft, input, instruction.extent, loop, code);
+    if (input.strides[loop] > 1) repack(draft, input, instruction.extent, loop);
   }
 }
 
 }  // namespace
 
 void arrange_loops(Draft& draft) {
-  std::vector<Instruction> code;
-  for (Instruction& instruction : draft.code) {
+  for (Instruction& instruction : std::exchange(draft.code, {})) {
     if (instruction.kind == Kind::map) merge_loops(instruction, instruction.extent.size());
     if (instruction.kind == Kind::reduce) merge_loops(instruction, instruction.extent.size() - 1);
     if (instruction.tasks.shared()) {
-      if (draft.program.target.lanes > 1) make_vectorisable(draft, instruction, code);
+      if (draft.program.target.lanes > 1) make_vectorisable(draft, instruction);
     } else if (instruction.kind == Kind::product && is_better_transposed(draft, instruction)) {
       transpose_product(instruction);
     }
-    code.push_back(std::move(instruction));
+    draft.code.push_back(std::move(instruction));
   }
-  draft.code = std::move(code);
 }
 
 }  // namespace tanml::autodiff::detail

@@ -73,10 +73,6 @@ BufferId Draft::add_buffer(const Buffer& buffer) {
   return static_cast<BufferId>(program.buffers.size() - 1);
 }
 
-bool Draft::covers(const Operand& operand, const Shape& extent) const {
-  return is_contiguous(extent, operand.strides) && element_count(extent) == buffer_of(operand).size;
-}
-
 void merge_loops(Instruction& instruction, std::size_t loops) {
   const std::vector<Operand*> operands = instruction.operands();
   Shape& extent = instruction.extent;

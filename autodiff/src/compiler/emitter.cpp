@@ -5,7 +5,7 @@
 #include <bit>
 #include <utility>
 
-#include "tape/scalar.hpp"
+#include "tanml/autodiff/backend/scalar.hpp"
 
 namespace tanml::autodiff::detail {
 namespace {

@@ -55,7 +55,9 @@ class Forwarding {
     Use& use = uses_[source.buffer];
     const Operand destination = moved(copy.out);
     const Buffer& target = draft_.buffer_of(destination);
-    if (!draft_.is_temporary(source) || use.moved_to || !draft_.covers(source, copy.extent) ||
+    const bool copies_all =
+        is_contiguous(copy.extent, source.strides) && copy.work() == draft_.buffer_of(source).size;
+    if (!draft_.is_temporary(source) || use.moved_to || !copies_all ||
         !is_contiguous(copy.extent, destination.strides) || draft_.buffer_of(source).tasks != target.tasks) {
       return false;
     }

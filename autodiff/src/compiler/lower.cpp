@@ -1,7 +1,5 @@
-#include <utility>
-
 #include "compiler/emitter.hpp"
-#include "tape/scalar.hpp"
+#include "tanml/autodiff/backend/scalar.hpp"
 
 namespace tanml::autodiff::detail {
 namespace {
@@ -156,17 +154,22 @@ class Lowering {
         shape, tasks);
   }
 
+  /// An instruction of one contiguous loop between each task's elements and shared rows that are `apart`.
+  static Instruction transfer(Kind kind, const Operand& from, std::size_t size, std::size_t apart,
+                              TaskAxis tasks) {
+    return {.kind = kind,
+            .extent = {size},
+            .out = Operand{.strides = {1}},
+            .inputs = {{from.buffer, from.offset, {1}}},
+            .argument = apart,
+            .tasks = tasks};
+  }
+
   /// A shared value with a row for each task or each tile.
   View leave_tasks(Kind kind, const View& x, std::size_t rows) {
     const std::size_t size = element_count(x.shape);
     const Operand source = emit_.contiguous(x, x.tasks).operand;
-    return emit_.emit({.kind = kind,
-                       .extent = {size},
-                       .out = Operand{.strides = {1}},
-                       .inputs = {{source.buffer, source.offset, {1}}},
-                       .argument = size,
-                       .tasks = x.tasks},
-                      prefixed({rows}, x.shape), {});
+    return emit_.emit(transfer(kind, source, size, size, x.tasks), prefixed({rows}, x.shape), {});
   }
 
   View stack(const View& x, std::size_t count) {
@@ -179,13 +182,8 @@ class Lowering {
     if (strides[0] == 0) return x.with(node.shape, inner);
     const std::size_t size = element_count(node.shape);
     const Operand rows = is_contiguous(node.shape, inner) ? x.operand : emit_.copy(x, {}).operand;
-    return emit_.emit({.kind = Kind::unstack,
-                       .extent = {size},
-                       .out = Operand{.strides = {1}},
-                       .inputs = {{rows.buffer, rows.offset, {1}}},
-                       .argument = rows.strides[0],
-                       .tasks = node.tasks},
-                      node.shape, node.tasks);
+    return emit_.emit(transfer(Kind::unstack, rows, size, rows.strides[0], node.tasks), node.shape,
+                      node.tasks);
   }
 
   View sum_tasks(NodeId id) {

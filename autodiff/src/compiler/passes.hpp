@@ -1,6 +1,7 @@
 // The compiler's passes, in the order that they run.
 #pragma once
 
+#include <compare>
 #include <vector>
 
 #include "plan/computation.hpp"
@@ -22,6 +23,20 @@ void arrange_loops(Draft& draft);
 
 /// Has results written straight to where they were to be copied: into a concatenation or the store.
 void forward_copies(Draft& draft);
+
+/// Instructions with equal keys can share a stage.
+struct StageKey {
+  Domain domain = Domain::serial;
+  /// The task axis, the length that is chunked, or a wide instruction's own index.
+  std::size_t which = 0;
+  std::size_t chunk = 0;
+
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the comparison with 0 for a pointer.
+  auto operator<=>(const StageKey&) const = default;
+};
+
+/// The key of each instruction. A flat map that is to be chunked by rows gets a loop over them.
+std::vector<StageKey> choose_stage_keys(Draft& draft);
 
 /// Cuts the code into stages, in as few phases as its dependencies allow.
 Program schedule(Draft draft);

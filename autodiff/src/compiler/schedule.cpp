@@ -3,7 +3,7 @@
 #include <map>
 #include <utility>
 
-#include "compiler/stage_keys.hpp"
+#include "compiler/passes.hpp"
 
 namespace tanml::autodiff::detail {
 namespace {

@@ -1,7 +1,7 @@
-#include "compiler/stage_keys.hpp"
-
 #include <algorithm>
 #include <set>
+
+#include "compiler/passes.hpp"
 
 namespace tanml::autodiff::detail {
 namespace {

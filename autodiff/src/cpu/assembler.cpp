@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "cpu/memory.hpp"
-#include "cpu/product_blocks.hpp"
 
 namespace tanml::autodiff::detail::cpu {
 namespace {

@@ -42,6 +42,10 @@ class Assembler {
   std::size_t lanes_;
 };
 
+/// Covers a product, whose loops are (rows, lines, k), with steps whose blocks fit the registers and whose
+/// panels fit the cache. However it is cut, each result adds up its terms in order.
+void append_product_blocks(Flavor flavor, const Step& product, std::vector<Step>& steps);
+
 /// Makes the tiles the columns of a per-task product that has only one.
 Instruction fold_tiles(const Program& program, Instruction product);
 

@@ -1,7 +1,7 @@
-#include "cpu/product_blocks.hpp"
-
 #include <algorithm>
 #include <limits>
+
+#include "cpu/assembler.hpp"
 
 namespace tanml::autodiff::detail::cpu {
 namespace {

@@ -58,73 +58,55 @@ std::vector<Instruction> divide(const Program& program, const Instruction& instr
   return cut(cut({instruction}, 0, rows >= 48 ? 6 : 1, by_rows), 1, columns, pieces / by_rows);
 }
 
-class RoutineMaker {
- public:
-  RoutineMaker(const Program& program, const Assembler& assembler)
-      : program_(program), assembler_(assembler) {}
-
-  std::vector<Routine> run() {
-    for (const Stage& stage : program_.stages) {
-      if (stage.domain == Domain::wide) {
-        const Instruction& wide = stage.instructions.front();
-        const std::vector<Instruction> pieces =
-            divide(program_, wide.tasks.shared() ? wide : fold_tiles(program_, wide));
-        for (std::size_t piece = 0; piece < pieces.size(); ++piece) {
-          add(stage, {&pieces[piece], 1}, 0, 1);
-          routines_.back().first_part = piece;
-          routines_.back().parts = pieces.size();
-        }
-      } else if (stage.domain == Domain::chunks) {
-        const std::size_t length = stage.instructions.front().extent[0];
-        const std::size_t chunk = stage.chunk;
-        add_chunks(stage, chunk, 0, length / chunk);
-        add_chunks(stage, length % chunk, length / chunk, stage.tiles - length / chunk);
-      } else {
-        add(stage, stage.instructions, 0, stage.tiles);
-      }
-      origin_ += stage.instructions.size();
-    }
-    return std::move(routines_);
-  }
-
- private:
-  void add_chunks(const Stage& stage, std::size_t length, std::size_t first_tile, std::size_t tiles) {
-    if (tiles == 0) return;
-    std::vector<Instruction> instructions = stage.instructions;
-    for (Instruction& instruction : instructions) instruction.extent[0] = length;
-    add(stage, instructions, first_tile, tiles);
-  }
-
-  void add(const Stage& stage, std::span<const Instruction> instructions, std::size_t first_tile,
-           std::size_t tiles) {
-    Routine routine{.first_tile = first_tile,
-                    .tiles = tiles,
-                    .first_part = first_tile,
-                    .parts = stage.tiles,
-                    .phase = stage.phase};
-    for (std::size_t index = 0; tiles > 1 && index < instructions.size(); ++index) {
-      if (instructions[index].kind != Kind::sum_tile && instructions[index].kind != Kind::stack) continue;
-      routine.steps.push_back(assembler_.reserve_rows(instructions[index]));
-      routine.origins.push_back(origin_ + index);
-    }
-    for (std::size_t index = 0; index < instructions.size(); ++index) {
-      assembler_.assemble(instructions[index], stage.chunk, routine.steps);
-      routine.origins.resize(routine.steps.size(), origin_ + index);
-      routine.cycles += cycles_of(program_, instructions[index]);
-    }
-    routines_.push_back(std::move(routine));
-  }
-
-  const Program& program_;
-  const Assembler& assembler_;
-  std::vector<Routine> routines_;
-  std::size_t origin_ = 0;
-};
+std::vector<Instruction> chunk_of(const Stage& stage, std::size_t length) {
+  std::vector<Instruction> instructions = stage.instructions;
+  for (Instruction& instruction : instructions) instruction.extent[0] = length;
+  return instructions;
+}
 
 }  // namespace
 
 std::vector<Routine> make_routines(const Program& program, const Assembler& assembler) {
-  return RoutineMaker(program, assembler).run();
+  std::vector<Routine> routines;
+  std::size_t origin = 0;
+  for (const Stage& stage : program.stages) {
+    const auto add = [&](std::span<const Instruction> instructions, std::size_t first_tile,
+                         std::size_t tiles) {
+      Routine& routine = routines.emplace_back(Routine{.first_tile = first_tile,
+                                                       .tiles = tiles,
+                                                       .first_part = first_tile,
+                                                       .parts = stage.tiles,
+                                                       .phase = stage.phase});
+      for (std::size_t index = 0; tiles > 1 && index < instructions.size(); ++index) {
+        if (instructions[index].kind != Kind::sum_tile && instructions[index].kind != Kind::stack) continue;
+        routine.steps.push_back(assembler.reserve_rows(instructions[index]));
+        routine.origins.push_back(origin + index);
+      }
+      for (std::size_t index = 0; index < instructions.size(); ++index) {
+        assembler.assemble(instructions[index], stage.chunk, routine.steps);
+        routine.origins.resize(routine.steps.size(), origin + index);
+        routine.cycles += cycles_of(program, instructions[index]);
+      }
+    };
+    const Instruction& first = stage.instructions.front();
+    if (stage.domain == Domain::wide) {
+      const std::vector<Instruction> pieces =
+          divide(program, first.tasks.shared() ? first : fold_tiles(program, first));
+      for (std::size_t piece = 0; piece < pieces.size(); ++piece) {
+        add({&pieces[piece], 1}, 0, 1);
+        routines.back().first_part = piece;
+        routines.back().parts = pieces.size();
+      }
+    } else if (stage.domain == Domain::chunks) {
+      const std::size_t whole = first.extent[0] / stage.chunk;
+      if (whole > 0) add(chunk_of(stage, stage.chunk), 0, whole);
+      if (whole < stage.tiles) add(chunk_of(stage, first.extent[0] % stage.chunk), whole, 1);
+    } else {
+      add(stage.instructions, 0, stage.tiles);
+    }
+    origin += stage.instructions.size();
+  }
+  return routines;
 }
 
 WorkPlan share_out(const std::vector<Routine>& routines, std::size_t workers, double sharing_cycles) {

@@ -4,7 +4,6 @@
 #include <optional>
 #include <tuple>
 
-#include "derivatives/rules.hpp"
 #include "tanml/autodiff/ops.hpp"
 
 namespace tanml::autodiff::detail {

@@ -1,11 +1,9 @@
 // Every derivative rule. They are written in tape operations, so they can be differentiated again.
-#include "derivatives/rules.hpp"
-
 #include <fmt/format.h>
 
-#include <cmath>
 #include <numbers>
 
+#include "derivatives/backward.hpp"
 #include "tanml/autodiff/ops.hpp"
 
 namespace tanml::autodiff::detail {

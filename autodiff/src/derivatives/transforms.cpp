@@ -3,7 +3,6 @@
 #include "derivatives/backward.hpp"
 #include "tanml/autodiff/derivatives.hpp"
 #include "tanml/autodiff/ops.hpp"
-#include "tape/graph.hpp"
 
 namespace tanml::autodiff {
 namespace {

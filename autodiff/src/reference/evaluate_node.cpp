@@ -6,7 +6,7 @@
 #include <span>
 
 #include "tanml/autodiff/backend/program.hpp"
-#include "tape/scalar.hpp"
+#include "tanml/autodiff/backend/scalar.hpp"
 
 namespace tanml::autodiff::detail {
 namespace {

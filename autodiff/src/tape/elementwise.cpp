@@ -6,9 +6,9 @@
 #include <numbers>
 #include <numeric>
 
+#include "tanml/autodiff/backend/scalar.hpp"
 #include "tanml/autodiff/ops.hpp"
 #include "tape/graph.hpp"
-#include "tape/scalar.hpp"
 
 namespace tanml::autodiff {
 

@@ -91,7 +91,7 @@ NodeId Graph::append(Node node) {
   if (element_count(node.shape) == 0) {
     throw Error(fmt::format("{}: shape {} has no elements", name_of(node.op), to_string(node.shape)));
   }
-  if (!node.tasks.shared() && !owns(node.tasks)) {
+  if (!node.tasks.shared() && std::find(axes_.begin(), axes_.end(), node.tasks) == axes_.end()) {
     throw Error(fmt::format("{}: the task axis belongs to another tape", name_of(node.op)));
   }
   if (nodes_.size() == std::numeric_limits<NodeId>::max())
@@ -111,8 +111,6 @@ NodeId Graph::append(Node node) {
 TaskAxis Graph::add_axis(std::size_t tasks) {
   return axes_.emplace_back(Access::axis(static_cast<std::uint32_t>(axes_.size() + 1), tasks));
 }
-
-bool Graph::owns(TaskAxis axis) const { return std::find(axes_.begin(), axes_.end(), axis) != axes_.end(); }
 
 std::vector<NodeId> Graph::ancestors(const std::vector<NodeId>& roots) const {
   std::vector<bool> needed(size());

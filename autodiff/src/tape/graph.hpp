@@ -43,7 +43,6 @@ class Graph {
   NodeId append(Node node);
 
   TaskAxis add_axis(std::size_t tasks);
-  bool owns(TaskAxis axis) const;
 
   /// The nodes that `roots` depend on, themselves included, in the order recorded.
   std::vector<NodeId> ancestors(const std::vector<NodeId>& roots) const;

@@ -5,9 +5,8 @@
 #include <algorithm>
 #include <array>
 
-#include "codegen/barriers.hpp"
+#include "codegen/dependencies.hpp"
 #include "codegen/instructions.hpp"
-#include "codegen/strands.hpp"
 #include "mapping/layout.hpp"
 
 namespace tanml::gpu::detail {
@@ -27,6 +26,13 @@ bool spans_blocks(const Stage& stage) {
 
 std::size_t tiles_of(const Stage& stage) {
   return std::max<std::size_t>(stage.instructions.front().tasks.size(), 1);
+}
+
+std::vector<Division> divide_all(const Stage& stage, const Team& team) {
+  std::vector<Division> divisions;
+  divisions.reserve(stage.instructions.size());
+  for (const Instruction& instruction : stage.instructions) divisions.push_back(divide(instruction, team));
+  return divisions;
 }
 
 class KernelWriter {
@@ -78,8 +84,7 @@ class KernelWriter {
     for (const Stage& stage : stages_) {
       if (spans_blocks(stage)) continue;
       double tile = 0;
-      for (const Instruction& instruction : stage.instructions)
-        tile += divide(instruction, {threads}).cycles + barrier;
+      for (const Division& division : divide_all(stage, {threads})) tile += division.cycles + barrier;
       longest = std::max(longest, tile);
       total += tile * static_cast<double>(tiles_of(stage));
     }
@@ -110,10 +115,7 @@ class KernelWriter {
 
   std::string across_blocks(const Stage& stage, const Places& places) {
     const Team machine{tuning_.multiprocessors * resident_threads, tuning_.multiprocessors};
-    std::vector<Division> divisions;
-    divisions.reserve(stage.instructions.size());
-    for (const Instruction& instruction : stage.instructions)
-      divisions.push_back(divide(instruction, machine));
+    const std::vector<Division> divisions = divide_all(stage, machine);
     // Several times what runs at once evens out the load; more would only be more to schedule.
     const std::size_t blocks = divide_up(std::min(divisions[0].items, 4 * machine.threads), kernel_.threads);
     const std::size_t threads = blocks * kernel_.threads;
@@ -123,21 +125,14 @@ class KernelWriter {
   }
 
   std::string tile_source(const Stage& stage, const Places& places) const {
+    const std::vector<Division> divisions = divide_all(stage, {kernel_.threads});
+    const std::vector<bool> waits = needs_barriers(divisions, places);
     std::string body;
-    std::vector<Division> loop;
-    const auto close_loop = [&] {
-      body += instructions_source(loop, kernel_.threads, places);
-      loop.clear();
-    };
-    Barriers barriers(places);
-    for (const Instruction& instruction : stage.instructions) {
-      Division division = divide(instruction, {kernel_.threads});
-      const bool waits = barriers.needed_before(division);
-      if (!loop.empty() && (waits || !can_share_loop(loop.back(), division))) close_loop();
-      if (waits) body += "__syncthreads();\n";
-      loop.push_back(std::move(division));
+    for (std::size_t begin = 0, end = 1; begin < divisions.size(); begin = end++) {
+      while (end < divisions.size() && !waits[end] && can_share_loop(divisions[begin], divisions[end])) ++end;
+      if (waits[begin]) body += "__syncthreads();\n";
+      body += instructions_source(std::span(divisions).subspan(begin, end - begin), kernel_.threads, places);
     }
-    close_loop();
     return body;
   }
 

@@ -13,12 +13,12 @@ class Blas {
   const Stream& stream() const { return stream_; }
 
   /// Enqueues the product of the matrices that start at these addresses.
-  void multiply(const Gemm& gemm, Precision precision, CUdeviceptr a, CUdeviceptr b, CUdeviceptr c) const;
+  void multiply(const Gemm& gemm, Precision precision, void* a, void* b, void* c) const;
 
  private:
   const Cublas* cublas_;
   Stream stream_;
-  Owned<CUdeviceptr> workspace_;
+  Owned<std::byte*> workspace_;
   Owned<cublasHandle_t> handle_;
 };
 

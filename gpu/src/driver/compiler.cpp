@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <tuple>
 #include <vector>
 
 namespace tanml::gpu::detail {
@@ -27,13 +26,7 @@ std::string Compiler::compile(const std::string& source) const {
   nvrtcProgram program = nullptr;
   nvrtc_.create(&program, source.c_str(), "plan.cu", 0, nullptr, nullptr);
   std::string image;
-  try {
-    image = build(program);
-  } catch (...) {
-    std::ignore = nvrtc_.destroy.attempt(&program);  // The first failure is the one to report.
-    throw;
-  }
-  nvrtc_.destroy(&program);
+  nvrtc_.destroy.after([&] { image = build(program); }, &program);
   return image;
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <tuple>
+#include <utility>
 
 namespace tanml::gpu::detail {
 namespace {
@@ -31,13 +32,7 @@ void Context::use(const std::function<void()>& work) {
   if (unreported_) std::rethrow_exception(std::exchange(unreported_, nullptr));
   driver_.push_context(context_);
   CUcontext popped = nullptr;
-  try {
-    work();
-  } catch (...) {
-    std::ignore = driver_.pop_context.attempt(&popped);  // The first failure is the one to report.
-    throw;
-  }
-  driver_.pop_context(&popped);
+  driver_.pop_context.after(work, &popped);
 }
 
 void Context::use_quietly(const std::function<void()>& work) noexcept {
@@ -51,7 +46,7 @@ void Context::use_quietly(const std::function<void()>& work) noexcept {
   unreported_ = first;
 }
 
-Owned<CUdeviceptr> Context::allocate(std::size_t bytes, std::string_view purpose) {
+Owned<std::byte*> Context::allocate(std::size_t bytes, std::string_view purpose) {
   CUdeviceptr address = 0;
   // The driver refuses to allocate nothing.
   const CUresult status = driver_.allocate.attempt(&address, std::max<std::size_t>(bytes, 1));
@@ -63,7 +58,8 @@ Owned<CUdeviceptr> Context::allocate(std::size_t bytes, std::string_view purpose
                             in_mebibytes(bytes), in_mebibytes(free), in_mebibytes(total)));
   }
   driver_.allocate.check(status);
-  return own(address, driver_.free);
+  return {reinterpret_cast<std::byte*>(address),  // NOLINT(performance-no-int-to-ptr)
+          [this](std::byte* owned) { use_quietly([&] { driver_.free(as_number(owned)); }); }};
 }
 
 }  // namespace tanml::gpu::detail

@@ -3,36 +3,18 @@
 
 #include <exception>
 #include <functional>
+#include <memory>
 #include <mutex>
 #include <string_view>
-#include <utility>
+#include <type_traits>
 
 #include "driver/hardware.hpp"
 
 namespace tanml::gpu::detail {
 
-/// A handle that is released with its owner.
+/// A handle, which is a pointer, that is released with its owner.
 template <class Handle>
-class Owned {
- public:
-  Owned() = default;
-  Owned(Handle handle, std::function<void(Handle)> release) : handle_(handle), release_(std::move(release)) {}
-  Owned(Owned&& other) noexcept { *this = std::move(other); }
-  Owned& operator=(Owned&& other) noexcept {
-    std::swap(handle_, other.handle_);
-    std::swap(release_, other.release_);
-    return *this;
-  }
-  ~Owned() {
-    if (handle_) release_(handle_);
-  }
-
-  Handle get() const { return handle_; }
-
- private:
-  Handle handle_{};
-  std::function<void(Handle)> release_;
-};
+using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, std::function<void(Handle)>>;
 
 /// A GPU's primary context, which cuBLAS and any other CUDA code in the process share.
 /// It must outlive all that it owns.
@@ -55,8 +37,16 @@ class Context {
     return {handle, [this, &release](Handle owned) { use_quietly([&] { release(owned); }); }};
   }
 
+  /// Owns the handle that `create` leaves in its first argument.
+  template <class Handle, class Status, class Create, class... Arguments>
+  Owned<Handle> make(const Create& create, const Function<Status(Handle)>& release, Arguments... arguments) {
+    Handle handle = nullptr;
+    create(&handle, arguments...);
+    return own(handle, release);
+  }
+
   /// If the GPU is full, the error names the size and says that `purpose` needs it.
-  Owned<CUdeviceptr> allocate(std::size_t bytes, std::string_view purpose);
+  Owned<std::byte*> allocate(std::size_t bytes, std::string_view purpose);
 
  private:
   void use_quietly(const std::function<void()>& work) noexcept;
@@ -68,10 +58,7 @@ class Context {
   std::exception_ptr unreported_;
 };
 
-/// cuBLAS takes device addresses as pointers.
-template <class T>
-T* as_pointer(CUdeviceptr address) {
-  return reinterpret_cast<T*>(address);  // NOLINT(performance-no-int-to-ptr)
-}
+/// cuBLAS and kernels take a place in the GPU's memory as a pointer, and the driver as a number.
+inline CUdeviceptr as_number(const std::byte* address) { return reinterpret_cast<CUdeviceptr>(address); }
 
 }  // namespace tanml::gpu::detail

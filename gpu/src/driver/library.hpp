@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <tuple>
 
 #include "tanml/autodiff/error.hpp"
 
@@ -53,6 +54,18 @@ class Function<Status(Arguments...)> {
 
   /// For a caller that has more to say about some statuses. It passes the others to `check`.
   [[nodiscard]] Status attempt(Arguments... arguments) const { return address_(arguments...); }
+
+  /// Does `work`, and then makes the call even if that failed. The first failure is the one reported.
+  template <class Work>
+  void after(const Work& work, Arguments... arguments) const {
+    try {
+      work();
+    } catch (...) {
+      std::ignore = attempt(arguments...);
+      throw;
+    }
+    (*this)(arguments...);
+  }
 
   void check(Status status) const {
     if (status != Status{}) throw Error(std::string(symbol_) + " failed: " + library_->explain(status));

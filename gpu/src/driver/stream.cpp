@@ -5,15 +5,12 @@ namespace tanml::gpu::detail {
 Stream::Stream(Context& context) : context_(&context), progress_(make_event(CU_EVENT_DISABLE_TIMING)) {
   // The legacy default stream cannot be captured, and using it would break the capture of a stream that
   // blocks on it.
-  CUstream stream = nullptr;
-  context.driver().create_stream(&stream, CU_STREAM_NON_BLOCKING);
-  stream_ = context.own(stream, context.driver().destroy_stream);
+  stream_ =
+      context.make(context.driver().create_stream, context.driver().destroy_stream, CU_STREAM_NON_BLOCKING);
 }
 
 Owned<CUevent> Stream::make_event(CUevent_flags flags) const {
-  CUevent event = nullptr;
-  context_->driver().create_event(&event, flags);
-  return context_->own(event, context_->driver().destroy_event);
+  return context_->make(context_->driver().create_event, context_->driver().destroy_event, flags);
 }
 
 void Stream::finish() const { context_->driver().synchronise(get()); }
@@ -23,19 +20,19 @@ void Stream::follow(const Stream& other) const {
   context_->driver().wait_for_event(get(), other.progress_.get(), 0);
 }
 
-void Stream::clear(CUdeviceptr address, std::size_t bytes) const {
-  context_->driver().fill(address, 0, bytes, get());
+void Stream::clear(std::byte* address, std::size_t bytes) const {
+  context_->driver().fill(as_number(address), 0, bytes, get());
   finish();
 }
 
-void Stream::upload(std::span<const std::byte> bytes, CUdeviceptr to) const {
+void Stream::upload(std::span<const std::byte> bytes, std::byte* to) const {
   if (bytes.empty()) return;
-  context_->driver().upload(to, bytes.data(), bytes.size(), get());
+  context_->driver().upload(as_number(to), bytes.data(), bytes.size(), get());
   finish();
 }
 
-void Stream::download(CUdeviceptr from, std::span<std::byte> bytes) const {
-  context_->driver().download(bytes.data(), from, bytes.size(), get());
+void Stream::download(std::byte* from, std::span<std::byte> bytes) const {
+  context_->driver().download(bytes.data(), as_number(from), bytes.size(), get());
   finish();
 }
 
@@ -55,10 +52,7 @@ Owned<CUgraphExec> Stream::capture(const std::function<void()>& enqueue) const {
   const Owned<CUgraph> graph = context_->own(captured, driver.destroy_graph);
   if (failure) std::rethrow_exception(failure);
   driver.end_capture.check(status);
-
-  CUgraphExec instance = nullptr;
-  driver.instantiate_graph(&instance, graph.get(), 0);
-  return context_->own(instance, driver.destroy_instance);
+  return context_->make(driver.instantiate_graph, driver.destroy_instance, graph.get(), 0U);
 }
 
 double Stream::time(const std::function<void()>& enqueue) const {

@@ -20,9 +20,9 @@ class Stream {
   void follow(const Stream& other) const;
 
   /// Each of these is complete when it returns.
-  void clear(CUdeviceptr address, std::size_t bytes) const;
-  void upload(std::span<const std::byte> bytes, CUdeviceptr to) const;
-  void download(CUdeviceptr from, std::span<std::byte> bytes) const;
+  void clear(std::byte* address, std::size_t bytes) const;
+  void upload(std::span<const std::byte> bytes, std::byte* to) const;
+  void download(std::byte* from, std::span<std::byte> bytes) const;
 
   /// Records, without running it, what `enqueue` puts on this stream and on those that follow it.
   Owned<CUgraphExec> capture(const std::function<void()>& enqueue) const;

@@ -1,6 +1,5 @@
 #include "mapping/adapt.hpp"
 
-#include <algorithm>
 #include <utility>
 
 #include "mapping/gemm.hpp"
@@ -26,7 +25,8 @@ Operand temporary_like(Draft& draft, const Instruction& product) {
           .strides = by_rows ? Strides{columns, 1, 0} : Strides{1, rows, 0}};
 }
 
-void append_unfused(Draft& draft, const Instruction& fused, std::vector<Instruction>& code) {
+void append_unfused(Draft& draft, const Instruction& fused) {
+  std::vector<Instruction>& code = draft.code;
   code.push_back({.kind = Kind::product,
                   .extent = fused.extent,
                   .out = fused.out,
@@ -73,21 +73,18 @@ Instruction reduce_pieces(Instruction reduce, std::size_t begin, std::size_t cou
 }  // namespace
 
 void leave_products_to_cublas(Draft& draft, const Tuning& tuning) {
-  std::vector<Instruction> code;
-  for (Instruction& instruction : draft.code) {
+  for (Instruction& instruction : std::exchange(draft.code, {})) {
     if (suits_cublas(draft, instruction, tuning)) {
-      append_unfused(draft, instruction, code);
+      append_unfused(draft, instruction);
     } else {
-      code.push_back(std::move(instruction));
+      draft.code.push_back(std::move(instruction));
     }
   }
-  draft.code = std::move(code);
 }
 
 void split_long_reductions(Draft& draft, const Tuning& tuning) {
   const std::size_t piece = tuning.longest_reduction;
-  std::vector<Instruction> code;
-  for (Instruction& reduce : draft.code) {
+  for (Instruction& reduce : std::exchange(draft.code, {})) {
     while (reduce.kind == Kind::reduce && reduce.extent.back() > piece) {
       const std::size_t whole = reduce.extent.back() / piece;
       const std::size_t rest = reduce.extent.back() % piece;
@@ -96,17 +93,16 @@ void split_long_reductions(Draft& draft, const Tuning& tuning) {
       const Operand partial{
           .buffer = draft.add_buffer({.size = element_count(shape), .tasks = reduce.tasks.size()}),
           .strides = row_major(shape)};
-      code.push_back(reduce_pieces(reduce, 0, whole, piece, partial));
+      draft.code.push_back(reduce_pieces(reduce, 0, whole, piece, partial));
       if (rest > 0) {
-        code.push_back(
+        draft.code.push_back(
             reduce_pieces(reduce, whole * piece, 1, rest, {partial.buffer, whole, partial.strides}));
       }
       reduce.extent = shape;
       reduce.inputs = {partial};
     }
-    code.push_back(std::move(reduce));
+    draft.code.push_back(std::move(reduce));
   }
-  draft.code = std::move(code);
 }
 
 }  // namespace tanml::gpu::detail

@@ -13,11 +13,6 @@ namespace tanml::autodiff::detail::cpu::HWY_NAMESPACE {
 namespace {
 
 template <class T>
-HWY_INLINE T* element(const Port& port, Place place, std::size_t i, std::size_t j) {
-  return port.at<T>(place) + i * port.strides[0] + j * port.strides[1];
-}
-
-template <class T>
 HWY_INLINE auto cancelled(Vector<T> distance, Vector<T> norm) {
   return hn::Not(hn::Gt(distance, hn::Mul(norm, hn::Set(Tag<T>(), static_cast<T>(cancellation_ratio)))));
 }
@@ -97,7 +92,7 @@ void finish_shared(const Step& step, Place place) {
 
 }  // namespace
 
-Kernel find_distances(Precision precision, bool per_task) {
+Kernel distances_kernel(Precision precision, bool per_task) {
   if (precision == Precision::float32) return per_task ? &finish_for_tasks<float> : &finish_shared<float>;
   return per_task ? &finish_for_tasks<double> : &finish_shared<double>;
 }
@@ -106,13 +101,5 @@ Kernel find_distances(Precision precision, bool per_task) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace tanml::autodiff::detail::cpu {
-
-HWY_EXPORT(find_distances);
-
-Kernel distances_kernel(Flavor flavor, bool per_task) {
-  return HWY_DISPATCH_TABLE(find_distances)[flavor.target](flavor.precision, per_task);
-}
-
-}  // namespace tanml::autodiff::detail::cpu
+TANML_EXPORT_FINDER(distances_kernel)
 #endif

@@ -12,17 +12,34 @@ struct Flavor {
   Precision precision = Precision::float32;
 };
 
+/// Wraps Highway's table of a function that takes a precision and a job, and picks a kernel.
+template <class... Job>
+struct Finder {
+  Kernel (*const* table)(Precision, Job...);
+
+  Kernel operator()(Flavor flavor, Job... job) const {
+    return table[flavor.target](flavor.precision, job...);
+  }
+};
+
+/// Defines one of the finders below from the function of its name in each instruction set's namespace.
+#define TANML_EXPORT_FINDER(name)                \
+  namespace tanml::autodiff::detail::cpu {       \
+  HWY_EXPORT(name);                              \
+  decltype(name) name{HWY_DISPATCH_TABLE(name)}; \
+  }
+
 /// Bit i is set if input i is a splat.
 using Splats = unsigned;
 
 /// The last two loops, of which the second counts lines.
-Kernel map_kernel(Flavor flavor, Op op, Splats splats);
+extern const Finder<Op, Splats> map_kernel;
 
 enum class Reduction { sum, max, dot };
 
 /// Loops (1, lines, reduced), where each lane has its own result. `across_lanes` reduces the lanes too, with
 /// loops (1, results, reduced lines).
-Kernel reduce_kernel(Flavor flavor, bool across_lanes, Reduction reduction, Splats splats);
+extern const Finder<bool /*across_lanes*/, Reduction, Splats> reduce_kernel;
 
 /// The result of a product that stays in registers: so many rows by so many lines.
 struct Block {
@@ -38,20 +55,20 @@ constexpr std::size_t panel_lines = 256;
 
 /// Loops (blocks of rows, blocks of lines, k). The second factor is never a splat. Null if the block does not
 /// fit in the registers. A tail applies to the last line of every block.
-Kernel product_kernel(Flavor flavor, Block block, bool first_is_splat);
+extern const Finder<Block, bool /*first_is_splat*/> product_kernel;
 
 /// Loops (m, n, k) in scalars, for Instruction::multiplies_long_rows.
-Kernel long_rows_kernel(Flavor flavor);
+extern const Finder<> long_rows_kernel;
 
 /// Kind::stack, unstack and sum_tile have one loop, over elements. Kind::map is a copy that transposes, with
 /// loops (1, rows, columns) in scalars: the input is contiguous along rows, the output along columns.
-Kernel transfer_kernel(Flavor flavor, Kind kind);
+extern const Finder<Kind> transfer_kernel;
 
 /// Loops as in the instruction.
-Kernel distances_kernel(Flavor flavor, bool per_task);
+extern const Finder<bool /*per_task*/> distances_kernel;
 
 /// For Kind::cholesky, solve_triangular, gather and scatter, and for a shared copy with any strides
 /// (Kind::map). Loops as in the instruction. If `per_task`, an element is a line; if not, a scalar.
-Kernel matrix_kernel(Flavor flavor, Kind kind, bool per_task);
+extern const Finder<Kind, bool /*per_task*/> matrix_kernel;
 
 }  // namespace tanml::autodiff::detail::cpu

@@ -59,9 +59,6 @@ template <class T>
 void multiply_long_rows(const Step& step, Place place) {
   constexpr std::size_t pass = 4096 / sizeof(T);  // A block's rows then stay in the first-level cache.
   const auto [rows, columns, terms] = step.extent;
-  const auto element = [&](const Port& port, std::size_t i, std::size_t j) -> T& {
-    return port.at<T>(place)[i * port.strides[0] + j * port.strides[1]];
-  };
   for (std::size_t k = 0; k < terms; k += pass) {
     for (std::size_t top = 0; top < rows; top += block_rows) {
       const auto a = rows_from<block_rows, T>(step.in[0].at<T>(place) + k, step.in[0].strides[0], top, rows);
@@ -71,10 +68,10 @@ void multiply_long_rows(const Step& step, Place place) {
         const auto dots = dot_block<T>(a, b, std::min(pass, terms - k));
         for (std::size_t i = top; i < std::min<std::size_t>(rows, top + block_rows); ++i) {
           for (std::size_t j = left; j < std::min<std::size_t>(columns, left + block_columns); ++j) {
-            const T before = k > 0             ? element(step.out, i, j)
-                             : step.has_addend ? element(step.in[2], i, j)
+            const T before = k > 0             ? *element<T>(step.out, place, i, j)
+                             : step.has_addend ? *element<T>(step.in[2], place, i, j)
                                                : 0;
-            element(step.out, i, j) = before + dots[(i - top) * block_columns + j - left];
+            *element<T>(step.out, place, i, j) = before + dots[(i - top) * block_columns + j - left];
           }
         }
       }
@@ -84,7 +81,7 @@ void multiply_long_rows(const Step& step, Place place) {
 
 }  // namespace
 
-Kernel find_long_rows(Precision precision) {
+Kernel long_rows_kernel(Precision precision) {
   return precision == Precision::float32 ? &multiply_long_rows<float> : &multiply_long_rows<double>;
 }
 
@@ -92,13 +89,5 @@ Kernel find_long_rows(Precision precision) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace tanml::autodiff::detail::cpu {
-
-HWY_EXPORT(find_long_rows);
-
-Kernel long_rows_kernel(Flavor flavor) {
-  return HWY_DISPATCH_TABLE(find_long_rows)[flavor.target](flavor.precision);
-}
-
-}  // namespace tanml::autodiff::detail::cpu
+TANML_EXPORT_FINDER(long_rows_kernel)
 #endif

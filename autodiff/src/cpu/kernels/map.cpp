@@ -2,7 +2,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "tape/scalar.hpp"
+#include "tanml/autodiff/backend/scalar.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/kernels/map.cpp"
@@ -136,7 +136,7 @@ Kernel find_in_table(std::size_t index, std::index_sequence<Index...> /*all*/) {
 
 }  // namespace
 
-Kernel find_map(Precision precision, Op op, Splats splats) {
+Kernel map_kernel(Precision precision, Op op, Splats splats) {
   const std::size_t index = static_cast<std::size_t>(op) * masks + splats;
   constexpr auto all = std::make_index_sequence<elementwise_op_count * masks>();
   return precision == Precision::float32 ? find_in_table<float>(index, all)
@@ -147,13 +147,5 @@ Kernel find_map(Precision precision, Op op, Splats splats) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace tanml::autodiff::detail::cpu {
-
-HWY_EXPORT(find_map);
-
-Kernel map_kernel(Flavor flavor, Op op, Splats splats) {
-  return HWY_DISPATCH_TABLE(find_map)[flavor.target](flavor.precision, op, splats);
-}
-
-}  // namespace tanml::autodiff::detail::cpu
+TANML_EXPORT_FINDER(map_kernel)
 #endif

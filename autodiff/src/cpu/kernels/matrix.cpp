@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <array>
 
-#include "tape/scalar.hpp"
+#include "tanml/autodiff/backend/scalar.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/kernels/matrix.cpp"
@@ -44,42 +44,8 @@ struct Kernels {
     std::size_t column_step;
   };
 
-  /// Entries (i, j) to (i + Rows − 1, j) of the factor. Several rows at once hide the latency of the sums.
-  template <std::size_t Rows>
-  static HWY_INLINE void factor_rows(const Matrix& a, const Matrix& lower, std::size_t i, std::size_t j,
-                                     V scale) {
-    std::array<V, Rows> rest;
-    TANML_UNROLL
-    for (std::size_t r = 0; r < Rows; ++r) rest[r] = a.get(i + r, j);
-    for (std::size_t k = 0; k < j; ++k) {
-      const V pivot = lower.get(j, k);
-      TANML_UNROLL
-      for (std::size_t r = 0; r < Rows; ++r) rest[r] = hn::NegMulAdd(lower.get(i + r, k), pivot, rest[r]);
-    }
-    TANML_UNROLL
-    for (std::size_t r = 0; r < Rows; ++r) lower.set(i + r, j, hn::Mul(rest[r], scale));
-  }
-
-  static void cholesky(const Step& step, Place place) {
-    const std::size_t n = step.extent[2];
-    const V one = hn::Set(D(), 1);
-    for (std::size_t lane = 0; lane < Lanes; lane += width) {
-      const Matrix a(step.in[0], place, lane);
-      const Matrix lower(step.out, place, lane);
-      for (std::size_t j = 0; j < n; ++j) {
-        for (std::size_t i = 0; i < j; ++i) lower.set(i, j, hn::Zero(D()));
-        factor_rows<1>(a, lower, j, j, one);
-        const V diagonal = hn::Sqrt(lower.get(j, j));
-        lower.set(j, j, diagonal);
-        const V scale = hn::Div(one, diagonal);
-        std::size_t i = j + 1;
-        for (; i + 4 <= n; i += 4) factor_rows<4>(a, lower, i, j, scale);
-        for (; i < n; ++i) factor_rows<1>(a, lower, i, j, scale);
-      }
-    }
-  }
-
-  /// Columns c to c + Columns − 1 of row i of the solution, given its rows [begin, end).
+  /// Columns c to c + Columns − 1 of row i of the solution, given its rows [begin, end). Several
+  /// columns at once hide the latency of the sums.
   template <std::size_t Columns>
   static HWY_INLINE void solve_columns(const Matrix& factor, const Matrix& b, const Matrix& x, std::size_t i,
                                        std::size_t c, std::size_t begin, std::size_t end, V scale) {
@@ -93,6 +59,27 @@ struct Kernels {
     }
     TANML_UNROLL
     for (std::size_t r = 0; r < Columns; ++r) x.set(i, c + r, hn::Mul(rest[r], scale));
+  }
+
+  /// Row j of Lᵀ solves L Lᵀ = A by the same substitution, given the rows before it.
+  static void cholesky(const Step& step, Place place) {
+    const std::size_t n = step.extent[2];
+    const V one = hn::Set(D(), 1);
+    for (std::size_t lane = 0; lane < Lanes; lane += width) {
+      const Matrix a(step.in[0], place, lane, 2, 1);
+      const Matrix lower(step.out, place, lane);
+      const Matrix upper(step.out, place, lane, 2, 1);
+      for (std::size_t j = 0; j < n; ++j) {
+        for (std::size_t i = 0; i < j; ++i) lower.set(i, j, hn::Zero(D()));
+        solve_columns<1>(lower, a, upper, j, j, 0, j, one);
+        const V diagonal = hn::Sqrt(lower.get(j, j));
+        lower.set(j, j, diagonal);
+        const V scale = hn::Div(one, diagonal);
+        std::size_t i = j + 1;
+        for (; i + 4 <= n; i += 4) solve_columns<4>(lower, a, upper, j, i, 0, j, scale);
+        for (; i < n; ++i) solve_columns<1>(lower, a, upper, j, i, 0, j, scale);
+      }
+    }
   }
 
   static void solve_triangular(const Step& step, Place place) {
@@ -198,7 +185,7 @@ struct Kernels {
 
 }  // namespace
 
-Kernel find_matrix(Precision precision, Kind kind, bool per_task) {
+Kernel matrix_kernel(Precision precision, Kind kind, bool per_task) {
   return with_scalar(precision, [&]<class T>(T) {
     return per_task ? Kernels<T, line_size<T>>::find(kind) : Kernels<T, 1>::find(kind);
   });
@@ -208,13 +195,5 @@ Kernel find_matrix(Precision precision, Kind kind, bool per_task) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace tanml::autodiff::detail::cpu {
-
-HWY_EXPORT(find_matrix);
-
-Kernel matrix_kernel(Flavor flavor, Kind kind, bool per_task) {
-  return HWY_DISPATCH_TABLE(find_matrix)[flavor.target](flavor.precision, kind, per_task);
-}
-
-}  // namespace tanml::autodiff::detail::cpu
+TANML_EXPORT_FINDER(matrix_kernel)
 #endif

@@ -223,7 +223,7 @@ Kernel find(std::size_t index, bool splat, std::index_sequence<Index...> /*all*/
 
 }  // namespace
 
-Kernel find_product(Precision precision, Block block, bool splat) {
+Kernel product_kernel(Precision precision, Block block, bool splat) {
   const std::size_t index = (block.rows - 1) * widths + block.lines;
   constexpr auto all = std::make_index_sequence<largest_block.rows * widths>();
   return precision == Precision::float32 ? find<float>(index, splat, all) : find<double>(index, splat, all);
@@ -233,13 +233,5 @@ Kernel find_product(Precision precision, Block block, bool splat) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace tanml::autodiff::detail::cpu {
-
-HWY_EXPORT(find_product);
-
-Kernel product_kernel(Flavor flavor, Block block, bool first_is_splat) {
-  return HWY_DISPATCH_TABLE(find_product)[flavor.target](flavor.precision, block, first_is_splat);
-}
-
-}  // namespace tanml::autodiff::detail::cpu
+TANML_EXPORT_FINDER(product_kernel)
 #endif

@@ -120,7 +120,7 @@ Kernel find(Reduction how, Splats splats) {
 
 }  // namespace
 
-Kernel find_reduce(Precision precision, bool across_lanes, Reduction how, Splats splats) {
+Kernel reduce_kernel(Precision precision, bool across_lanes, Reduction how, Splats splats) {
   if (precision == Precision::float32)
     return across_lanes ? find<float, true>(how, splats) : find<float, false>(how, splats);
   return across_lanes ? find<double, true>(how, splats) : find<double, false>(how, splats);
@@ -130,13 +130,5 @@ Kernel find_reduce(Precision precision, bool across_lanes, Reduction how, Splats
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace tanml::autodiff::detail::cpu {
-
-HWY_EXPORT(find_reduce);
-
-Kernel reduce_kernel(Flavor flavor, bool across_lanes, Reduction reduction, Splats splats) {
-  return HWY_DISPATCH_TABLE(find_reduce)[flavor.target](flavor.precision, across_lanes, reduction, splats);
-}
-
-}  // namespace tanml::autodiff::detail::cpu
+TANML_EXPORT_FINDER(reduce_kernel)
 #endif

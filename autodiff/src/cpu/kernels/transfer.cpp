@@ -172,7 +172,7 @@ void sum_tile(const Step& step, Place place) {
 
 }  // namespace
 
-Kernel find_transfer(Precision precision, Kind kind) {
+Kernel transfer_kernel(Precision precision, Kind kind) {
   return with_scalar(precision, [&]<class T>(T) -> Kernel {
     if (kind == Kind::stack) return &stack<T>;
     if (kind == Kind::unstack) return &unstack<T>;
@@ -184,13 +184,5 @@ Kernel find_transfer(Precision precision, Kind kind) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace tanml::autodiff::detail::cpu {
-
-HWY_EXPORT(find_transfer);
-
-Kernel transfer_kernel(Flavor flavor, Kind kind) {
-  return HWY_DISPATCH_TABLE(find_transfer)[flavor.target](flavor.precision, kind);
-}
-
-}  // namespace tanml::autodiff::detail::cpu
+TANML_EXPORT_FINDER(transfer_kernel)
 #endif

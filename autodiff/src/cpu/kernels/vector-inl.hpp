@@ -44,6 +44,12 @@ constexpr std::size_t vectors_per_line = line_size<T> / vector_size<T>;
 template <class T>
 using Line = std::array<T, line_size<T>>;
 
+/// Where an operand is at turns i and j of the first two loops.
+template <class T>
+HWY_INLINE T* element(const Port& port, Place place, std::size_t i, std::size_t j) {
+  return port.at<T>(place) + i * port.strides[0] + j * port.strides[1];
+}
+
 /// One of the vectors of the line at `address`.
 template <bool Splat, class T>
 HWY_INLINE Vector<T> load(const T* address, std::size_t part) {

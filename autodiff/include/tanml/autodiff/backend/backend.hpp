@@ -1,7 +1,7 @@
 // The interface for back ends, which this folder holds in full. Programs that only use tanml do not need it.
 //
 // A back end implements Backend, Array and Executable, and gives its Backend to a Device. It gets its code
-// from compile_program (program.hpp), and the formulas of elementwise operations from op.hpp.
+// from compile_program (program.hpp), and the formulas of elementwise operations from op.hpp or scalar.hpp.
 //
 // The engine checks names, shapes and tapes before it calls a back end. The interface may change with the
 // minor version, so build a back end against the release that it runs with.
@@ -9,7 +9,6 @@
 
 #include <memory>
 #include <string>
-#include <vector>
 
 #include "tanml/autodiff/plan.hpp"
 

@@ -9,7 +9,8 @@
 
 // An elementwise operation's row has its name, its arity, and its formula in the operands a, b and c.
 // The host and the GPU both compile the formula, so it may call only the functions of <cmath> and
-// counter_random. A NaN operand of relu, maximum or minimum gives NaN: b != b is the test for one.
+// scalar.hpp's counter_random, whose `seed` is the instruction's argument. A NaN operand of relu, maximum or
+// minimum gives NaN: b != b is the test for one.
 
 // clang-format off
 /// Each of these rows also defines the function of its name that ops.hpp declares.

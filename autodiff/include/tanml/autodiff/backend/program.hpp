@@ -14,9 +14,10 @@
 
 namespace tanml::autodiff::backend {
 
-/// For each axis, the distance in elements between neighbours. An axis of length 1 has stride 0.
+/// For each axis, the distance in elements between neighbours.
 using Strides = std::vector<std::size_t>;
 
+/// An axis of length 1 gets stride 0. In an instruction it may have any.
 inline Strides row_major(const Shape& shape) {
   Strides strides(shape.size());
   std::size_t step = 1;
@@ -54,7 +55,7 @@ struct Target {
   /// The tasks in a tile. Element e of task t of a per-task buffer is scalar (t / lanes · size + e) · lanes +
   /// t % lanes.
   std::size_t lanes = 1;
-  /// Buffers start at multiples of this many scalars.
+  /// Buffers in the arena and the scratch start at multiples of this many scalars. Constants need not.
   std::size_t alignment = 1;
   /// The elements in a tile of a chunked stage of flat maps.
   std::size_t chunk = 1024;
@@ -111,10 +112,10 @@ enum class Kind : std::uint8_t {
   /// are those of its own rows and columns. `argument` is 1 for a transposed solve.
   solve_triangular,
   /// Loops (positions, width). Row i of out is row inputs[1][i] of inputs[0], which has `argument` contiguous
-  /// rows.
+  /// rows. A position goes through to_word, and one out of range gives zeros.
   gather,
   /// Loops (positions, width). Clears out's `argument` contiguous rows, then adds row i of inputs[0] to row
-  /// inputs[1][i].
+  /// inputs[1][i], if that is in range.
   scatter,
   /// One contiguous loop. Copies each task's input to its row of the shared output; rows are `argument`
   /// apart.
@@ -164,8 +165,8 @@ enum class Domain : std::uint8_t {
   chunks,
   /// Small shared instructions, run in order.
   serial,
-  /// One large instruction for the back end to divide as it likes: a shared one, or a product whose first
-  /// input is a large shared matrix and whose n is 1.
+  /// One large instruction for the back end to divide as it likes: a shared one, an external one, or a
+  /// product whose first input is a large shared matrix and whose n is 1.
   wide,
 };
 
@@ -197,8 +198,6 @@ struct Draft {
   BufferId add_buffer(const Buffer& buffer);
   const Buffer& buffer_of(const Operand& operand) const { return program.buffers[operand.buffer]; }
   bool is_temporary(const Operand& operand) const { return buffer_of(operand).home == Home::arena; }
-  /// Whether the loops visit each element of the operand's buffer once, in order.
-  bool covers(const Operand& operand, const Shape& extent) const;
 };
 
 /// In the result, no instruction reads what has not been written, and all assignments take effect together.

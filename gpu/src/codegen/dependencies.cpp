@@ -1,5 +1,6 @@
-#include "codegen/strands.hpp"
+#include "codegen/dependencies.hpp"
 
+#include <algorithm>
 #include <map>
 #include <numeric>
 
@@ -34,6 +35,37 @@ std::vector<Stage> split_into_strands(const Program& program, const Stage& stage
     strands[entry->second].instructions.push_back(code[index]);
   }
   return strands;
+}
+
+std::vector<bool> needs_barriers(std::span<const Division> divisions, const Places& places) {
+  struct Access {
+    Range range;
+    bool writes;
+    bool follows_items;
+  };
+  const auto clash = [](const Access& a, const Access& b) {
+    // Item i goes to the same thread in every instruction.
+    const bool same_thread = a.follows_items && b.follows_items && a.range.begin == b.range.begin;
+    return (a.writes || b.writes) && a.range.overlaps(b.range) && !same_thread;
+  };
+
+  std::vector<bool> needed;
+  std::vector<Access> since_barrier;
+  for (const Division& division : divisions) {
+    const auto access = [&](const Operand& operand, bool writes) {
+      Access result{places.range(operand.buffer), writes, follows_items(division, operand)};
+      result.range.begin += operand.offset;
+      if (result.follows_items) result.range.end = result.range.begin + element_count(division.parallel);
+      return result;
+    };
+    std::vector<Access> accesses{access(division.instruction.out, true)};
+    for (const Operand& input : division.instruction.inputs) accesses.push_back(access(input, false));
+    needed.push_back(std::find_first_of(accesses.begin(), accesses.end(), since_barrier.begin(),
+                                        since_barrier.end(), clash) != accesses.end());
+    if (needed.back()) since_barrier.clear();
+    since_barrier.insert(since_barrier.end(), accesses.begin(), accesses.end());
+  }
+  return needed;
 }
 
 }  // namespace tanml::gpu::detail

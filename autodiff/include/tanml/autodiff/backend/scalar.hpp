@@ -1,4 +1,5 @@
-// The elementwise operations on single numbers.
+// The elementwise operations on single numbers, which every back end must agree with.
+// This is part of the interface for back ends: see backend.hpp.
 #pragma once
 
 #include <cmath>
@@ -7,7 +8,7 @@
 
 #include "tanml/autodiff/backend/op.hpp"
 
-namespace tanml::autodiff::detail {
+namespace tanml::autodiff::backend {
 
 /// A counter or position as an integer. Anything negative, huge or NaN becomes a value that no array reaches.
 template <class T>
@@ -32,7 +33,7 @@ inline T counter_random(std::uint64_t seed, T iteration, T task, T position) {
   return static_cast<T>(static_cast<std::int32_t>(hash >> 8)) * T{0x1p-24};
 }
 
-}  // namespace tanml::autodiff::detail
+}  // namespace tanml::autodiff::backend
 
 // Inside tanml::autodiff, a formula's sqrt would be the tape's.
 namespace tanml::formulas {
@@ -41,7 +42,7 @@ namespace tanml::formulas {
 template <class T>
 inline T apply(autodiff::backend::Op op, T a, T b, T c, std::uint64_t seed) {
   using namespace std;
-  using autodiff::detail::counter_random;
+  using autodiff::backend::counter_random;
 #define TANML_EVALUATE(name, arity, formula) \
   case autodiff::backend::Op::name:          \
     return formula;
