@@ -99,17 +99,21 @@ void map(const Step& step, Place place) {
 /// The formula of the operation's row, a lane at a time.
 template <class T>
 void map_lane_by_lane(const Step& step, Place place) {
+  const std::size_t operands = arity(step.op);
   for (std::size_t row = 0; row < step.extent[1]; ++row) {
     for (std::size_t line = 0; line < step.extent[2]; ++line) {
       const auto start = [&](const Port& port) {
         return port.at<T>(place) + row * port.strides[1] + line * port.strides[2];
       };
+      // The formula is a call, across which the compiler would work out every address again.
+      const std::array<const T*, 3> in{start(step.in[0]), start(step.in[1]), start(step.in[2])};
+      T* out = start(step.out);
       const std::size_t lanes = line + 1 == step.extent[2] && step.tail > 0 ? step.tail : line_size<T>;
       for (std::size_t lane = 0; lane < lanes; ++lane) {
-        const auto input = [&](std::size_t index) {
-          return index < arity(step.op) ? start(step.in[index])[step.in[index].splat ? 0 : lane] : 0;
+        const auto input = [&](std::size_t i) {
+          return i < operands ? in[i][step.in[i].splat ? 0 : lane] : 0;
         };
-        start(step.out)[lane] = formulas::apply(step.op, input(0), input(1), input(2), step.argument);
+        out[lane] = formulas::apply(step.op, input(0), input(1), input(2), step.argument);
       }
     }
   }
