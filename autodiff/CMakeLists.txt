@@ -10,6 +10,6 @@ target_compile_definitions(
 target_compile_options(tanml_autodiff PRIVATE -fno-math-errno)
 # The kernels are vectorised and unrolled by hand; -O3 would only take longer.
 target_compile_options(tanml_autodiff PRIVATE $<$<CONFIG:Release>:-O2>)
-# Each is long to compile and has to be compiled alone, so they should not wait for each other in one batch.
+# Highway's foreach_target includes each of these again for every instruction set, so none can be in a unity batch.
 file(GLOB kernel_sources src/cpu/kernels/*.cpp)
 set_source_files_properties(${kernel_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

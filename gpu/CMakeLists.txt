@@ -9,7 +9,7 @@ target_link_libraries(tanml_gpu PUBLIC tanml::autodiff)
 if(TANML_CUDA AND TARGET CUDA::cublas AND TARGET CUDA::nvrtc)
   # The headers that the back end's own headers need. Its tests use them too.
   add_library(tanml_gpu_internals INTERFACE)
-  target_include_directories(tanml_gpu_internals INTERFACE src ${PROJECT_SOURCE_DIR}/autodiff/src)
+  target_include_directories(tanml_gpu_internals INTERFACE src)
   target_include_directories(tanml_gpu_internals SYSTEM INTERFACE ${CUDAToolkit_INCLUDE_DIRS})
   target_link_libraries(tanml_gpu PRIVATE $<BUILD_INTERFACE:tanml_gpu_internals> ${CMAKE_DL_LIBS})
 else()

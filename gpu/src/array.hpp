@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "driver/gpu.hpp"
-#include "engine.hpp"
+#include "mapping/engine.hpp"
 
 namespace tanml::gpu::detail {
 

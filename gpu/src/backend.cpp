@@ -24,8 +24,8 @@ class CudaBackend final : public Backend {
     return std::make_shared<DeviceArray>(gpu_, type);
   }
 
-  std::unique_ptr<Executable> compile(Computation computation) const override {
-    return std::make_unique<CudaExecutable>(gpu_, generate(computation, tuning_));
+  std::unique_ptr<Executable> compile(const Computation& computation, Precision precision) const override {
+    return std::make_unique<CudaExecutable>(gpu_, generate(computation, precision, tuning_));
   }
 
  private:

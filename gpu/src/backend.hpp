@@ -1,8 +1,8 @@
 // The public functions, with the choices that only tests make.
 #pragma once
 
-#include "codegen/tuning.hpp"
 #include "driver/api.hpp"
+#include "mapping/tuning.hpp"
 #include "tanml/gpu/cuda.hpp"
 
 namespace tanml::gpu::detail {

@@ -2,9 +2,11 @@
 
 #include <array>
 #include <ostream>
+#include <string>
 
 #include "support/agreement.hpp"
 #include "support/devices.hpp"
+#include "tanml/autodiff/backend/op.hpp"
 #include "tanml/autodiff/check.hpp"
 #include "tanml/autodiff/ops.hpp"
 #include "tanml/autodiff/plan.hpp"
@@ -12,6 +14,35 @@
 
 using namespace tanml;
 using namespace tanml::autodiff;
+
+TEST_CASE("the table of cases uses every primitive operation") {
+  // The interpreter lists each node. Only the compiler makes the fused operations.
+  std::string listings;
+  for (const Device& device : {reference_device(), Device()}) {
+    for (const apps::OpCase& example : apps::op_cases()) {
+      const Tape tape;
+      Store store(device);
+      std::vector<Var> arguments;
+      for (const Tensor& argument : example.arguments) {
+        const std::string name = std::to_string(arguments.size());
+        store.set(name, argument);
+        arguments.push_back(tape.input(name, argument.shape()));
+      }
+      const auto [value, gradients] = value_and_grad(
+          [&](const std::vector<Var>& x) {
+            const Var y = sum(example.function(x));
+            return y.tasks().shared() ? y : sum_tasks(y);
+          },
+          arguments);
+      listings += store.compile({{"value", value}, {"gradient", gradients[0]}}).listing();
+    }
+  }
+  for (const backend::OpRow& row : backend::op_rows) {
+    const std::string call = "= " + std::string(row.name);
+    INFO("no case in op_cases.cpp uses ", row.name);
+    CHECK((listings.find(call + "(") != std::string::npos || listings.find(call + " ") != std::string::npos));
+  }
+}
 
 TEST_CASE("every operation's derivatives match finite differences to third order") {
   for (const apps::OpCase& example : apps::op_cases()) {

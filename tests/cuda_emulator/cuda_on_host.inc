@@ -1,5 +1,7 @@
 // The CUDA C++ that generated kernels use, for a host compiler. A kernel that waits for other threads becomes a
 // coroutine.
+#include <math.h>  // Unlike <cmath>, it has the overloads for float in the global namespace, as CUDA does.
+
 #include <coroutine>
 
 #include "thread.hpp"
@@ -48,16 +50,3 @@ static Meeting meet(Wait wait, int line, unsigned lanes = ~0u, double offered = 
 #define __ballot_sync(lanes, vote) co_await meet(Wait::ballot, __LINE__, lanes, vote)
 #define __ffs(bits) __builtin_ffs(bits)
 #define __int_as_float(bits) __builtin_bit_cast(float, bits)
-
-namespace device_math {
-#define UNARY(name)                                           \
-  inline float name(float a) { return __builtin_##name##f(a); } \
-  inline double name(double a) { return __builtin_##name(a); }
-UNARY(sqrt) UNARY(exp) UNARY(expm1) UNARY(log) UNARY(log1p) UNARY(sin) UNARY(cos) UNARY(erf) UNARY(fabs) UNARY(floor)
-UNARY(tanh)
-inline float pow(float a, float b) { return __builtin_powf(a, b); }
-inline double pow(double a, double b) { return __builtin_pow(a, b); }
-inline float fma(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
-inline double fma(double a, double b, double c) { return __builtin_fma(a, b, c); }
-}  // namespace device_math
-using namespace device_math;

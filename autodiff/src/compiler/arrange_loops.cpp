@@ -6,17 +6,11 @@
 namespace tanml::autodiff::detail {
 namespace {
 
-std::vector<Operand*> operands_of(Instruction& instruction) {
-  std::vector<Operand*> operands{&instruction.out};
-  for (Operand& input : instruction.inputs) operands.push_back(&input);
-  return operands;
-}
-
 /// out = AB is also outᵀ = BᵀAᵀ.
 void transpose_product(Instruction& product) {
   std::swap(product.extent[0], product.extent[1]);
   std::swap(product.inputs[0], product.inputs[1]);
-  for (Operand* operand : operands_of(product)) std::swap(operand->strides[0], operand->strides[1]);
+  for (Operand* operand : product.operands()) std::swap(operand->strides[0], operand->strides[1]);
 }
 
 /// A shared factor always comes first. Between two small per-task factors, so does the longer side, since the
@@ -77,31 +71,6 @@ void make_vectorisable(Draft& draft, Instruction& instruction, std::vector<Instr
 }
 
 }  // namespace
-
-void merge_loops(Instruction& instruction, std::size_t loops) {
-  const std::vector<Operand*> operands = operands_of(instruction);
-  Shape& extent = instruction.extent;
-  const auto erase = [&](std::size_t loop) {
-    extent.erase(extent.begin() + static_cast<std::ptrdiff_t>(loop));
-    for (Operand* operand : operands)
-      operand->strides.erase(operand->strides.begin() + static_cast<std::ptrdiff_t>(loop));
-    --loops;
-  };
-  for (std::size_t loop = loops; loop-- > 0;) {
-    const auto continues = [&](const Operand* operand) {
-      return operand->strides[loop] == operand->strides[loop + 1] * extent[loop + 1];
-    };
-    if (extent[loop] == 1) {
-      erase(loop);
-    } else if (loop + 1 < loops && std::all_of(operands.begin(), operands.end(), continues)) {
-      extent[loop + 1] *= extent[loop];
-      erase(loop);
-    }
-  }
-  if (loops > 0) return;
-  extent.insert(extent.begin(), 1);
-  for (Operand* operand : operands) operand->strides.insert(operand->strides.begin(), 0);
-}
 
 void arrange_loops(Draft& draft) {
   std::vector<Instruction> code;

@@ -7,6 +7,43 @@
 
 namespace tanml::autodiff::detail {
 
+bool keeps_to_rows(const Program& program, const Instruction& instruction, const Operand& operand) {
+  std::size_t last = operand.offset;
+  for (std::size_t loop = 1; loop < instruction.extent.size(); ++loop)
+    last += (instruction.extent[loop] - 1) * operand.strides[loop];
+  const std::size_t row = operand.strides[0];
+  return last < row && row * instruction.extent[0] == program.buffers[operand.buffer].size;
+}
+
+void remove_dead_code(Draft& draft) {
+  std::vector<bool> read(draft.program.buffers.size());
+  std::vector<Instruction> kept;
+  for (auto instruction = draft.code.rbegin(); instruction != draft.code.rend(); ++instruction) {
+    if (draft.is_temporary(instruction->out) && !read[instruction->out.buffer]) continue;
+    for (const Operand& input : instruction->inputs) read[input.buffer] = true;
+    kept.push_back(std::move(*instruction));
+  }
+  std::reverse(kept.begin(), kept.end());
+  draft.code = std::move(kept);
+}
+
+}  // namespace tanml::autodiff::detail
+
+namespace tanml::autodiff::backend {
+
+std::vector<Operand*> Instruction::operands() {
+  std::vector<Operand*> all{&out};
+  for (Operand& input : inputs) all.push_back(&input);
+  return all;
+}
+
+void Instruction::erase_loop(std::size_t loop) {
+  const auto position = static_cast<std::ptrdiff_t>(loop);
+  extent.erase(extent.begin() + position);
+  out.strides.erase(out.strides.begin() + position);
+  for (Operand& input : inputs) input.strides.erase(input.strides.begin() + position);
+}
+
 std::size_t Instruction::work() const {
   const std::size_t loops =
       std::accumulate(extent.begin(), extent.end(), std::size_t{1}, std::multiplies<>());
@@ -31,14 +68,6 @@ bool is_contiguous(const Shape& extent, const Strides& strides) {
   return true;
 }
 
-bool keeps_to_rows(const Program& program, const Instruction& instruction, const Operand& operand) {
-  std::size_t last = operand.offset;
-  for (std::size_t loop = 1; loop < instruction.extent.size(); ++loop)
-    last += (instruction.extent[loop] - 1) * operand.strides[loop];
-  const std::size_t row = operand.strides[0];
-  return last < row && row * instruction.extent[0] == program.buffers[operand.buffer].size;
-}
-
 BufferId Draft::add_buffer(const Buffer& buffer) {
   program.buffers.push_back(buffer);
   return static_cast<BufferId>(program.buffers.size() - 1);
@@ -48,21 +77,29 @@ bool Draft::covers(const Operand& operand, const Shape& extent) const {
   return is_contiguous(extent, operand.strides) && element_count(extent) == buffer_of(operand).size;
 }
 
-void remove_dead_code(Draft& draft) {
-  std::vector<bool> read(draft.program.buffers.size());
-  std::vector<Instruction> kept;
-  for (auto instruction = draft.code.rbegin(); instruction != draft.code.rend(); ++instruction) {
-    if (draft.is_temporary(instruction->out) && !read[instruction->out.buffer]) continue;
-    for (const Operand& input : instruction->inputs) read[input.buffer] = true;
-    kept.push_back(std::move(*instruction));
+void merge_loops(Instruction& instruction, std::size_t loops) {
+  const std::vector<Operand*> operands = instruction.operands();
+  Shape& extent = instruction.extent;
+  for (std::size_t loop = loops; loop-- > 0;) {
+    const auto continues = [&](const Operand* operand) {
+      return operand->strides[loop] == operand->strides[loop + 1] * extent[loop + 1];
+    };
+    if (extent[loop] != 1) {
+      if (loop + 1 == loops || !std::all_of(operands.begin(), operands.end(), continues)) continue;
+      extent[loop + 1] *= extent[loop];
+    }
+    instruction.erase_loop(loop);
+    --loops;
   }
-  std::reverse(kept.begin(), kept.end());
-  draft.code = std::move(kept);
+  if (loops > 0) return;
+  extent.insert(extent.begin(), 1);
+  for (Operand* operand : operands) operand->strides.insert(operand->strides.begin(), 0);
 }
 
-Program compile_program(const Computation& computation, const Target& target,
+Program compile_program(const Computation& computation, Precision precision, const Target& target,
                         const std::function<void(Draft&)>& adapt) {
-  Draft draft = lower(computation, target);
+  using namespace detail;
+  Draft draft = lower(computation, precision, target);
   remove_dead_code(draft);
   fuse(draft);
   remove_dead_code(draft);
@@ -74,4 +111,4 @@ Program compile_program(const Computation& computation, const Target& target,
   return program;
 }
 
-}  // namespace tanml::autodiff::detail
+}  // namespace tanml::autodiff::backend

@@ -106,7 +106,7 @@ std::optional<View> Emitter::simplify(Op op, const std::vector<View>& operands, 
   if (std::all_of(numbers.begin(), numbers.begin() + arity(op), [](auto x) { return x.has_value(); })) {
     return number(with_scalar(draft_.program.precision, [&]<class T>(T) -> double {
       const auto at = [&](std::size_t i) { return static_cast<T>(numbers[i].value_or(0)); };
-      return apply_scalar(op, at(0), at(1), at(2), argument);
+      return formulas::apply(op, at(0), at(1), at(2), argument);
     }));
   }
   if (op == Op::identity) return operands[0];
@@ -135,7 +135,6 @@ View Emitter::map(Op op, const Shape& shape, std::vector<View> operands, std::ui
     }
     if (!x.tasks.shared()) instruction.tasks = x.tasks;
   }
-  instruction.out.strides = row_major(instruction.extent);
   return emit(instruction, instruction.extent, instruction.tasks).stretched_to(shape);
 }
 
@@ -146,14 +145,9 @@ View Emitter::reduce(Op op, const View& x, std::size_t axis) {
     const View first = x.with(shape, x.operand.strides);
     return op == Op::max ? first : map(Op::multiply, shape, {first, number(static_cast<double>(length))});
   }
-  Instruction instruction{.kind = Kind::reduce,
-                          .op = op,
-                          .extent = shape,
-                          .out = Operand{.strides = row_major(shape)},
-                          .inputs = {x.operand},
-                          .tasks = x.tasks};
+  Instruction instruction{
+      .kind = Kind::reduce, .op = op, .extent = shape, .inputs = {x.operand}, .tasks = x.tasks};
   instruction.extent.push_back(length);
-  instruction.out.strides.push_back(0);
   Strides& strides = instruction.inputs[0].strides;
   strides.push_back(std::exchange(strides[axis], 0));
   return emit(instruction, shape, x.tasks);
@@ -169,14 +163,9 @@ View Emitter::product(const View& a, const View& b) {
   if (tasks.shared() && (loops[1] == 1 || loops[2] == 1 || (loops[0] == 1 && b.operand.strides[1] != 1))) {
     return reshape(reduce(Op::sum, map(Op::multiply, loops, {left, right}), 2), shape);
   }
-  Strides out = row_major(shape);
-  out.push_back(0);
-  return emit({.kind = Kind::product,
-               .extent = loops,
-               .out = Operand{.strides = out},
-               .inputs = {left.operand, right.operand},
-               .tasks = tasks},
-              shape, tasks);
+  return emit(
+      {.kind = Kind::product, .extent = loops, .inputs = {left.operand, right.operand}, .tasks = tasks},
+      shape, tasks);
 }
 
 View Emitter::reshape(const View& x, const Shape& shape) {
@@ -204,11 +193,7 @@ View Emitter::concatenate(const std::vector<View>& parts, std::size_t axis, cons
 }
 
 View Emitter::copy(const View& x, TaskAxis tasks) {
-  return emit({.extent = x.shape,
-               .out = Operand{.strides = row_major(x.shape)},
-               .inputs = {x.operand},
-               .tasks = tasks},
-              x.shape, tasks);
+  return emit({.extent = x.shape, .inputs = {x.operand}, .tasks = tasks}, x.shape, tasks);
 }
 
 View Emitter::contiguous(const View& x, TaskAxis tasks) {
@@ -224,6 +209,10 @@ void Emitter::write(const View& x, const View& to) {
 }
 
 View Emitter::emit(Instruction instruction, const Shape& shape, TaskAxis result_tasks) {
+  if (instruction.out.strides.empty()) {
+    instruction.out.strides = row_major(shape);
+    instruction.out.strides.resize(instruction.extent.size());
+  }
   const auto [entry, added] = results_.try_emplace(instruction);
   if (added) {
     entry->second = instruction.out.buffer = temporary(shape, result_tasks).operand.buffer;

@@ -43,7 +43,8 @@ class Emitter {
   View contiguous(const View& x, TaskAxis tasks);
   void write(const View& x, const View& to);
 
-  /// Gives the instruction a new contiguous output. The caller has set the output's strides.
+  /// Gives the instruction a new contiguous output. Unless the caller has set the output's strides, the
+  /// first loops are the axes of `shape`, and any others are reduced.
   View emit(Instruction instruction, const Shape& shape, TaskAxis result_tasks);
 
  private:

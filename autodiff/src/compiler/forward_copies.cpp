@@ -29,8 +29,7 @@ class Forwarding {
     for (std::size_t index = 0; index < draft_.code.size(); ++index) {
       if (dropped[index]) continue;
       Instruction& instruction = code.emplace_back(std::move(draft_.code[index]));
-      instruction.out = moved(instruction.out);
-      for (Operand& input : instruction.inputs) input = moved(input);
+      for (Operand* operand : instruction.operands()) *operand = moved(*operand);
     }
     draft_.code = std::move(code);
   }

@@ -4,9 +4,9 @@
 #include <array>
 #include <numeric>
 
-#include "compiler/program.hpp"
+#include "tanml/autodiff/backend/program.hpp"
 
-namespace tanml::autodiff::detail {
+namespace tanml::autodiff::backend {
 namespace {
 
 std::string describe(const Program& program, const Operand& operand) {
@@ -102,4 +102,4 @@ PlanSummary summarise(const Program& program, std::size_t workers) {
   return summary;
 }
 
-}  // namespace tanml::autodiff::detail
+}  // namespace tanml::autodiff::backend

@@ -107,11 +107,8 @@ class Lowering {
       strides[column_loop] = x.operand.strides[1];
       return x.with(loops, strides).operand;
     };
-    Strides out = row_major(node.shape);
-    out.push_back(0);
     return emit_.emit({.kind = Kind::finish_distances,
                        .extent = loops,
-                       .out = Operand{.strides = out},
                        .inputs = {over(on_axis(in[0], tasks), 0, 1), over(on_axis(in[1], tasks), 0, 1),
                                   over(on_axis(in[2], tasks), 0, 2), over(in[3], 1, 2)},
                        .tasks = tasks},
@@ -121,7 +118,6 @@ class Lowering {
   View triangular(const Node& node, const std::vector<View>& in, TaskAxis tasks) {
     Instruction instruction{.kind = node.op == Op::cholesky ? Kind::cholesky : Kind::solve_triangular,
                             .extent = node.shape,
-                            .out = Operand{.strides = row_major(node.shape)},
                             .argument = node.argument,
                             .tasks = tasks};
     for (const View& x : in) instruction.inputs.push_back(on_axis(x, tasks).operand);
@@ -164,22 +160,17 @@ class Lowering {
   View leave_tasks(Kind kind, const View& x, std::size_t rows) {
     const std::size_t size = element_count(x.shape);
     const Operand source = emit_.contiguous(x, x.tasks).operand;
-    Shape shape = x.shape;
-    shape.insert(shape.begin(), rows);
     return emit_.emit({.kind = kind,
                        .extent = {size},
                        .out = Operand{.strides = {1}},
                        .inputs = {{source.buffer, source.offset, {1}}},
                        .argument = size,
                        .tasks = x.tasks},
-                      shape, {});
+                      prefixed({rows}, x.shape), {});
   }
 
   View stack(const View& x, std::size_t count) {
-    if (!x.tasks.shared()) return leave_tasks(Kind::stack, x, count);
-    Shape shape = x.shape;
-    shape.insert(shape.begin(), count);
-    return x.stretched_to(shape);
+    return x.tasks.shared() ? x.stretched_to(prefixed({count}, x.shape)) : leave_tasks(Kind::stack, x, count);
   }
 
   View unstack(const View& x, const Node& node) {
@@ -230,8 +221,8 @@ class Lowering {
 
 }  // namespace
 
-Draft lower(const Computation& computation, const Target& target) {
-  Draft draft{.program = {.target = target, .precision = computation.precision}};
+Draft lower(const Computation& computation, Precision precision, const Target& target) {
+  Draft draft{.program = {.target = target, .precision = precision}};
   Lowering(*computation.graph, draft).run(computation);
   return draft;
 }

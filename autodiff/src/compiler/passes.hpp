@@ -3,25 +3,14 @@
 
 #include <vector>
 
-#include "compiler/program.hpp"
+#include "plan/computation.hpp"
+#include "tanml/autodiff/backend/program.hpp"
 
 namespace tanml::autodiff::detail {
 
-/// A program whose instructions are not yet in stages. Until they are placed, all temporaries count as arena.
-struct Draft {
-  Program program;
-  std::vector<Instruction> code{};
-
-  BufferId add_buffer(const Buffer& buffer);
-  const Buffer& buffer_of(const Operand& operand) const { return program.buffers[operand.buffer]; }
-  bool is_temporary(const Operand& operand) const { return buffer_of(operand).home == Home::arena; }
-  /// Whether the loops visit each element of the operand's buffer once, in order.
-  bool covers(const Operand& operand, const Shape& extent) const;
-};
-
 /// Turns nodes into instructions. Rearrangements become strides and repeated work is done once.
 /// Each temporary is written once, and the store only by copies at the very end.
-Draft lower(const Computation& computation, const Target& target);
+Draft lower(const Computation& computation, Precision precision, const Target& target);
 
 void remove_dead_code(Draft& draft);
 
@@ -40,14 +29,7 @@ Program schedule(Draft draft);
 /// Gives each temporary a home and an address, reusing the memory of those that are dead.
 void place_buffers(Program& program);
 
-/// Drops loops of length 1, and joins neighbours that every operand steps through evenly, among the first
-/// `loops`. At least one of them remains.
-void merge_loops(Instruction& instruction, std::size_t loops);
-
 /// Whether each turn of the first loop touches only its own row of the operand's buffer.
 bool keeps_to_rows(const Program& program, const Instruction& instruction, const Operand& operand);
-
-/// Whether the loops step through consecutive elements.
-bool is_contiguous(const Shape& extent, const Strides& strides);
 
 }  // namespace tanml::autodiff::detail

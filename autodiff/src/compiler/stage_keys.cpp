@@ -81,11 +81,8 @@ class Chooser {
           length / rows > target_.longest_row)
         continue;
       map.extent = {rows, length / rows};
-      const auto split = [&](Operand& operand) {
-        operand.strides = {operand.strides[0] * map.extent[1], operand.strides[0]};
-      };
-      split(map.out);
-      std::for_each(map.inputs.begin(), map.inputs.end(), split);
+      for (Operand* operand : map.operands())
+        operand->strides = {operand->strides[0] * map.extent[1], operand->strides[0]};
       return;
     }
   }

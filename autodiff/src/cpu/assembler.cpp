@@ -63,30 +63,20 @@ void swap_last_loops(Step& step) {
   for (Port& input : step.in) std::swap(input.strides[1], input.strides[2]);
 }
 
-Instruction without_first_loop(Instruction instruction) {
-  instruction.extent.erase(instruction.extent.begin());
-  instruction.out.strides.erase(instruction.out.strides.begin());
-  for (Operand& input : instruction.inputs) input.strides.erase(input.strides.begin());
-  return instruction;
-}
-
 }  // namespace
 
 Instruction part_of(Instruction instruction, std::size_t loop, std::size_t begin, std::size_t end) {
   instruction.extent[loop] = end - begin;
-  instruction.out.offset += begin * instruction.out.strides[loop];
-  for (Operand& input : instruction.inputs) input.offset += begin * input.strides[loop];
+  for (Operand* operand : instruction.operands()) operand->offset += begin * operand->strides[loop];
   return instruction;
 }
 
 Instruction fold_tiles(const Program& program, Instruction product) {
-  const auto fold = [&](Operand& operand) {
-    const Buffer& buffer = program.buffers[operand.buffer];
-    operand.strides[1] = buffer.tasks > 0 ? buffer.size : 0;
-  };
   product.extent[1] = divide_up(product.tasks.size(), program.target.lanes);
-  fold(product.out);
-  std::for_each(product.inputs.begin(), product.inputs.end(), fold);
+  for (Operand* operand : product.operands()) {
+    const Buffer& buffer = program.buffers[operand->buffer];
+    operand->strides[1] = buffer.tasks > 0 ? buffer.size : 0;
+  }
   return product;
 }
 
@@ -157,9 +147,8 @@ Step Assembler::map(const Instruction& instruction, Step step) const {
   }
   if (shared && (step.out.strides[2] > 1 || step.in[0].strides[2] > 1)) {
     const bool transposes = step.out.strides[2] == 1 && step.in[0].strides[1] == 1;
-    if (transposes)
-      return with_two_loop_kernel(step, transfer_kernel(flavor_, Transfer::transpose), flavor_.precision);
-    step.kernel = matrix_kernel(flavor_, MatrixJob::strided_copy, false);
+    if (transposes) return with_two_loop_kernel(step, transfer_kernel(flavor_, Kind::map), flavor_.precision);
+    step.kernel = matrix_kernel(flavor_, Kind::map, false);
     return step;
   }
   if (shared) {
@@ -191,8 +180,8 @@ Step Assembler::reduce(const Instruction& instruction, Step step) const {
   const bool across_lanes =
       instruction.tasks.shared() && steps_by_one(2) && (step.extent[1] == 1 || !steps_by_one(1));
   if (instruction.tasks.shared()) count_in_lines(step, across_lanes ? 2 : 1);
-  const auto find = across_lanes ? reduce_lanes_kernel : reduce_lines_kernel;
-  return with_two_loop_kernel(step, find(flavor_, reduction, splats_of(step, inputs)), flavor_.precision);
+  const Kernel kernel = reduce_kernel(flavor_, across_lanes, reduction, splats_of(step, inputs));
+  return with_two_loop_kernel(step, kernel, flavor_.precision);
 }
 
 void Assembler::product(const Instruction& instruction, Step step, std::vector<Step>& steps) const {
@@ -218,25 +207,24 @@ Step Assembler::reserve_rows(const Instruction& instruction) const {
 void Assembler::assemble(const Instruction& instruction, std::size_t chunk, std::vector<Step>& steps) const {
   if (instruction.extent.size() > step_loops) {
     for (std::size_t index = 0; index < instruction.extent[0]; ++index) {
-      assemble(without_first_loop(part_of(instruction, 0, index, index + 1)), chunk, steps);
+      Instruction turn = part_of(instruction, 0, index, index + 1);
+      turn.erase_loop(0);
+      assemble(turn, chunk, steps);
     }
     return;
   }
   Step step = start(instruction, chunk);
-  const auto matrix = [&](MatrixJob job) { return matrix_kernel(flavor_, job, !instruction.tasks.shared()); };
+  const bool per_task = !instruction.tasks.shared();
   // clang-format off
   switch (instruction.kind) {
     case Kind::map: step = map(instruction, step); break;
     case Kind::reduce: step = reduce(instruction, step); break;
     case Kind::product: return product(instruction, step, steps);
-    case Kind::finish_distances: step.kernel = distances_kernel(flavor_, !instruction.tasks.shared()); break;
-    case Kind::cholesky: step.kernel = matrix(MatrixJob::cholesky); break;
-    case Kind::solve_triangular: step.kernel = matrix(MatrixJob::solve_triangular); break;
-    case Kind::gather: step.kernel = matrix(MatrixJob::gather); break;
-    case Kind::scatter: step.kernel = matrix(MatrixJob::scatter); break;
-    case Kind::stack: step.kernel = transfer_kernel(flavor_, Transfer::stack); break;
-    case Kind::unstack: step.kernel = transfer_kernel(flavor_, Transfer::unstack); break;
-    case Kind::sum_tile: step.kernel = transfer_kernel(flavor_, Transfer::sum_tile); break;
+    case Kind::finish_distances: step.kernel = distances_kernel(flavor_, per_task); break;
+    case Kind::cholesky: case Kind::solve_triangular: case Kind::gather: case Kind::scatter:
+      step.kernel = matrix_kernel(flavor_, instruction.kind, per_task); break;
+    case Kind::stack: case Kind::unstack: case Kind::sum_tile:
+      step.kernel = transfer_kernel(flavor_, instruction.kind); break;
   }
   // clang-format on
   steps.push_back(step);

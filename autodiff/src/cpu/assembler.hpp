@@ -2,7 +2,6 @@
 
 #include <vector>
 
-#include "compiler/program.hpp"
 #include "cpu/kernels/kernels.hpp"
 
 namespace tanml::autodiff::detail::cpu {

@@ -34,15 +34,16 @@ class CpuBackend final : public Backend {
     return std::make_shared<HostArray>(type);
   }
 
-  std::unique_ptr<Executable> compile(Computation computation) const override {
-    const std::size_t lanes = line_bytes / scalar_bytes(computation.precision);
+  std::unique_ptr<Executable> compile(const Computation& computation, Precision precision) const override {
+    const std::size_t lanes = line_bytes / scalar_bytes(precision);
     const Target target{.lanes = lanes,
                         .alignment = lanes,
                         .chunk = 64 * lanes,
                         .longest_row = 32 * lanes,
                         .large_work = 256 * lanes};
-    const Flavor flavor{.target = dispatch_index(target_), .precision = computation.precision};
-    return std::make_unique<CpuExecutable>(compile_program(computation, target), flavor, threads_, poison_);
+    const Flavor flavor{.target = dispatch_index(target_), .precision = precision};
+    return std::make_unique<CpuExecutable>(compile_program(computation, precision, target), flavor, threads_,
+                                           poison_);
   }
 
   static std::string instruction_set_name(std::int64_t target) {

@@ -81,7 +81,7 @@ std::string CpuExecutable::profile(std::size_t replays) {
       }
     }
   }
-  return detail::listing(program_, times);
+  return backend::listing(program_, times);
 }
 
 }  // namespace tanml::autodiff::detail::cpu

@@ -14,7 +14,7 @@ class CpuExecutable final : public Executable {
 
   void run(std::size_t replays) override { pacer_.run(replays); }
   std::string profile(std::size_t replays) override;
-  std::string listing() const override { return detail::listing(program_); }
+  std::string listing() const override { return backend::listing(program_); }
   PlanSummary summary() const override { return summarise(program_, workers_); }
 
  private:

@@ -5,9 +5,6 @@
 
 #include <algorithm>
 
-#include "cpu/step.hpp"
-#include "tape/strides.hpp"
-
 namespace tanml::autodiff::detail::cpu {
 namespace {
 

@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <memory>
 
-#include "plan/backend.hpp"
+#include "cpu/kernels/step.hpp"
 
 namespace tanml::autodiff::detail::cpu {
 

@@ -3,9 +3,6 @@
 #include <algorithm>
 #include <limits>
 
-#include "plan/backend.hpp"
-#include "tape/strides.hpp"
-
 namespace tanml::autodiff::detail::cpu {
 namespace {
 

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "cpu/step.hpp"
+#include "cpu/kernels/step.hpp"
 
 namespace tanml::autodiff::detail::cpu {
 

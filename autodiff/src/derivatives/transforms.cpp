@@ -62,9 +62,7 @@ Var jacobian(const Function& f, const Var& x) {
     rows.push_back(y.size() == 1 ? y : at(flatten(y), position));
   }
   for (Var& row : rows) row = checked_backward(row, {variable})[0];
-  Shape shape = y.shape();
-  for (const std::size_t length : x.shape()) shape.push_back(length);
-  return reshape(stack(rows), shape);
+  return reshape(stack(rows), detail::prefixed(y.shape(), x.shape()));
 }
 
 Var hessian(const Function& f, const Var& x) {

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "plan/backend.hpp"
+#include "plan/computation.hpp"
 
 namespace tanml::autodiff {
 
@@ -13,7 +13,7 @@ Device::Device() {
 
 std::string Device::description() const { return backend_->description(); }
 
-Plan::Plan(std::unique_ptr<detail::Executable> executable) : executable_(std::move(executable)) {}
+Plan::Plan(std::unique_ptr<backend::Executable> executable) : executable_(std::move(executable)) {}
 Plan::Plan(Plan&& other) noexcept = default;
 Plan& Plan::operator=(Plan&& other) noexcept = default;
 Plan::~Plan() = default;

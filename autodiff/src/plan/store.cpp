@@ -3,7 +3,7 @@
 #include <set>
 #include <utility>
 
-#include "plan/backend.hpp"
+#include "plan/computation.hpp"
 #include "tanml/autodiff/plan.hpp"
 
 namespace tanml::autodiff {
@@ -14,30 +14,26 @@ std::string describe(const Shape& shape, std::size_t tasks) {
                     : fmt::format("shape {} for each of {} tasks", to_string(shape), tasks);
 }
 
-void write(detail::Array& array, const Tensor& values) {
+void write(backend::Array& array, const Tensor& values) {
   if (values.precision() == array.type().precision) return array.write(values);
   array.write(values.to(array.type().precision));
 }
 
 }  // namespace
 
-Shape detail::ArrayType::full_shape() const {
-  Shape full = shape;
-  if (tasks > 0) full.insert(full.begin(), tasks);
-  return full;
-}
+Shape backend::ArrayType::full_shape() const { return tasks > 0 ? detail::prefixed({tasks}, shape) : shape; }
 
 Store::Store(Device device, Precision precision)
     : backend_(std::move(device.backend_)), precision_(precision) {}
 
-detail::Array& Store::find_or_create(const std::string& name, const Shape& shape, std::size_t tasks) {
+backend::Array& Store::find_or_create(const std::string& name, const Shape& shape, std::size_t tasks) {
   auto found = arrays_.find(name);
   if (found == arrays_.end()) {
-    const detail::ArrayType type{.shape = shape, .tasks = tasks, .precision = precision_};
+    const backend::ArrayType type{.shape = shape, .tasks = tasks, .precision = precision_};
     if (element_count(type.full_shape()) == 0) throw Error(fmt::format("array \"{}\" has no elements", name));
     found = arrays_.emplace(name, backend_->allocate(type)).first;
   }
-  const detail::ArrayType& type = found->second->type();
+  const backend::ArrayType& type = found->second->type();
   if (type.shape != shape || type.tasks != tasks) {
     throw Error(fmt::format("array \"{}\" has {}, not {}", name, describe(type.shape, type.tasks),
                             describe(shape, tasks)));
@@ -67,7 +63,7 @@ Tensor Store::get(const std::string& name) const {
 Plan Store::compile(const std::vector<Assignment>& assignments) {
   using detail::Access;
   if (assignments.empty()) throw Error("compile: there is nothing to assign");
-  detail::Computation computation{.graph = Access::graph(assignments.front().value), .precision = precision_};
+  backend::Computation computation{.graph = Access::graph(assignments.front().value)};
   std::vector<detail::NodeId> roots;
   std::set<std::string> names;
   for (const auto& [name, value] : assignments) {
@@ -79,7 +75,7 @@ Plan Store::compile(const std::vector<Assignment>& assignments) {
   }
   computation.nodes = computation.graph->ancestors(roots);
 
-  const auto bind = [&](const std::string& name, detail::NodeId id) -> detail::Binding {
+  const auto bind = [&](const std::string& name, detail::NodeId id) -> backend::Computation::Binding {
     const detail::Node& node = (*computation.graph)[id];
     find_or_create(name, node.shape, node.tasks.size());
     return {.node = id, .array = arrays_.at(name)};
@@ -93,7 +89,7 @@ Plan Store::compile(const std::vector<Assignment>& assignments) {
     computation.inputs.push_back(bind(node.name, id));
   }
   for (const auto& [name, value] : assignments) computation.outputs.push_back(bind(name, Access::id(value)));
-  return Plan(backend_->compile(std::move(computation)));
+  return Plan(backend_->compile(computation, precision_));
 }
 
 }  // namespace tanml::autodiff

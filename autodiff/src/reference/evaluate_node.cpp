@@ -5,9 +5,8 @@
 #include <array>
 #include <span>
 
-#include "plan/backend.hpp"
+#include "tanml/autodiff/backend/program.hpp"
 #include "tape/scalar.hpp"
-#include "tape/strides.hpp"
 
 namespace tanml::autodiff::detail {
 namespace {
@@ -31,7 +30,7 @@ void map(const Node& node, Op op, const Arguments<T>& in, std::span<T> out) {
   for (std::size_t position = 0; position < out.size(); ++position) {
     std::array<T, 3> x{};
     for (std::size_t i = 0; i < in.size(); ++i) x[i] = in[i].values[locate(position, node.shape, strides[i])];
-    out[position] = apply_scalar(op, x[0], x[1], x[2], node.argument);
+    out[position] = formulas::apply(op, x[0], x[1], x[2], node.argument);
   }
 }
 
@@ -43,7 +42,7 @@ void reduce(const Node& node, const Argument<T>& x, std::span<T> out) {
     const std::size_t first = locate(position, node.shape, strides);
     T total = x.values[first];
     for (std::size_t k = 1; k < x.shape[node.axis]; ++k) {
-      total = apply_scalar<T>(combine, total, x.values[first + k * strides[node.axis]], 0, 0);
+      total = formulas::apply<T>(combine, total, x.values[first + k * strides[node.axis]], 0, 0);
     }
     out[position] = total;
   }

@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "plan/backend.hpp"
+#include "plan/computation.hpp"
 #include "reference/evaluate_node.hpp"
 
 namespace tanml::autodiff {
@@ -26,7 +26,8 @@ class TensorArray final : public Array {
 
 class Interpreter final : public Executable {
  public:
-  explicit Interpreter(Computation computation) : computation_(std::move(computation)) {}
+  Interpreter(Computation computation, Precision precision)
+      : computation_(std::move(computation)), precision_(precision) {}
 
   void run(std::size_t replays) override {
     for (std::size_t replay = 0; replay < replays; ++replay) run_once();
@@ -60,12 +61,13 @@ class Interpreter final : public Executable {
       if (graph[id].op == Op::input) continue;
       std::vector<const Tensor*> inputs;
       for (const NodeId input : graph[id].inputs) inputs.push_back(&values.at(input));
-      values[id] = evaluate_node(graph, id, inputs, computation_.precision);
+      values[id] = evaluate_node(graph, id, inputs, precision_);
     }
     for (const auto& [id, array] : computation_.outputs) array->write(values.at(id));
   }
 
   Computation computation_;
+  Precision precision_;
 };
 
 class ReferenceBackend final : public Backend {
@@ -76,8 +78,8 @@ class ReferenceBackend final : public Backend {
     return std::make_shared<TensorArray>(type);
   }
 
-  std::unique_ptr<Executable> compile(Computation computation) const override {
-    return std::make_unique<Interpreter>(std::move(computation));
+  std::unique_ptr<Executable> compile(const Computation& computation, Precision precision) const override {
+    return std::make_unique<Interpreter>(computation, precision);
   }
 };
 

@@ -102,11 +102,7 @@ Var concatenate(const std::vector<Var>& parts, int axis) {
 Var stack(const std::vector<Var>& parts) {
   std::vector<Var> rows;
   rows.reserve(parts.size());
-  for (const Var& part : parts) {
-    Shape shape = part.shape();
-    shape.insert(shape.begin(), 1);
-    rows.push_back(reshape(part, shape));
-  }
+  for (const Var& part : parts) rows.push_back(reshape(part, detail::prefixed({1}, part.shape())));
   return concatenate(rows, 0);
 }
 

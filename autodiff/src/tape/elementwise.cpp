@@ -52,10 +52,19 @@ Var detail::elementwise(Op op, const std::vector<Var>& operands, std::uint64_t a
                    [](const Var& x) { return Access::graph(x) != nullptr; })) {
     std::array<double, 3> numbers{};
     std::transform(operands.begin(), operands.end(), numbers.begin(), Access::number);
-    return apply_scalar(op, numbers[0], numbers[1], numbers[2], argument);
+    return formulas::apply(op, numbers[0], numbers[1], numbers[2], argument);
   }
   return record({.op = op, .shape = broadcast_shape(op, operands), .argument = argument}, operands);
 }
+
+#define TANML_DEFINE_1(name) \
+  Var name(const Var& x) { return elementwise(Op::name, {x}); }
+#define TANML_DEFINE_2(name) \
+  Var name(const Var& a, const Var& b) { return elementwise(Op::name, {a, b}); }
+#define TANML_DEFINE_3(name) \
+  Var name(const Var& a, const Var& b, const Var& c) { return elementwise(Op::name, {a, b, c}); }
+#define TANML_DEFINE(name, arity, formula) TANML_DEFINE_##arity(name)
+TANML_PUBLIC_OPS(TANML_DEFINE)
 
 Var operator-(const Var& x) { return elementwise(Op::negate, {x}); }
 Var operator+(const Var& a, const Var& b) { return elementwise(Op::add, {a, b}); }
@@ -77,33 +86,14 @@ Var pow(const Var& base, const Var& exponent) {
   return elementwise(Op::pow, {base, exponent});
 }
 
-Var maximum(const Var& a, const Var& b) { return elementwise(Op::maximum, {a, b}); }
-Var minimum(const Var& a, const Var& b) { return elementwise(Op::minimum, {a, b}); }
 Var clip(const Var& x, const Var& low, const Var& high) { return minimum(maximum(x, low), high); }
-
 Var square(const Var& x) { return x * x; }
-Var sqrt(const Var& x) { return elementwise(Op::sqrt, {x}); }
-Var exp(const Var& x) { return elementwise(Op::exp, {x}); }
-Var expm1(const Var& x) { return elementwise(Op::expm1, {x}); }
-Var log(const Var& x) { return elementwise(Op::log, {x}); }
-Var log1p(const Var& x) { return elementwise(Op::log1p, {x}); }
-Var sin(const Var& x) { return elementwise(Op::sin, {x}); }
-Var cos(const Var& x) { return elementwise(Op::cos, {x}); }
-Var erf(const Var& x) { return elementwise(Op::erf, {x}); }
-Var abs(const Var& x) { return elementwise(Op::abs, {x}); }
-Var floor(const Var& x) { return elementwise(Op::floor, {x}); }
-
-Var relu(const Var& x) { return elementwise(Op::relu, {x}); }
-Var tanh(const Var& x) { return elementwise(Op::tanh, {x}); }
-Var sigmoid(const Var& x) { return elementwise(Op::sigmoid, {x}); }
-Var softplus(const Var& x) { return elementwise(Op::softplus, {x}); }
 Var gelu(const Var& x) { return 0.5 * x * (1 + erf(x * (1 / std::numbers::sqrt2))); }
 
 Var operator<(const Var& a, const Var& b) { return elementwise(Op::less, {a, b}); }
 Var operator<=(const Var& a, const Var& b) { return elementwise(Op::less_equal, {a, b}); }
 Var operator>(const Var& a, const Var& b) { return b < a; }
 Var operator>=(const Var& a, const Var& b) { return b <= a; }
-Var equal(const Var& a, const Var& b) { return elementwise(Op::equal, {a, b}); }
 
 Var select(const Var& condition, const Var& a, const Var& b) {
   return elementwise(Op::select, {condition, a, b});

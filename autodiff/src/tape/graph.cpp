@@ -160,6 +160,11 @@ std::optional<double> known_number(const Var& x) {
   return std::nullopt;
 }
 
+Shape prefixed(Shape front, const Shape& shape, std::ptrdiff_t skipped) {
+  front.insert(front.end(), shape.begin() + skipped, shape.end());
+  return front;
+}
+
 std::size_t checked_axis(std::string_view operation, const Shape& shape, int axis) {
   const auto rank = static_cast<int>(shape.size());
   if (axis < -rank || axis >= rank) {

@@ -9,10 +9,12 @@
 #include <unordered_map>
 #include <vector>
 
+#include "tanml/autodiff/backend/op.hpp"
 #include "tanml/autodiff/tape.hpp"
-#include "tape/op.hpp"
 
 namespace tanml::autodiff::detail {
+
+using namespace backend;
 
 using NodeId = std::uint32_t;
 
@@ -81,6 +83,9 @@ bool made_by(const Var& x, Op op);
 
 /// The value of a plain number or scalar constant.
 std::optional<double> known_number(const Var& x);
+
+/// The axes of `front`, then those of `shape` but for its first `skipped`.
+Shape prefixed(Shape front, const Shape& shape, std::ptrdiff_t skipped = 0);
 
 /// Resolves an axis that may count from the end. Throws, naming the operation, if there is no such axis.
 std::size_t checked_axis(std::string_view operation, const Shape& shape, int axis);

@@ -6,6 +6,7 @@
 namespace tanml::autodiff {
 
 using detail::Op;
+using detail::prefixed;
 using detail::record;
 
 namespace {
@@ -19,11 +20,6 @@ void require_shared(std::string_view operation, const Var& x, TaskAxis tasks) {
   if (!x.tasks().shared())
     throw Error(fmt::format("{}: needs a shared value, but got a per-task one", operation));
   if (tasks.shared()) throw Error(fmt::format("{}: needs an axis from Tape::task_axis", operation));
-}
-
-Shape prefixed(Shape front, const Shape& shape, std::ptrdiff_t skipped = 0) {
-  front.insert(front.end(), shape.begin() + skipped, shape.end());
-  return front;
 }
 
 }  // namespace

@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "codegen/division.hpp"
 #include "codegen/places.hpp"
+#include "mapping/division.hpp"
 
 namespace tanml::gpu::detail {
 

@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "codegen/adapt.hpp"
 #include "codegen/scalars.hpp"
+#include "mapping/adapt.hpp"
 
 namespace tanml::gpu::detail {
 namespace {
@@ -14,15 +14,15 @@ namespace {
 /// NVRTC would take many minutes over more.
 constexpr std::size_t most_instructions = 20'000;
 
-Program compile_for_gpu(const Computation& computation, const Tuning& tuning) {
+Program compile_for_gpu(const Computation& computation, Precision precision, const Tuning& tuning) {
   // A tile is one task, or one element of a chunked stage. Buffers start on the 32-byte sectors that loads
   // fetch.
   const Target target{.lanes = 1,
-                      .alignment = 32 / scalar_bytes(computation.precision),
+                      .alignment = 32 / scalar_bytes(precision),
                       .chunk = 1,
                       .large_work = tuning.block_work,
                       .large_matrix = SIZE_MAX};
-  return compile_program(computation, target, [&](Draft& draft) {
+  return compile_program(computation, precision, target, [&](Draft& draft) {
     leave_products_to_cublas(draft, tuning);
     split_long_reductions(draft, tuning);
   });
@@ -55,8 +55,8 @@ std::string describe(const Gemm& gemm) {
 
 }  // namespace
 
-Code generate(const Computation& computation, const Tuning& tuning) {
-  Code code{.program = compile_for_gpu(computation, tuning)};
+Code generate(const Computation& computation, Precision precision, const Tuning& tuning) {
+  Code code{.program = compile_for_gpu(computation, precision, tuning)};
   const Program& program = code.program;
   if (const std::size_t count = summarise(program, 0).instructions; count > most_instructions) {
     throw Error(fmt::format("the plan has {} instructions, but the CUDA back end takes at most {}", count,
@@ -82,7 +82,7 @@ Code generate(const Computation& computation, const Tuning& tuning) {
 }
 
 std::string listing(const Code& code, const std::vector<double>& microseconds) {
-  std::string text = autodiff::detail::listing(code.program) + "launches\n";
+  std::string text = autodiff::backend::listing(code.program) + "launches\n";
   for (std::size_t i = 0; i < code.phases.size(); ++i) {
     const Phase& phase = code.phases[i];
     std::vector<std::string> launches;

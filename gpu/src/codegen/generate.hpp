@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "codegen/gemm.hpp"
 #include "codegen/kernel.hpp"
-#include "codegen/layout.hpp"
+#include "mapping/gemm.hpp"
+#include "mapping/layout.hpp"
 
 namespace tanml::gpu::detail {
 
@@ -25,7 +25,7 @@ struct Code {
   std::size_t spill_size = 0;  ///< In scalars, for the neediest kernel.
 };
 
-Code generate(const Computation& computation, const Tuning& tuning);
+Code generate(const Computation& computation, Precision precision, const Tuning& tuning);
 
 /// The program's listing, then the launches. `microseconds`, if given, has an entry for each phase.
 std::string listing(const Code& code, const std::vector<double>& microseconds = {});

@@ -5,7 +5,6 @@
 #include <stdexcept>
 
 #include "codegen/scalars.hpp"
-#include "tape/scalar.hpp"
 
 namespace tanml::gpu::detail {
 namespace {
@@ -50,13 +49,12 @@ std::string combine_totals(Op op, std::size_t ways) {
 
 class Writer {
  public:
-  Writer(const Division& division, std::size_t threads, const Places& places, Precision precision)
+  Writer(const Division& division, std::size_t threads, const Places& places)
       : division_(division),
         in_(division.instruction.inputs),
         out_(division.instruction.out),
         threads_(threads),
-        places_(places),
-        precision_(precision) {}
+        places_(places) {}
 
   std::string source() const {
     // clang-format off
@@ -167,7 +165,7 @@ class Writer {
   bool cancels = false;
   if (i < {results}) {{
     distance = {partial} + {norm};
-    cancels = !(distance > {norm} * {ratio});
+    cancels = !(distance > {norm} * T({ratio:a}));
   }}
   unsigned left = __ballot_sync(whole_warp, cancels);
   for (; left != 0; left &= left - 1) {{
@@ -184,10 +182,9 @@ class Writer {
 )",
                          arg("results", element_count(division_.parallel)), arg("partial", item(in_[0])),
                          arg("unrolled", unrolled_terms), arg("norm", item(in_[1])),
-                         arg("ratio", literal(cancellation_ratio, precision_)),
-                         arg("length", division_.instruction.extent[2]), arg("a", item(in_[2], "pair", "k")),
-                         arg("b", item(in_[3], "pair", "k")), arg("out", item(out_)),
-                         arg("combine", combine_totals(Op::add, warp_size))));
+                         arg("ratio", cancellation_ratio), arg("length", division_.instruction.extent[2]),
+                         arg("a", item(in_[2], "pair", "k")), arg("b", item(in_[3], "pair", "k")),
+                         arg("out", item(out_)), arg("combine", combine_totals(Op::add, warp_size))));
   }
 
   /// Column by column. Each row's thread finds the pivot for itself, which saves a barrier.
@@ -273,7 +270,6 @@ const Index newest = next {} 1;
   const Operand& out_;
   std::size_t threads_;
   const Places& places_;
-  Precision precision_;
 };
 
 }  // namespace
@@ -283,11 +279,10 @@ bool can_share_loop(const Division& a, const Division& b) {
 }
 
 std::string instructions_source(std::span<const Division> divisions, std::size_t threads,
-                                const Places& places, Precision precision) {
-  if (divisions.size() == 1) return Writer(divisions[0], threads, places, precision).source();
+                                const Places& places) {
+  if (divisions.size() == 1) return Writer(divisions[0], threads, places).source();
   std::string body;
-  for (const Division& map : divisions)
-    body += fmt::format("\n {}", Writer(map, threads, places, precision).map());
+  for (const Division& map : divisions) body += fmt::format("\n {}", Writer(map, threads, places).map());
   return for_items("i", divisions[0].items, threads, body + "\n", 2);
 }
 

@@ -4,8 +4,8 @@
 #include <span>
 #include <string>
 
-#include "codegen/division.hpp"
 #include "codegen/places.hpp"
+#include "mapping/division.hpp"
 
 namespace tanml::gpu::detail {
 
@@ -14,6 +14,6 @@ bool can_share_loop(const Division& a, const Division& b);
 
 /// A statement by which a team of `threads` does one instruction, or several that can share a loop.
 std::string instructions_source(std::span<const Division> divisions, std::size_t threads,
-                                const Places& places, Precision precision);
+                                const Places& places);
 
 }  // namespace tanml::gpu::detail

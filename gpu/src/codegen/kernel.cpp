@@ -7,8 +7,8 @@
 
 #include "codegen/barriers.hpp"
 #include "codegen/instructions.hpp"
-#include "codegen/layout.hpp"
 #include "codegen/strands.hpp"
+#include "mapping/layout.hpp"
 
 namespace tanml::gpu::detail {
 namespace {
@@ -119,14 +119,14 @@ class KernelWriter {
     const std::size_t threads = blocks * kernel_.threads;
     kernel_.blocks += blocks;
     return fmt::format("const Index thread = block * {} + Index(threadIdx.x);\n{}", kernel_.threads,
-                       instructions_source(divisions, threads, places, program_.precision));
+                       instructions_source(divisions, threads, places));
   }
 
   std::string tile_source(const Stage& stage, const Places& places) const {
     std::string body;
     std::vector<Division> loop;
     const auto close_loop = [&] {
-      body += instructions_source(loop, kernel_.threads, places, program_.precision);
+      body += instructions_source(loop, kernel_.threads, places);
       loop.clear();
     };
     Barriers barriers(places);

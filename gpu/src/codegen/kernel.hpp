@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "codegen/tuning.hpp"
-#include "engine.hpp"
+#include "mapping/engine.hpp"
+#include "mapping/tuning.hpp"
 
 namespace tanml::gpu::detail {
 

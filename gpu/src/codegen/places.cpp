@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <vector>
 
-#include "codegen/layout.hpp"
 #include "codegen/scalars.hpp"
+#include "mapping/layout.hpp"
 
 namespace tanml::gpu::detail {
 namespace {

@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-#include "engine.hpp"
+#include "mapping/engine.hpp"
 
 namespace tanml::gpu::detail {
 

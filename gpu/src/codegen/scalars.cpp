@@ -1,11 +1,10 @@
 #include "codegen/scalars.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
-#include <stdexcept>
-
-#include "tape/scalar.hpp"
+#include <span>
 
 namespace tanml::gpu::detail {
 namespace {
@@ -16,12 +15,6 @@ constexpr unsigned whole_warp = 0xffffffffu;
 
 static __device__ T infinity() { return __int_as_float(0x7f800000); }
 static __device__ T not_a_number() { return __int_as_float(0x7fc00000); }
-static __device__ T relu(T a) { return a < 0 ? 0 : a; }
-static __device__ T softplus(T a) { return relu(a) + log1p(exp(-fabs(a))); }
-static __device__ T multiply_or_zero(T a, T b) { return a == 0 || b == 0 ? 0 : a * b; }
-static __device__ T maximum(T a, T b) { return a < b || b != b ? b : a; }
-static __device__ T minimum(T a, T b) { return b < a || b != b ? b : a; }
-static __device__ T choose(T condition, T a, T b) { return condition == 0 ? b : a; }
 static __device__ unsigned to_word(T x) { return x >= 0 && x < T(0x1p31) ? unsigned(x) : 0xffffffffu; }
 
 static __device__ unsigned absorb(unsigned hash, unsigned word) {
@@ -31,66 +24,24 @@ static __device__ unsigned absorb(unsigned hash, unsigned word) {
   return hash ^ (hash >> 16);
 }
 
-static __device__ T counter_random(unsigned key, T iteration, T task, T position) {
+static __device__ T counter_random(unsigned long long seed, T iteration, T task, T position) {
+  const unsigned key = absorb(absorb(0, unsigned(seed)), unsigned(seed >> 32));
   return T(absorb(absorb(absorb(key, to_word(iteration)), to_word(task)), to_word(position)) >> 8) * T(0x1p-24);
 }
 )";
-
-/// {0} to {2} are the operands, and {3} is the seed's hash.
-std::string_view pattern(Op op) {
-  // clang-format off
-  switch (op) {
-    case Op::identity: return "{0}";
-    case Op::negate: return "-{0}";
-    case Op::sqrt:
-    case Op::norm_root: return "sqrt({0})";
-    case Op::exp: return "exp({0})";
-    case Op::expm1: return "expm1({0})";
-    case Op::log: return "log({0})";
-    case Op::log1p: return "log1p({0})";
-    case Op::sin: return "sin({0})";
-    case Op::cos: return "cos({0})";
-    case Op::erf: return "erf({0})";
-    case Op::abs: return "fabs({0})";
-    case Op::floor: return "floor({0})";
-    case Op::relu: return "relu({0})";
-    case Op::tanh: return "tanh({0})";
-    case Op::sigmoid: return "1 / (1 + exp(-{0}))";
-    case Op::softplus: return "softplus({0})";
-    case Op::add: return "{0} + {1}";
-    case Op::subtract: return "{0} - {1}";
-    case Op::multiply: return "{0} * {1}";
-    case Op::multiply_or_zero: return "multiply_or_zero({0}, {1})";
-    case Op::divide: return "{0} / {1}";
-    case Op::pow: return "pow({0}, {1})";
-    case Op::maximum: return "maximum({0}, {1})";
-    case Op::minimum: return "minimum({0}, {1})";
-    case Op::less: return "T({0} < {1})";
-    case Op::less_equal: return "T({0} <= {1})";
-    case Op::equal: return "T({0} == {1})";
-    case Op::gate: return "choose(T({0} > 0), {1}, 0)";
-    case Op::select: return "choose({0}, {1}, {2})";
-    case Op::random: return "counter_random({3}u, {0}, {1}, {2})";
-    case Op::multiply_add: return "fma({0}, {1}, {2})";
-    case Op::multiply_subtract: return "fma({0}, {1}, -{2})";
-    case Op::subtract_product: return "fma(-{0}, {1}, {2})";
-
-    case Op::input: case Op::constant: case Op::stop_gradient: case Op::sum: case Op::max: case Op::matmul:
-    case Op::finish_distances: case Op::cholesky: case Op::solve_triangular: case Op::reshape: case Op::broadcast:
-    case Op::transpose: case Op::slice: case Op::concatenate: case Op::gather: case Op::scatter: case Op::per_task:
-    case Op::sum_tasks: case Op::stack_tasks: case Op::unstack_tasks: break;
-  }
-  // clang-format on
-  throw std::logic_error(fmt::format("{} is not an elementwise operation", name_of(op)));
-}
 
 }  // namespace
 
 std::string prelude(Precision precision, bool wide_indices) {
   // Signed indices cannot wrap, which lets the compiler fold constant offsets into its loads.
-  return fmt::format("using T = {};\nusing Index = {};\n{}",
-                     precision == Precision::float32 ? "float" : "double", wide_indices ? "long long" : "int",
-                     functions);
+  std::string source = fmt::format("using T = {};\nusing Index = {};\n{}",
+                                   precision == Precision::float32 ? "float" : "double",
+                                   wide_indices ? "long long" : "int", functions);
+  constexpr std::string_view parameters = "T a, T b = 0, T c = 0, unsigned long long seed = 0";
+  for (const auto& [name, arity, formula] : std::span(op_rows).first(elementwise_op_count))
+    source +=
+        fmt::format("static inline __device__ T op_{}({}) {{ return {}; }}\n", name, parameters, formula);
+  return source;
 }
 
 std::string literal(double value, Precision precision) {
@@ -101,10 +52,8 @@ std::string literal(double value, Precision precision) {
 }
 
 std::string expression(Op op, const std::vector<std::string>& operands, std::uint64_t seed) {
-  const auto at = [&](std::size_t i) { return i < operands.size() ? operands[i] : std::string(); };
-  const std::uint32_t key =
-      absorb(absorb(0, static_cast<std::uint32_t>(seed)), static_cast<std::uint32_t>(seed >> 32));
-  return fmt::format("({})", fmt::format(fmt::runtime(pattern(op)), at(0), at(1), at(2), key));
+  return fmt::format("op_{}({}{})", name_of(op), fmt::join(operands, ", "),
+                     op == Op::random ? fmt::format(", {}ull", seed) : "");
 }
 
 }  // namespace tanml::gpu::detail

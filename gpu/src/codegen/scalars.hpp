@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "engine.hpp"
+#include "mapping/engine.hpp"
 
 namespace tanml::gpu::detail {
 
@@ -15,7 +15,7 @@ std::string prelude(Precision precision, bool wide_indices);
 /// The number exactly as the precision holds it.
 std::string literal(double value, Precision precision);
 
-/// An elementwise operation on the given expressions, with the meaning of apply_scalar.
+/// A call of the prelude's function for an elementwise operation, which has the formula of its row.
 std::string expression(Op op, const std::vector<std::string>& operands, std::uint64_t seed = 0);
 
 }  // namespace tanml::gpu::detail

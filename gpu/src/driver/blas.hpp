@@ -1,7 +1,7 @@
 #pragma once
 
-#include "codegen/gemm.hpp"
 #include "driver/stream.hpp"
+#include "mapping/gemm.hpp"
 
 namespace tanml::gpu::detail {
 

@@ -7,7 +7,7 @@
 
 namespace tanml::autodiff {
 
-namespace detail {
+namespace backend {
 class Backend;
 }
 
@@ -16,7 +16,7 @@ class Device {
  public:
   /// The CPU back end with its default options.
   Device();
-  explicit Device(std::shared_ptr<const detail::Backend> backend) : backend_(std::move(backend)) {}
+  explicit Device(std::shared_ptr<const backend::Backend> backend) : backend_(std::move(backend)) {}
 
   /// For example "cpu (AVX2, 2 threads)".
   std::string description() const;
@@ -27,7 +27,7 @@ class Device {
  private:
   friend class Store;
 
-  std::shared_ptr<const detail::Backend> backend_;
+  std::shared_ptr<const backend::Backend> backend_;
 };
 
 struct CpuOptions {

@@ -11,10 +11,10 @@
 
 namespace tanml::autodiff {
 
-namespace detail {
+namespace backend {
 class Array;
 class Executable;
-}  // namespace detail
+}  // namespace backend
 
 /// Says that a replay ends with `value` in the store under `name`.
 struct Assignment {
@@ -50,9 +50,9 @@ class Plan {
 
  private:
   friend class Store;
-  explicit Plan(std::unique_ptr<detail::Executable> executable);
+  explicit Plan(std::unique_ptr<backend::Executable> executable);
 
-  std::unique_ptr<detail::Executable> executable_;
+  std::unique_ptr<backend::Executable> executable_;
 };
 
 /// Named arrays on a device, in one precision, that several plans can share.
@@ -74,11 +74,11 @@ class Store {
   Plan compile(const std::vector<Assignment>& assignments);
 
  private:
-  detail::Array& find_or_create(const std::string& name, const Shape& shape, std::size_t tasks);
+  backend::Array& find_or_create(const std::string& name, const Shape& shape, std::size_t tasks);
 
-  std::shared_ptr<const detail::Backend> backend_;
+  std::shared_ptr<const backend::Backend> backend_;
   Precision precision_;
-  std::map<std::string, std::shared_ptr<detail::Array>> arrays_;
+  std::map<std::string, std::shared_ptr<backend::Array>> arrays_;
 };
 
 /// Computes, once, a value that depends on constants alone.

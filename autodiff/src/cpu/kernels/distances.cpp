@@ -1,7 +1,6 @@
 // Finishes squared distances that came from a product, and recomputes those that cancelled.
 #include <algorithm>
-
-#include "tape/scalar.hpp"
+#include <cmath>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/kernels/distances.cpp"

@@ -3,8 +3,7 @@
 
 #include <cstddef>
 
-#include "cpu/step.hpp"
-#include "tanml/autodiff/tensor.hpp"
+#include "cpu/kernels/step.hpp"
 
 namespace tanml::autodiff::detail::cpu {
 
@@ -21,10 +20,9 @@ Kernel map_kernel(Flavor flavor, Op op, Splats splats);
 
 enum class Reduction { sum, max, dot };
 
-/// Loops (1, lines, reduced): each lane has its own result.
-Kernel reduce_lines_kernel(Flavor flavor, Reduction reduction, Splats splats);
-/// Loops (1, results, reduced lines): the lanes are reduced too.
-Kernel reduce_lanes_kernel(Flavor flavor, Reduction reduction, Splats splats);
+/// Loops (1, lines, reduced), where each lane has its own result. `across_lanes` reduces the lanes too, with
+/// loops (1, results, reduced lines).
+Kernel reduce_kernel(Flavor flavor, bool across_lanes, Reduction reduction, Splats splats);
 
 /// The result of a product that stays in registers: so many rows by so many lines.
 struct Block {
@@ -45,22 +43,15 @@ Kernel product_kernel(Flavor flavor, Block block, bool first_is_splat);
 /// Loops (m, n, k) in scalars, for Instruction::multiplies_long_rows.
 Kernel long_rows_kernel(Flavor flavor);
 
-enum class Transfer {
-  transpose,  ///< Loops (1, rows, columns) in scalars: the input is contiguous along rows, the output along
-              ///< columns.
-  stack,      ///< One loop, over elements.
-  unstack,
-  sum_tile,
-};
-
-Kernel transfer_kernel(Flavor flavor, Transfer transfer);
+/// Kind::stack, unstack and sum_tile have one loop, over elements. Kind::map is a copy that transposes, with
+/// loops (1, rows, columns) in scalars: the input is contiguous along rows, the output along columns.
+Kernel transfer_kernel(Flavor flavor, Kind kind);
 
 /// Loops as in the instruction.
 Kernel distances_kernel(Flavor flavor, bool per_task);
 
-enum class MatrixJob { cholesky, solve_triangular, gather, scatter, strided_copy };
-
-/// Loops as in the instruction. If `per_task`, an element is a line; if not, a scalar.
-Kernel matrix_kernel(Flavor flavor, MatrixJob job, bool per_task);
+/// For Kind::cholesky, solve_triangular, gather and scatter, and for a shared copy with any strides
+/// (Kind::map). Loops as in the instruction. If `per_task`, an element is a line; if not, a scalar.
+Kernel matrix_kernel(Flavor flavor, Kind kind, bool per_task);
 
 }  // namespace tanml::autodiff::detail::cpu

@@ -1,5 +1,5 @@
-#include <algorithm>
 #include <array>
+#include <type_traits>
 #include <utility>
 
 #include "tape/scalar.hpp"
@@ -14,8 +14,10 @@ HWY_BEFORE_NAMESPACE();
 namespace tanml::autodiff::detail::cpu::HWY_NAMESPACE {
 namespace {
 
+/// Returns void for an operation that is too rare to have a line here. It then runs lane by lane.
 template <class T, Op Operation>
-HWY_INLINE Vector<T> apply(Vector<T> a, [[maybe_unused]] Vector<T> b, [[maybe_unused]] Vector<T> c) {
+HWY_INLINE auto apply([[maybe_unused]] Vector<T> a, [[maybe_unused]] Vector<T> b,
+                      [[maybe_unused]] Vector<T> c) {
   [[maybe_unused]] const auto zero = hn::Zero(Tag<T>());
   [[maybe_unused]] const auto one = hn::Set(Tag<T>(), 1);
   // clang-format off
@@ -94,7 +96,7 @@ void map(const Step& step, Place place) {
   }
 }
 
-/// For the rarer operations: the scalar definition, a lane at a time.
+/// The formula of the operation's row, a lane at a time.
 template <class T>
 void map_lane_by_lane(const Step& step, Place place) {
   for (std::size_t row = 0; row < step.extent[1]; ++row) {
@@ -107,7 +109,7 @@ void map_lane_by_lane(const Step& step, Place place) {
         const auto input = [&](std::size_t index) {
           return index < arity(step.op) ? start(step.in[index])[step.in[index].splat ? 0 : lane] : 0;
         };
-        start(step.out)[lane] = apply_scalar(step.op, input(0), input(1), input(2), step.argument);
+        start(step.out)[lane] = formulas::apply(step.op, input(0), input(1), input(2), step.argument);
       }
     }
   }
@@ -117,11 +119,11 @@ constexpr std::size_t masks = 8;
 
 template <class T, Op Operation, Splats Mask>
 constexpr Kernel entry() {
-  constexpr std::array rare{Op::norm_root, Op::expm1, Op::sin, Op::cos, Op::pow, Op::random};
+  using V = Vector<T>;
+  constexpr bool vectorised = !std::is_void_v<decltype(apply<T, Operation>(V(), V(), V()))>;
   // The compiler computes what is the same in every lane once, so only a copy has nothing but splats.
   constexpr bool occurs = Mask + (Operation == Op::identity ? 0 : 1) < 1U << arity(Operation);
-  if constexpr (occurs && std::count(rare.begin(), rare.end(), Operation) == 0)
-    return &map<T, Operation, Mask>;
+  if constexpr (vectorised && occurs) return &map<T, Operation, Mask>;
   return &map_lane_by_lane<T>;
 }
 

@@ -188,21 +188,20 @@ struct Kernels {
     }
   }
 
-  static Kernel find(MatrixJob job) {
-    const std::array<Kernel, 5> table{&cholesky, &solve_triangular, &gather, &scatter, &strided_copy};
-    return table.at(static_cast<std::size_t>(job));
+  static Kernel find(Kind kind) {
+    if (kind == Kind::cholesky) return &cholesky;
+    if (kind == Kind::solve_triangular) return &solve_triangular;
+    if (kind == Kind::gather) return &gather;
+    return kind == Kind::scatter ? &scatter : &strided_copy;
   }
 };
 
-template <class T>
-Kernel find(MatrixJob job, bool per_task) {
-  return per_task ? Kernels<T, line_size<T>>::find(job) : Kernels<T, 1>::find(job);
-}
-
 }  // namespace
 
-Kernel find_matrix(Precision precision, MatrixJob job, bool per_task) {
-  return precision == Precision::float32 ? find<float>(job, per_task) : find<double>(job, per_task);
+Kernel find_matrix(Precision precision, Kind kind, bool per_task) {
+  return with_scalar(precision, [&]<class T>(T) {
+    return per_task ? Kernels<T, line_size<T>>::find(kind) : Kernels<T, 1>::find(kind);
+  });
 }
 
 }  // namespace tanml::autodiff::detail::cpu::HWY_NAMESPACE
@@ -213,8 +212,8 @@ namespace tanml::autodiff::detail::cpu {
 
 HWY_EXPORT(find_matrix);
 
-Kernel matrix_kernel(Flavor flavor, MatrixJob job, bool per_task) {
-  return HWY_DISPATCH_TABLE(find_matrix)[flavor.target](flavor.precision, job, per_task);
+Kernel matrix_kernel(Flavor flavor, Kind kind, bool per_task) {
+  return HWY_DISPATCH_TABLE(find_matrix)[flavor.target](flavor.precision, kind, per_task);
 }
 
 }  // namespace tanml::autodiff::detail::cpu

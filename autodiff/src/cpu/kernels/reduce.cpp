@@ -134,12 +134,8 @@ namespace tanml::autodiff::detail::cpu {
 
 HWY_EXPORT(find_reduce);
 
-Kernel reduce_lines_kernel(Flavor flavor, Reduction reduction, Splats splats) {
-  return HWY_DISPATCH_TABLE(find_reduce)[flavor.target](flavor.precision, false, reduction, splats);
-}
-
-Kernel reduce_lanes_kernel(Flavor flavor, Reduction reduction, Splats splats) {
-  return HWY_DISPATCH_TABLE(find_reduce)[flavor.target](flavor.precision, true, reduction, splats);
+Kernel reduce_kernel(Flavor flavor, bool across_lanes, Reduction reduction, Splats splats) {
+  return HWY_DISPATCH_TABLE(find_reduce)[flavor.target](flavor.precision, across_lanes, reduction, splats);
 }
 
 }  // namespace tanml::autodiff::detail::cpu

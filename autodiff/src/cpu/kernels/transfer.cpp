@@ -170,16 +170,14 @@ void sum_tile(const Step& step, Place place) {
   }
 }
 
-template <class T>
-Kernel find(Transfer transfer) {
-  return std::array<Kernel, 4>{&transpose<T>, &stack<T>, &unstack<T>, &sum_tile<T>}.at(
-      static_cast<std::size_t>(transfer));
-}
-
 }  // namespace
 
-Kernel find_transfer(Precision precision, Transfer transfer) {
-  return precision == Precision::float32 ? find<float>(transfer) : find<double>(transfer);
+Kernel find_transfer(Precision precision, Kind kind) {
+  return with_scalar(precision, [&]<class T>(T) -> Kernel {
+    if (kind == Kind::stack) return &stack<T>;
+    if (kind == Kind::unstack) return &unstack<T>;
+    return kind == Kind::sum_tile ? &sum_tile<T> : &transpose<T>;
+  });
 }
 
 }  // namespace tanml::autodiff::detail::cpu::HWY_NAMESPACE
@@ -190,8 +188,8 @@ namespace tanml::autodiff::detail::cpu {
 
 HWY_EXPORT(find_transfer);
 
-Kernel transfer_kernel(Flavor flavor, Transfer transfer) {
-  return HWY_DISPATCH_TABLE(find_transfer)[flavor.target](flavor.precision, transfer);
+Kernel transfer_kernel(Flavor flavor, Kind kind) {
+  return HWY_DISPATCH_TABLE(find_transfer)[flavor.target](flavor.precision, kind);
 }
 
 }  // namespace tanml::autodiff::detail::cpu

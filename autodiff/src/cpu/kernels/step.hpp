@@ -5,9 +5,11 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "tape/op.hpp"
+#include "tanml/autodiff/backend/program.hpp"
 
 namespace tanml::autodiff::detail::cpu {
+
+using namespace backend;
 
 /// Kernels work on lines of 64 bytes on every instruction set. In a per-task buffer a line holds one element
 /// of each task of a tile; in a shared buffer it holds consecutive elements.

@@ -1,10 +1,9 @@
-#include "codegen/adapt.hpp"
+#include "mapping/adapt.hpp"
 
 #include <algorithm>
 #include <utility>
 
-#include "codegen/gemm.hpp"
-#include "compiler/passes.hpp"
+#include "mapping/gemm.hpp"
 
 namespace tanml::gpu::detail {
 namespace {

@@ -2,7 +2,7 @@
 // out of shared memory. Positions are in scalars.
 #pragma once
 
-#include "engine.hpp"
+#include "mapping/engine.hpp"
 
 namespace tanml::gpu::detail {
 

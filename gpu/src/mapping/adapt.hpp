@@ -1,8 +1,8 @@
 // The compiler passes that only a GPU needs.
 #pragma once
 
-#include "codegen/tuning.hpp"
-#include "engine.hpp"
+#include "mapping/engine.hpp"
+#include "mapping/tuning.hpp"
 
 namespace tanml::gpu::detail {
 

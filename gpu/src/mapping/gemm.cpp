@@ -1,4 +1,4 @@
-#include "codegen/gemm.hpp"
+#include "mapping/gemm.hpp"
 
 #include <algorithm>
 #include <limits>

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "engine.hpp"
+#include "mapping/engine.hpp"
 
 namespace tanml::gpu::detail {
 

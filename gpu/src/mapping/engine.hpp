@@ -1,11 +1,11 @@
-// The back end is written in the engine's own terms.
+// The back end is written in the terms of the engine's interface for back ends.
 #pragma once
 
-#include "compiler/program.hpp"
+#include "tanml/autodiff/backend/program.hpp"
 
 namespace tanml::gpu::detail {
 
-using namespace autodiff::detail;
+using namespace autodiff::backend;
 using autodiff::element_count;
 using autodiff::PlanSummary;
 using autodiff::Precision;

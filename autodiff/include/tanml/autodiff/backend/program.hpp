@@ -1,16 +1,53 @@
 // What the compiler makes of a tape, and what the compiling back ends run.
+// This is part of the interface for back ends: see backend.hpp.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <memory>
 #include <string>
 #include <vector>
 
-#include "plan/backend.hpp"
-#include "tape/strides.hpp"
+#include "tanml/autodiff/backend/backend.hpp"
+#include "tanml/autodiff/backend/op.hpp"
 
-namespace tanml::autodiff::detail {
+namespace tanml::autodiff::backend {
+
+/// For each axis, the distance in elements between neighbours. An axis of length 1 has stride 0.
+using Strides = std::vector<std::size_t>;
+
+inline Strides row_major(const Shape& shape) {
+  Strides strides(shape.size());
+  std::size_t step = 1;
+  for (std::size_t axis = shape.size(); axis-- > 0;) {
+    strides[axis] = shape[axis] == 1 ? 0 : step;
+    step *= shape[axis];
+  }
+  return strides;
+}
+
+/// The strides that show a value in the larger shape that it broadcasts to.
+inline Strides stretched(Strides strides, const Shape& to) {
+  strides.insert(strides.begin(), to.size() - strides.size(), 0);
+  return strides;
+}
+
+/// Where the element with a row-major position in `shape` lies.
+inline std::size_t locate(std::size_t position, const Shape& shape, const Strides& strides) {
+  std::size_t offset = 0;
+  for (std::size_t axis = shape.size(); axis-- > 0;) {
+    offset += position % shape[axis] * strides[axis];
+    position /= shape[axis];
+  }
+  return offset;
+}
+
+/// Whether the loops step through consecutive elements.
+bool is_contiguous(const Shape& extent, const Strides& strides);
+
+constexpr std::size_t divide_up(std::size_t count, std::size_t size) { return (count + size - 1) / size; }
+constexpr std::size_t round_up(std::size_t count, std::size_t size) { return divide_up(count, size) * size; }
 
 /// What the compiler needs to know of a back end.
 struct Target {
@@ -64,16 +101,14 @@ enum class Kind : std::uint8_t {
   /// out = the sum or max (`op`) over the last loop of the one input, or the sum of the product of two.
   reduce,
   /// Loops (m, n, k). out = inputs[0] · inputs[1] summed over k, plus inputs[2] if has_addend(); then, by
-  /// `op`,
-  /// as it is (identity), through relu, or gated by the last input.
+  /// `op`, as it is (identity), through relu, or gated by the last input.
   product,
   /// Loops (m, r, d). As Op::finish_distances, with the same inputs.
   finish_distances,
   /// Loops (n, n), the rows and columns of the input and of the contiguous output.
   cholesky,
   /// Loops (n, k), the rows and columns of inputs[1] and of the contiguous output. The strides of inputs[0]
-  /// are
-  /// those of its own rows and columns. `argument` is 1 for a transposed solve.
+  /// are those of its own rows and columns. `argument` is 1 for a transposed solve.
   solve_triangular,
   /// Loops (positions, width). Row i of out is row inputs[1][i] of inputs[0], which has `argument` contiguous
   /// rows.
@@ -89,6 +124,9 @@ enum class Kind : std::uint8_t {
   /// One contiguous loop. Adds up each tile's tasks into that tile's row of the shared output.
   sum_tile,
 };
+
+/// A distance below this share of ‖a‖² has lost too many digits to cancellation, and is recomputed.
+constexpr double cancellation_ratio = 1.0 / 256;
 
 struct Instruction {
   Kind kind = Kind::map;
@@ -109,8 +147,15 @@ struct Instruction {
   bool multiplies_long_rows() const;
   /// The number of loop iterations for one task.
   std::size_t work() const;
+  /// The output, then the inputs.
+  std::vector<Operand*> operands();
+  void erase_loop(std::size_t loop);
   bool operator==(const Instruction&) const = default;
 };
+
+/// Drops loops of length 1, and joins neighbours that every operand steps through evenly, among the first
+/// `loops`. At least one of them remains.
+void merge_loops(Instruction& instruction, std::size_t loops);
 
 enum class Domain : std::uint8_t {
   /// Per-task instructions. Each tile of tasks runs them all in order, independently of the other tiles.
@@ -120,8 +165,7 @@ enum class Domain : std::uint8_t {
   /// Small shared instructions, run in order.
   serial,
   /// One large instruction for the back end to divide as it likes: a shared one, or a product whose first
-  /// input is
-  /// a large shared matrix and whose n is 1.
+  /// input is a large shared matrix and whose n is 1.
   wide,
 };
 
@@ -145,10 +189,21 @@ struct Program {
   std::size_t scratch_size = 0;  ///< In scalars, for one tile of the neediest stage.
 };
 
-struct Draft;
+/// A program whose instructions are not yet in stages. Until they are placed, all temporaries count as arena.
+struct Draft {
+  Program program;
+  std::vector<Instruction> code{};
 
+  BufferId add_buffer(const Buffer& buffer);
+  const Buffer& buffer_of(const Operand& operand) const { return program.buffers[operand.buffer]; }
+  bool is_temporary(const Operand& operand) const { return buffer_of(operand).home == Home::arena; }
+  /// Whether the loops visit each element of the operand's buffer once, in order.
+  bool covers(const Operand& operand, const Shape& extent) const;
+};
+
+/// In the result, no instruction reads what has not been written, and all assignments take effect together.
 /// `adapt` may rewrite the instructions to suit a back end, just before they are cut into stages.
-Program compile_program(const Computation& computation, const Target& target,
+Program compile_program(const Computation& computation, Precision precision, const Target& target,
                         const std::function<void(Draft&)>& adapt = {});
 
 /// `microseconds`, if given, has an entry for each instruction in order.
@@ -157,4 +212,4 @@ std::string listing(const Program& program, const std::vector<double>& microseco
 /// `workers` is the number of tiles that can be in progress at once.
 PlanSummary summarise(const Program& program, std::size_t workers);
 
-}  // namespace tanml::autodiff::detail
+}  // namespace tanml::autodiff::backend

@@ -1,12 +1,10 @@
-#include "codegen/division.hpp"
+#include "mapping/division.hpp"
 
 #include <algorithm>
 #include <bit>
 #include <cmath>
 #include <numeric>
 #include <set>
-
-#include "compiler/passes.hpp"
 
 namespace tanml::gpu::detail {
 namespace {
@@ -30,8 +28,7 @@ void sort_loops(Instruction& instruction, std::size_t loops) {
     for (std::size_t loop = 0; loop < loops; ++loop) values[loop] = before[order[loop]];
   };
   permute(instruction.extent);
-  permute(instruction.out.strides);
-  for (Operand& input : instruction.inputs) permute(input.strides);
+  for (Operand* operand : instruction.operands()) permute(operand->strides);
 }
 
 Division by_results(Instruction instruction, std::size_t loops) {

@@ -1,4 +1,10 @@
-// What a back end provides.
+// The interface for back ends, which this folder holds in full. Programs that only use tanml do not need it.
+//
+// A back end implements Backend, Array and Executable, and gives its Backend to a Device. It gets its code
+// from compile_program (program.hpp), and the formulas of elementwise operations from op.hpp.
+//
+// The engine checks names, shapes and tapes before it calls a back end. The interface may change with the
+// minor version, so build a back end against the release that it runs with.
 #pragma once
 
 #include <memory>
@@ -6,9 +12,8 @@
 #include <vector>
 
 #include "tanml/autodiff/plan.hpp"
-#include "tape/graph.hpp"
 
-namespace tanml::autodiff::detail {
+namespace tanml::autodiff::backend {
 
 struct ArrayType {
   Shape shape;            ///< For one task.
@@ -36,19 +41,8 @@ class Array {
   ArrayType type_;
 };
 
-struct Binding {
-  NodeId node;
-  std::shared_ptr<Array> array;
-};
-
-/// What a plan is to compute. Its arrays all come from the back end that compiles it.
-struct Computation {
-  std::shared_ptr<const Graph> graph;
-  Precision precision = Precision::float32;
-  std::vector<NodeId> nodes{};     ///< Those that the outputs need, in the order recorded.
-  std::vector<Binding> inputs{};   ///< One for each input among the nodes.
-  std::vector<Binding> outputs{};  ///< No array appears twice.
-};
+/// What a plan is to compute, for compile_program. Its arrays all come from the back end that compiles it.
+struct Computation;
 
 /// The back end's side of a Plan.
 class Executable {
@@ -61,13 +55,15 @@ class Executable {
   virtual PlanSummary summary() const = 0;
 };
 
+/// Stores on several threads may share one. It reports a failure by throwing Error.
 class Backend {
  public:
   virtual ~Backend() = default;
 
   virtual std::string description() const = 0;
   virtual std::shared_ptr<Array> allocate(const ArrayType& type) const = 0;
-  virtual std::unique_ptr<Executable> compile(Computation computation) const = 0;
+  /// The computation lasts only for the call.
+  virtual std::unique_ptr<Executable> compile(const Computation& computation, Precision precision) const = 0;
 };
 
 constexpr std::size_t scalar_bytes(Precision precision) { return precision == Precision::float32 ? 4 : 8; }
@@ -78,4 +74,4 @@ auto with_scalar(Precision precision, F&& f) {
   return precision == Precision::float32 ? f(0.0F) : f(0.0);
 }
 
-}  // namespace tanml::autodiff::detail
+}  // namespace tanml::autodiff::backend
