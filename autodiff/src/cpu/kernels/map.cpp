@@ -2,7 +2,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "tape/scalar.hpp"
+#include "tanml/autodiff/backend/scalar.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/kernels/map.cpp"
@@ -99,17 +99,21 @@ void map(const Step& step, Place place) {
 /// The formula of the operation's row, a lane at a time.
 template <class T>
 void map_lane_by_lane(const Step& step, Place place) {
+  const std::size_t operands = arity(step.op);
   for (std::size_t row = 0; row < step.extent[1]; ++row) {
     for (std::size_t line = 0; line < step.extent[2]; ++line) {
       const auto start = [&](const Port& port) {
         return port.at<T>(place) + row * port.strides[1] + line * port.strides[2];
       };
+      // The formula is a call, across which the compiler would work out every address again.
+      const std::array<const T*, 3> in{start(step.in[0]), start(step.in[1]), start(step.in[2])};
+      T* out = start(step.out);
       const std::size_t lanes = line + 1 == step.extent[2] && step.tail > 0 ? step.tail : line_size<T>;
       for (std::size_t lane = 0; lane < lanes; ++lane) {
-        const auto input = [&](std::size_t index) {
-          return index < arity(step.op) ? start(step.in[index])[step.in[index].splat ? 0 : lane] : 0;
+        const auto input = [&](std::size_t i) {
+          return i < operands ? in[i][step.in[i].splat ? 0 : lane] : 0;
         };
-        start(step.out)[lane] = formulas::apply(step.op, input(0), input(1), input(2), step.argument);
+        out[lane] = formulas::apply(step.op, input(0), input(1), input(2), step.argument);
       }
     }
   }
@@ -136,7 +140,7 @@ Kernel find_in_table(std::size_t index, std::index_sequence<Index...> /*all*/) {
 
 }  // namespace
 
-Kernel find_map(Precision precision, Op op, Splats splats) {
+Kernel map_kernel(Precision precision, Op op, Splats splats) {
   const std::size_t index = static_cast<std::size_t>(op) * masks + splats;
   constexpr auto all = std::make_index_sequence<elementwise_op_count * masks>();
   return precision == Precision::float32 ? find_in_table<float>(index, all)
@@ -147,13 +151,5 @@ Kernel find_map(Precision precision, Op op, Splats splats) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace tanml::autodiff::detail::cpu {
-
-HWY_EXPORT(find_map);
-
-Kernel map_kernel(Flavor flavor, Op op, Splats splats) {
-  return HWY_DISPATCH_TABLE(find_map)[flavor.target](flavor.precision, op, splats);
-}
-
-}  // namespace tanml::autodiff::detail::cpu
+TANML_EXPORT_FINDER(map_kernel)
 #endif
