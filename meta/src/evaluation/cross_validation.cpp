@@ -98,7 +98,7 @@ void rank_contenders(Ranking& ranking) {
 
 std::vector<Entrant> algorithm_entrants(const Settings& chosen) {
   std::vector<Entrant> entrants;
-  for (const char* name : {"maml", "meta-sgd", "generalized-meta-sgd", "tanml"}) {
+  for (const char* name : detail::names_of(AlgorithmKind{})) {
     Settings settings{.recipe = chosen.recipe};
     settings.set("algorithm", name);
     if (!chosen.algorithm || chosen.algorithm == settings.algorithm) entrants.push_back({name, settings});

@@ -129,11 +129,6 @@ std::vector<SettingInfo> setting_table() {
   return table;
 }
 
-std::vector<std::string> algorithm_names() {
-  const auto names = detail::names_of(AlgorithmKind{});
-  return {names.begin(), names.end()};
-}
-
 Settings Settings::completed() const {
   Settings settings = detail::recipe_settings(*this);
   for_each_setting([&](std::string_view name, auto field, const auto&... /*rest*/) {

@@ -67,7 +67,7 @@ TEST_CASE("the table of settings has the name of every field and how to give it 
   CHECK(values.at("inner-steps") == "N");
   CHECK(values.at("activation") == "relu|tanh|gelu");
   CHECK(values.at("hessian-free").empty());
-  for (const std::string& name : algorithm_names())
+  for (const char* name : detail::names_of(AlgorithmKind{}))
     CHECK(complete({{"algorithm", name}}).entries()[1].second == name);
 }
 

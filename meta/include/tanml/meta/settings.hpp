@@ -87,7 +87,5 @@ struct SettingInfo {
 };
 
 std::vector<SettingInfo> setting_table();
-/// As Settings::set takes them.
-std::vector<std::string> algorithm_names();
 
 }  // namespace tanml::meta

@@ -15,14 +15,18 @@ namespace {
 
 /// The table's open rows, or else its others: a column for each input, and then the target.
 std::vector<std::vector<double>> svm_columns(const Encoding& encoding, const Table& table, bool open) {
-  NumericTable numbers = encoding.apply(table.data(), 0);
-  std::vector<std::vector<double>> columns = std::move(numbers.inputs);
-  columns.push_back(std::move(numbers.target));
-  for (std::vector<double>& column : columns) {
-    const std::vector<double> all = std::exchange(column, {});
-    for (std::size_t row = 0; row < all.size(); ++row) {
-      if (table.data().is_open(row) == open) column.push_back(all[row]);
-    }
+  const TaskData data = encoding.apply(table.data(), 0);
+  // For each row in the table's order, its task and its row of the data.
+  std::vector<std::pair<std::size_t, std::size_t>> places(table.row_count());
+  for (std::size_t task = 0; task < data.task_count(); ++task) {
+    std::size_t next = data.offsets[task];
+    for (const std::size_t row : table.data().tasks[task].rows) places[row] = {task, next++};
+  }
+  std::vector<std::vector<double>> columns(data.inputs.size() + 1);
+  for (const auto& [task, row] : places) {
+    if (std::isnan(data.target[row]) != open) continue;
+    for (std::size_t i = 0; i < data.inputs.size(); ++i) columns[i].push_back(data.inputs[i].at(task, row));
+    columns.back().push_back(data.target[row]);
   }
   return columns;
 }
