@@ -6,6 +6,8 @@
 #include <cmath>
 #include <set>
 
+#include "learner/setting_text.hpp"
+
 namespace tanml::meta {
 namespace {
 
