@@ -7,18 +7,18 @@
 namespace tanml::meta::detail {
 namespace {
 
-enum class Role { training, batch, validation };
+enum class TaskRole { training, batch, validation };
 
-Placement placement_of(const TaskSet::Group& group, Role role) {
-  if (role == Role::training) return group.placement;
-  return role == Role::batch ? Placement{.place = group.place} : Placement{};
+Placement placement_of(const TaskSet::Group& group, TaskRole role) {
+  if (role == TaskRole::training) return group.placement;
+  return role == TaskRole::batch ? Placement{.place = group.place} : Placement{};
 }
 
 /// An episode for each group of a set of tasks.
 class Episodes {
  public:
   Episodes(const Learner& learner, const TaskSet& tasks, std::vector<TaskSet::Group> groups,
-           const ParameterVars& parameters, Role role)
+           const ParameterVars& parameters, TaskRole role)
       : tasks_(tasks), groups_(std::move(groups)), role_(role) {
     for (const TaskSet::Group& group : groups_)
       episodes_.emplace_back(learner, parameters, group.support, placement_of(group, role));
@@ -43,8 +43,8 @@ class Episodes {
       const Forecast forecast = episode.forecast(adapted.theta, groups_[group].query.x);
       Var loss = forecast.loss(groups_[group].query);
       if (!loss.shape().empty()) throw Error("the head's loss must be one number for the task");
-      if (role_ == Role::training) loss = loss + adapted.penalty;
-      if (role_ != Role::validation) loss = loss + forecast.support_loss;
+      if (role_ == TaskRole::training) loss = loss + adapted.penalty;
+      if (role_ != TaskRole::validation) loss = loss + forecast.support_loss;
       total = total + sum_tasks(groups_[group].weight * loss);
     }
     return total;
@@ -63,7 +63,7 @@ class Episodes {
  private:
   const TaskSet& tasks_;
   std::vector<TaskSet::Group> groups_;
-  Role role_;
+  TaskRole role_;
   std::vector<RecordedEpisode> episodes_;
 };
 
@@ -71,7 +71,7 @@ autodiff::Tape tape_of(const ParameterVars& parameters) { return parameters.begi
 
 Episodes as_given(const Problem& problem, const ParameterVars& parameters) {
   return {problem.learner, problem.training, problem.training.read(tape_of(parameters)), parameters,
-          Role::training};
+          TaskRole::training};
 }
 
 std::vector<Var> references_of(const Problem& problem, const Episodes& training, const autodiff::Tape& tape) {
@@ -89,20 +89,22 @@ Objective record_objective(const Problem& problem, const ParameterVars& paramete
   const Learner& learner = problem.learner;
   const Var penalty = learner.algorithm->penalty(parameters);
   if (problem.batch.empty()) {
-    Episodes all(learner, problem.training, problem.training.draw(iteration), parameters, Role::training);
+    Episodes all(learner, problem.training, problem.training.draw(iteration), parameters, TaskRole::training);
     return {.loss = all.total_loss(all.stacked_descriptors()), .penalty = penalty};
   }
   Episodes landmarks = as_given(problem, parameters);
   const std::vector<Var> references = references_of(problem, landmarks, iteration.tape());
   Var loss = 0;
   for (const TaskSet& shard : problem.batch)
-    loss = loss +
-           Episodes(learner, shard, shard.draw(iteration), parameters, Role::batch).total_loss(references);
+    loss =
+        loss +
+        Episodes(learner, shard, shard.draw(iteration), parameters, TaskRole::batch).total_loss(references);
   return {.loss = loss, .penalty = penalty + landmarks.total_penalty(references)};
 }
 
 Var record_mean_loss(const Problem& problem, const TaskSet& tasks, const ParameterVars& parameters) {
-  Episodes episodes(problem.learner, tasks, tasks.read(tape_of(parameters)), parameters, Role::validation);
+  Episodes episodes(problem.learner, tasks, tasks.read(tape_of(parameters)), parameters,
+                    TaskRole::validation);
   return episodes.total_loss(record_references(problem, parameters)) / static_cast<double>(tasks.size());
 }
 
