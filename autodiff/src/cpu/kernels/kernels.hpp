@@ -23,11 +23,13 @@ struct Finder {
 };
 
 /// Defines one of the finders below from the function of its name in each instruction set's namespace.
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name to declare.
 #define TANML_EXPORT_FINDER(name)                \
   namespace tanml::autodiff::detail::cpu {       \
   HWY_EXPORT(name);                              \
   decltype(name) name{HWY_DISPATCH_TABLE(name)}; \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 
 /// Bit i is set if input i is a splat.
 using Splats = unsigned;
