@@ -58,7 +58,7 @@ Var detail::elementwise(Op op, const std::vector<Var>& operands, std::uint64_t a
 }
 
 #define TANML_DEFINE_1(name) \
-  Var name(const Var& a) { return elementwise(Op::name, {a}); }
+  Var name(const Var& x) { return elementwise(Op::name, {x}); }
 #define TANML_DEFINE_2(name) \
   Var name(const Var& a, const Var& b) { return elementwise(Op::name, {a, b}); }
 #define TANML_DEFINE_3(name) \
@@ -94,6 +94,10 @@ Var operator<(const Var& a, const Var& b) { return elementwise(Op::less, {a, b})
 Var operator<=(const Var& a, const Var& b) { return elementwise(Op::less_equal, {a, b}); }
 Var operator>(const Var& a, const Var& b) { return b < a; }
 Var operator>=(const Var& a, const Var& b) { return b <= a; }
+
+Var select(const Var& condition, const Var& a, const Var& b) {
+  return elementwise(Op::select, {condition, a, b});
+}
 
 Var stop_gradient(const Var& x) {
   return detail::Access::graph(x) ? detail::record({.op = Op::stop_gradient, .shape = x.shape()}, {x}) : x;

@@ -30,8 +30,7 @@
   ROW(softplus, 1, (a < 0 ? 0 : a) + log1p(exp(-fabs(a)))) \
   ROW(maximum,  2, a < b || b != b ? b : a)                \
   ROW(minimum,  2, b < a || b != b ? b : a)                \
-  ROW(equal,    2, a == b ? 1 : 0)                         \
-  ROW(select,   3, a == 0 ? c : b)
+  ROW(equal,    2, a == b ? 1 : 0)
 
 /// Those, and the ones that operators, other functions and derivatives record. Only the compiler makes the last three.
 #define TANML_ELEMENTWISE_OPS(ROW)                                                            \
@@ -48,6 +47,7 @@
   ROW(less,              2, a < b ? 1 : 0)                                                    \
   ROW(less_equal,        2, a <= b ? 1 : 0)                                                   \
   ROW(gate,              2, a > 0 ? b : 0)                                                    \
+  ROW(select,            3, a == 0 ? c : b)                                                   \
   ROW(random,            3, counter_random(seed, a, b, c))                                    \
   ROW(multiply_add,      3, fma(a, b, c))                                                     \
   ROW(multiply_subtract, 3, fma(a, b, -c))                                                    \
