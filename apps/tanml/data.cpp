@@ -97,7 +97,7 @@ void add_linear(Command& data) {
       data.subcommand({.name = "linear",
                        .summary = "Noisy linear functions whose coefficients form clusters",
                        .example = "tanml data linear --tasks 32 -o train.csv --test-output test.csv"});
-  Flags& flags =
+  auto& flags =
       command.on_run<Flags>([](const Flags& given) { given.write(linear_tasks, given.options.dimensions); });
   flags.add_to(command);
   command.option("--dimensions", flags.options.dimensions, "Features").within(1, 1000);
@@ -111,7 +111,7 @@ void add_sine(Command& data) {
       data.subcommand({.name = "sine",
                        .summary = "Sinusoids, with some straight lines as outliers",
                        .example = "tanml data sine --vary frequency --outliers 0.2 > train.csv"});
-  Flags& flags = command.on_run<Flags>([](const Flags& given) { given.write(sine_tasks, 1); });
+  auto& flags = command.on_run<Flags>([](const Flags& given) { given.write(sine_tasks, 1); });
   flags.add_to(command);
   command.choice("--vary", flags.options.family, {{"amplitude", amplitude}, {"frequency", frequency}},
                  "What differs between tasks [amplitude]");

@@ -44,7 +44,7 @@ struct FileLoader {
     std::array<char, 1 << 14> block;
     std::size_t size = read(block.data(), block.size());
     if (!visitor.wants(name, {block.data(), size})) {
-      passed_over.push_back(name);
+      passed_over.emplace_back(name);
       return false;
     }
     std::string contents;
@@ -94,7 +94,7 @@ void load_folder(const fs::path& folder, FileLoader& loader) {
       continue;
     }
     if (!entry.is_regular_file()) {
-      loader.passed_over.push_back(name);
+      loader.passed_over.emplace_back(name);
       continue;
     }
     std::ifstream file(entry.path(), std::ios::binary);
@@ -135,7 +135,7 @@ void load_archive(const fs::path& path, FileLoader& loader) {
       return check(archive_read_data(reader, buffer, size));
     };
     const bool plain = archive_entry_filetype(entry) == AE_IFREG && archive_entry_hardlink(entry) == nullptr;
-    if (!plain) loader.passed_over.push_back(name);
+    if (!plain) loader.passed_over.emplace_back(name);
     // To get past a file, it may have to be unpacked.
     if (!plain || !loader.load(name, read)) loader.count_bytes(archive_entry_size(entry));
   }

@@ -187,10 +187,14 @@ MixedModel MixedModel::fit(std::span<const Points> tasks, std::optional<std::siz
   const auto deviance = [&](const LogRatios& ratios) {
     return regress_whitened(model_at(ratios), sample).deviance;
   };
-  // A slow drift passes for a level and a quick one for noise, so the search starts from one of each.
-  const auto best = time_input ? std::min(minimise_deviance(deviance, {0, 0, -2}, 3),
-                                          minimise_deviance(deviance, {0, 2, 1}, 3))
-                               : minimise_deviance(deviance, {}, 1);
+  // A slow drift passes for a level and a quick one for noise, so there are several minima: the search starts
+  // near each. BOBYQA can stall where a variance is nearly 0, so it starts once more from the best.
+  std::pair<double, LogRatios> best{deviance({}), {}};
+  if (time_input) {
+    for (const LogRatios& start : {LogRatios{0, 0, -2}, {0, 2, 1}, {-3, -2, 0}, {-2, 4, -3}, {3, 3, -3}})
+      best = std::min(best, minimise_deviance(deviance, start, 3));
+  }
+  best = minimise_deviance(deviance, best.second, time_input ? 3 : 1);
   MixedModel model = model_at(best.second);
   const MixedRegression regression = regress_whitened(model, design);
   model.coefficients = regression.coefficients;
