@@ -10,6 +10,11 @@ target_include_directories(tanml_test_support PUBLIC . ../apps)
 target_compile_options(tanml_test_support PRIVATE -O0)
 target_compile_definitions(tanml_test_support PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS
                                                      TANML_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+if(CMAKE_CXX_COMPILER_ID STREQUAL Clang AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 22)
+  # Here __COUNTER__ draws a warning, so doctest names tests by their lines, which clash in a unity build.
+  target_compile_definitions(tanml_test_support PUBLIC DOCTEST_COUNTER=__COUNTER__)
+  target_compile_options(tanml_test_support PUBLIC -Wno-c2y-extensions)
+endif()
 target_link_libraries(tanml_test_support PUBLIC tanml::autodiff doctest::doctest)
 
 # A test skips by printing "SKIPPED:". CTest puts a skip before a failure, so the output must also end with doctest's
