@@ -42,9 +42,6 @@ set_source_files_properties(common/command.cpp PROPERTIES COMPILE_OPTIONS -O0)
 tanml_add_app_library(datasets tanml_common)
 tanml_add_app_library(report PNG::PNG)
 tanml_add_app_library(experiments tanml_common tanml_report OpenMP::OpenMP_CXX)
-# The last two files that include private headers of meta.
-set_source_files_properties(experiments/baselines.cpp experiments/omniglot/image_methods.cpp
-                            PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/meta/src)
 
 tanml_add_program(tanml tanml tanml_datasets tanml_report)
 tanml_add_program(tanml-bench bench tanml_experiments)

@@ -4,9 +4,9 @@ find_package(OpenMP REQUIRED)
 tanml_add_library(autodiff)
 target_link_libraries(tanml_autodiff PRIVATE hwy::hwy OpenMP::OpenMP_CXX)
 # The kernels keep vectors in arrays, which SVE and RVV forbid. Each further instruction set costs build time.
-target_compile_definitions(
-  tanml_autodiff
-  PRIVATE "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
+# Each release of Highway adds some, so this names those to keep.
+target_compile_definitions(tanml_autodiff
+                           PRIVATE "HWY_DISABLED_TARGETS=(~(HWY_AVX2|HWY_AVX3|HWY_NEON|HWY_EMU128|HWY_SCALAR))")
 target_compile_options(tanml_autodiff PRIVATE -fno-math-errno)
 # The kernels are vectorised and unrolled by hand; -O3 would only take longer.
 target_compile_options(tanml_autodiff PRIVATE $<$<CONFIG:Release>:-O2>)

@@ -17,8 +17,8 @@ struct CUmod_st {
 CUresult cuModuleLoadData(CUmodule* module, const void* image) {
   return in_context(__func__, [&] {
     CUmod_st loaded;
-    for (const auto& [name, kernel] : compile_for_host(static_cast<const char*>(image)))
-      loaded.functions[name] = {&kernel};
+    const std::string source = static_cast<const char*>(image);
+    for (const auto& [name, kernel] : compile_for_host(source)) loaded.functions[name] = {&kernel};
     *module = create(std::move(loaded));
   });
 }

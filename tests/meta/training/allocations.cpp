@@ -6,16 +6,16 @@
 
 namespace {
 
-std::atomic<std::size_t> count{0};
+std::atomic<std::size_t> calls_of_new{0};
 
 void* allocate(std::size_t bytes) {
-  ++count;
+  ++calls_of_new;
   return std::malloc(bytes == 0 ? 1 : bytes);
 }
 
 }  // namespace
 
-std::size_t tanml::test::allocations() { return count; }
+std::size_t tanml::test::allocations() { return calls_of_new; }
 
 void* operator new(std::size_t bytes) {
   void* block = allocate(bytes);

@@ -29,12 +29,12 @@ HWY_INLINE std::array<const T*, Count> rows_from(const T* start, std::size_t str
 template <class T>
 HWY_INLINE auto dot_block(const std::array<const T*, block_rows>& a,
                           const std::array<const T*, block_columns>& b, std::size_t terms) {
-  std::array<Vector<T>, block_rows * block_columns> sums;
+  std::array<Vector<T>, block_rows * block_columns> sums{};
   TANML_UNROLL
   for (auto& sum : sums) sum = hn::Zero(Tag<T>());
   const std::size_t whole = terms - terms % vector_size<T>;
   for (std::size_t k = 0; k < whole; k += vector_size<T>) {
-    std::array<Vector<T>, block_columns> right;
+    std::array<Vector<T>, block_columns> right{};
     TANML_UNROLL
     for (std::size_t j = 0; j < block_columns; ++j) right[j] = in_register(load<false>(b[j] + k, 0));
     TANML_UNROLL

@@ -64,6 +64,13 @@ HWY_INLINE void compute_line(const T* a, const T* b, const T* c, T* out) {
 }
 
 template <class T, Op Operation, Splats Mask>
+HWY_INLINE Line<T> compute_past_tail(const T* a, const T* b, const T* c) {
+  Line<T> line;
+  compute_line<T, Operation, Mask>(a, b, c, line.data());
+  return line;
+}
+
+template <class T, Op Operation, Splats Mask>
 void map(const Step& step, Place place) {
   Cursor<T> out(step.out, place, 1);
   Cursor<T> first(step.in[0], place, 1);
@@ -83,11 +90,7 @@ void map(const Step& step, Place place) {
       b += second.inner;
       c += third.inner;
     }
-    if (tail > 0) {
-      Line<T> last;
-      compute_line<T, Operation, Mask>(a, b, c, last.data());
-      copy_part_of_line(last.data(), to, tail);
-    }
+    if (tail > 0) copy_part_of_line(compute_past_tail<T, Operation, Mask>(a, b, c).data(), to, tail);
     if (--rows == 0) return;
     out.at += out.outer;
     first.at += first.outer;

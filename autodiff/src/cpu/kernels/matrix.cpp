@@ -49,7 +49,7 @@ struct Kernels {
   template <std::size_t Columns>
   static HWY_INLINE void solve_columns(const Matrix& factor, const Matrix& b, const Matrix& x, std::size_t i,
                                        std::size_t c, std::size_t begin, std::size_t end, V scale) {
-    std::array<V, Columns> rest;
+    std::array<V, Columns> rest{};
     TANML_UNROLL
     for (std::size_t r = 0; r < Columns; ++r) rest[r] = b.get(i, c + r);
     for (std::size_t k = begin; k < end; ++k) {

@@ -29,6 +29,8 @@ constexpr bool fits(Block block, bool splat) {
 template <class T, std::size_t Rows, std::size_t Width>
 class Accumulators {
  public:
+  HWY_INLINE Accumulators() = default;
+
   HWY_INLINE void clear() {
     TANML_UNROLL
     for (std::size_t i = 0; i < Rows; ++i) {
@@ -56,7 +58,7 @@ class Accumulators {
     constexpr std::size_t together = Splat ? parts : 1;
     TANML_UNROLL
     for (std::size_t first = 0; first < parts; first += together) {
-      std::array<Vector<T>, lines * together> right;
+      std::array<Vector<T>, lines * together> right{};
       TANML_UNROLL
       for (std::size_t v = 0; v < right.size(); ++v)
         right[v] = in_register(load<false>(b + v / together * line_step, first + v % together));
@@ -97,7 +99,7 @@ class Accumulators {
   static constexpr std::size_t parts = HWY_MIN(Width, vectors_per_line<T>);  // Of a line, that are in use.
   static constexpr std::size_t lines = Width / parts;
 
-  std::array<std::array<Vector<T>, Width>, Rows> sums_;
+  std::array<std::array<Vector<T>, Width>, Rows> sums_{};
 };
 
 template <class T>

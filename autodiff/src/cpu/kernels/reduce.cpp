@@ -27,13 +27,17 @@ struct Reducer {
     return How == Reduction::dot ? hn::MulAdd(x, load<(Mask & 2) != 0>(b, part), total) : merge(total, x);
   }
 
+  static HWY_INLINE V take_past_tail(V total, const T* a, const T* b, std::size_t part, std::size_t tail) {
+    return hn::IfThenElse(first_lanes<T>(tail, part), take(total, a, b, part), total);
+  }
+
   static HWY_INLINE void take_line(Totals& totals, const T* a, const T* b) {
     TANML_UNROLL_PARTS
     for (std::size_t part = 0; part < totals.size(); ++part) totals[part] = take(totals[part], a, b, part);
   }
 
   static HWY_INLINE Totals neutral_line() {
-    Totals totals;
+    Totals totals{};
     TANML_UNROLL_PARTS
     for (V& total : totals) total = neutral();
     return totals;
@@ -47,7 +51,7 @@ struct Reducer {
     constexpr std::size_t ways = vectors_per_line < T >> 2 ? 1 : 4;
     Totals totals = neutral_line();
     if (count >= 4 * ways) {
-      std::array<Totals, ways> several;
+      std::array<Totals, ways> several{};
       TANML_UNROLL
       for (Totals& way : several) way = neutral_line();
       for (; count >= ways; count -= ways) {
@@ -88,9 +92,7 @@ void reduce(const Step& step, Place place) {
     if constexpr (AcrossLanes) {
       TANML_UNROLL_PARTS
       for (std::size_t part = 0; part < totals.size(); ++part) {
-        if (tail > 0)
-          totals[part] =
-              hn::IfThenElse(first_lanes<T>(tail, part), R::take(totals[part], a, b, part), totals[part]);
+        if (tail > 0) totals[part] = R::take_past_tail(totals[part], a, b, part, tail);
         if (part > 0) totals[0] = R::merge(totals[0], totals[part]);
       }
       *out.at = R::across_lanes(totals[0]);

@@ -25,7 +25,7 @@ HWY_INLINE void transpose_blocks([[maybe_unused]] Square<T>& square) {
   constexpr std::size_t half = block_size<T> / 2;
   TANML_UNROLL
   for (std::size_t done = 1; done < block_size<T>; done *= 2) {
-    Square<T> mixed;
+    Square<T> mixed{};
     TANML_UNROLL
     for (std::size_t i = 0; i < half; ++i) {
       mixed[2 * i] = hn::InterleaveLower(Tag<T>(), square[i], square[half + i]);
@@ -66,7 +66,7 @@ HWY_INLINE void store_block_sum(D d, hn::Vec<D> value, T* to) {
 template <class T>
 HWY_INLINE void transpose_patch(const T* from, std::size_t from_stride, T* to, std::size_t to_stride,
                                 std::size_t rows, std::size_t columns) {
-  Square<T> square;
+  Square<T> square{};
   TANML_UNROLL
   for (std::size_t i = 0; i < square.size(); ++i)
     square[i] = load_blocks(Tag<T>(), from, from_stride, i, rows - 1);
@@ -132,7 +132,7 @@ void unstack(const Step& step, Place place) {
 /// The sums of a block's worth of lines, which are `stride` apart, over their first `tasks` lanes.
 template <class T>
 HWY_INLINE void sum_lines(const T* lines, std::size_t stride, std::size_t tasks, T* out) {
-  Square<T> square;
+  Square<T> square{};
   TANML_UNROLL
   for (std::size_t i = 0; i < square.size(); ++i) {
     const auto real_lanes = [&](std::size_t part) HWY_ATTR {

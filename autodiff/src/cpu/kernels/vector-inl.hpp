@@ -32,6 +32,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 template <class T>
 using Tag = hn::ScalableTag<T>;
 
+/// Arrays of these start with `{}`: on NEON, GCC cannot inline their constructor into that of `std::array`.
 template <class T>
 using Vector = hn::Vec<Tag<T>>;
 
