@@ -37,7 +37,7 @@ int main() {
     tasks.push_back({.support = at_level(level, -1, 1), .query = at_level(level, -2, 2)});
 
   const Learner learner{.predictor = make_mlp({.widths = {1, 1}}),
-                        .algorithm = make_maml(),
+                        .algorithm = make_maml({.steps = 0}),
                         .head = std::make_shared<LevelHead>()};
   TrainOptions options{.iterations = 1000};
   follow_specs(learner, {{Rate::theta0, 0.01}}, options);
