@@ -39,7 +39,7 @@ int main() {
   const Learner learner{.predictor = make_mlp({.widths = {1, 1}}),
                         .algorithm = make_maml({.steps = 0}),
                         .head = std::make_shared<LevelHead>()};
-  TrainOptions options{.iterations = 1000};
+  TrainOptions options{.iterations = 4000};
   follow_specs(learner, {{Rate::theta0, 0.01}}, options);
 
   Adapter adapter(learner, Trainer(learner, tasks, /*validation=*/{}, options).train());
