@@ -45,9 +45,9 @@ void check_same(const nlohmann::json& now, const nlohmann::json& then) {
   if (then.is_number() && now.is_number()) {
     CHECK(now.get<double>() == doctest::Approx(then.get<double>()).epsilon(2e-4));
   } else if (then.is_object()) {
-    for (const auto& [key, value] : then.items()) {
-      CAPTURE(key);
-      check_same(now.at(key), value);
+    for (const auto& item : then.items()) {
+      CAPTURE(item.key());
+      check_same(now.at(item.key()), item.value());
     }
   } else if (then.is_array()) {
     REQUIRE(now.size() == then.size());
