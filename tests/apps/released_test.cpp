@@ -72,7 +72,7 @@ TEST_CASE_FIXTURE(Shell, "the programs print for a version 1 model what they did
       check_same(parse(output(transcript.command)), parse(transcript.printed));
     }
   }
-  CHECK(models == 15);
+  CHECK(models == 16);
 }
 
 }  // namespace

@@ -25,7 +25,7 @@ bool can_be_scored(const Points& points) {
 
 std::vector<Fold> deal_folds(const Table& table, std::size_t count, std::uint64_t seed,
                              const RunOptions& run) {
-  std::vector<Fold> folds(count);
+  std::vector<Fold> folds(std::min(count, table.task_count()));
   std::size_t dealt = 0;
   for (const std::size_t task : autodiff::Random(seed).permutation(table.task_count())) {
     if (can_be_scored(table.task(task).points)) folds[dealt++ % count].push_back(task);
@@ -51,12 +51,11 @@ Fold tasks_outside(const Fold& held_out, const std::vector<Fold>& folds) {
 }
 
 FoldScores run_folds(const Table& table, const Settings& settings, const std::vector<Fold>& folds,
-                     const RunOptions& run, std::size_t& finished_runs) {
+                     std::uint64_t seed, const RunOptions& run, std::size_t& finished_runs) {
   FoldScores outcome(table.columns().targets.size());
   for (const Fold& fold : folds) {
     const Model model = Model::train(table.select(tasks_outside(fold, folds)), settings, run);
-    const std::vector<Evaluation> evaluations =
-        model.evaluate(table.select(fold), *model.settings().seed, run);
+    const std::vector<Evaluation> evaluations = model.evaluate(table.select(fold), seed, run);
     for (std::size_t target = 0; target < outcome.size(); ++target) {
       const std::vector<TaskScores>& tasks = evaluations[target].tasks;
       outcome[target].insert(outcome[target].end(), tasks.begin(), tasks.end());
@@ -68,7 +67,8 @@ FoldScores run_folds(const Table& table, const Settings& settings, const std::ve
 
 void add_contender_score(const std::string& name, bool baseline, const Score& score, Ranking& ranking) {
   std::vector<Contender>& all = ranking.contenders;
-  auto contender = std::ranges::find(all, name, &Contender::name);
+  auto contender =
+      std::ranges::find_if(all, [&](const Contender& c) { return c.name == name && c.baseline == baseline; });
   if (contender == all.end()) contender = all.insert(all.end(), {.name = name, .baseline = baseline});
   contender->task_errors.push_back(score.rmse * score.rmse);
   if (score.accuracy) contender->task_accuracies.push_back(*score.accuracy);
@@ -132,7 +132,8 @@ std::vector<Ranking> cross_validate(const Table& table, std::span<const Entrant>
   for (const Entrant& entrant : entrants) names.insert(entrant.name);
   if (entrants.empty() || names.size() < entrants.size() || folds < 2)
     throw Error("cross-validation needs 2 folds or more, and entrants with different names");
-  const std::vector<Fold> dealt = deal_folds(table, folds, *entrants.front().settings.completed().seed, run);
+  const std::uint64_t seed = *entrants.front().settings.completed().seed;
+  const std::vector<Fold> dealt = deal_folds(table, folds, seed, run);
   std::vector<Ranking> rankings;
   for (const std::string& target : table.columns().targets) {
     rankings.push_back({.target = target, .classes = !table.categories(target).empty(), .folds = folds});
@@ -154,7 +155,7 @@ std::vector<Ranking> cross_validate(const Table& table, std::span<const Entrant>
   for (std::size_t i = 0; i < entrants.size(); ++i) {
     finished_runs = i * folds;
     try {
-      const FoldScores outcome = run_folds(table, entrants[i].settings, dealt, each_run, finished_runs);
+      const FoldScores outcome = run_folds(table, entrants[i].settings, dealt, seed, each_run, finished_runs);
       for (std::size_t target = 0; target < rankings.size(); ++target)
         add_entrant(entrants[i].name, outcome[target], rankings[target]);
     } catch (const Stopped&) {

@@ -4,7 +4,6 @@
 #include <utf8proc.h>
 
 #include <algorithm>
-#include <array>
 
 namespace tanml::meta {
 namespace detail {
@@ -16,6 +15,16 @@ std::ptrdiff_t decode_character(std::string_view text, utf8proc_int32_t& code) {
   code = static_cast<unsigned char>(text.front());
   if (code < 0x80) return 1;
   return utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &code);
+}
+
+utf8proc_int32_t lower_letter(utf8proc_int32_t code) {
+  const auto within = [letter = static_cast<char32_t>(code)](char32_t low, char32_t high) {
+    return letter >= low && letter <= high;
+  };
+  if (within(U'Ѐ', U'Џ')) return code + 0x50;
+  const bool capital = within(U'A', U'Z') || within(U'À', U'Ö') || within(U'Ø', U'Þ') || within(U'Α', U'Ω') ||
+                       within(U'А', U'Я');
+  return capital ? code + 0x20 : code;
 }
 
 }  // namespace
@@ -42,18 +51,14 @@ std::string_view trimmed(std::string_view text) {
 }
 
 std::string lower_case(std::string_view text) {
-  std::string lower;
-  for (std::size_t length = 1; !text.empty(); text.remove_prefix(length)) {
+  std::string lower(text);
+  for (std::size_t i = 0; i < text.size();) {
     utf8proc_int32_t code = 0;
-    length = std::max<std::ptrdiff_t>(decode_character(text, code), 1);
-    // Only ASCII becomes ASCII, or the name "NİL" would pass for the missing value "nil".
-    if (length == 1 || utf8proc_tolower(code) < 0x80) {
-      for (const char c : text.substr(0, length))
-        lower += c >= 'A' && c <= 'Z' ? static_cast<char>(c + 'a' - 'A') : c;
-    } else {
-      std::array<utf8proc_uint8_t, 4> bytes{};
-      lower.append(bytes.data(), bytes.data() + utf8proc_encode_char(utf8proc_tolower(code), bytes.data()));
-    }
+    const std::ptrdiff_t length = decode_character(text.substr(i), code);
+    // Each of these letters is as long as its capital.
+    if (length > 0 && lower_letter(code) != code)
+      utf8proc_encode_char(lower_letter(code), reinterpret_cast<utf8proc_uint8_t*>(&lower[i]));
+    i += std::max<std::ptrdiff_t>(length, 1);
   }
   return lower;
 }

@@ -22,7 +22,8 @@ bool take_prefix(std::string_view& text, std::string_view prefix);
 /// Without the spaces, no-break spaces and tabs at either end.
 std::string_view trimmed(std::string_view text);
 
-/// Lowers the letters of every script. Bytes that are not UTF-8 stay as they are.
+/// Lowers the letters of ASCII and Latin-1, and the common ones of Greek and Cyrillic. The order of a saved
+/// model's inputs follows from it, so it may never lower more.
 std::string lower_case(std::string_view text);
 
 /// The value of a finite decimal number such as "-1.5e3", with nothing around it.

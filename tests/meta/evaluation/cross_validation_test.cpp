@@ -39,6 +39,13 @@ TEST_CASE("cross-validation scores every task once and ranks entrants among the 
   CHECK(last->beaten());
 }
 
+TEST_CASE("an entrant may have a baseline's name, and too many folds are refused at once") {
+  const std::vector entrants{brief_maml("own-mean")};
+  const Ranking ranking = cross_validate(staircases(), entrants, 2).at(0);
+  CHECK(std::ranges::count(ranking.contenders, "own-mean", &Contender::name) == 2);
+  CHECK_FAILS(cross_validate(staircases(), entrants, SIZE_MAX), "but there are 6");
+}
+
 TEST_CASE("each algorithm's entrant takes the settings that it can") {
   for (const Entrant& entrant : algorithm_entrants({.inner_steps = 3, .iterations = 7})) {
     CHECK(entrant.settings.iterations == 7);

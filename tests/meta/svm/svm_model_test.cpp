@@ -35,6 +35,14 @@ TEST_CASE("a machine predicts, scores and weighs in the table's units, and the s
   }
 }
 
+TEST_CASE("a machine's predictions are in the table's order, however its tasks are interleaved") {
+  std::istringstream csv("id,x,y\na,0,0\nb,1,2\nb,5,\na,2,4\na,7,\nb,9,\n");
+  const Table table = Table::read(csv, "assays.csv", {.task = "id", .targets = {"y"}});
+  const Tensor mean = SvmModel::train(table, stiff_line).predict(table).values.mean;
+  for (std::size_t row = 0; row < 3; ++row)
+    CHECK(mean[row] == doctest::Approx(10 + 4 * static_cast<double>(row)).epsilon(1e-3));
+}
+
 TEST_CASE("a machine for two classes gives a score that is positive for the one that sorts last") {
   const Table table = assays("x,y\n0,low\n1,low\n2,low\n8,high\n9,\n");
   const SvmModel model = SvmModel::train(table, {.kernel = kernels::MKernel::Family::linear, .c = 100});

@@ -62,8 +62,8 @@ struct Ranking {
   std::vector<std::pair<std::string, std::string>> failures{};
 };
 
-/// A ranking for each target. The first entrant's seed deals the folds, and the progress callback sees all
-/// the runs as one. Throws if every entrant fails.
+/// A ranking for each target. The first entrant's seed deals the folds and halves the tasks for all, and
+/// the progress callback sees all the runs as one. Throws if every entrant fails.
 std::vector<Ranking> cross_validate(const Table& table, std::span<const Entrant> entrants,
                                     std::size_t folds = 5, const RunOptions& run = {});
 

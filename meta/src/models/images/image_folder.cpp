@@ -59,7 +59,8 @@ class ImageDecoder {
   ImageDecoder(ImageFormat format, std::size_t images) : format_(format) {
     if (format.side == 0 || (format.channels != 1 && format.channels != 3))
       throw Error(fmt::format("images cannot have side {} and {} channels", format.side, format.channels));
-    check_memory(static_cast<double>(images * format.side * format.side * format.channels * sizeof(float)),
+    const auto side = static_cast<double>(format.side);
+    check_memory(side * side * static_cast<double>(images * format.channels * sizeof(float)),
                  fmt::format("holding {}", counted(images, "image")), "use fewer, or a smaller --image-size");
   }
 
