@@ -130,8 +130,9 @@ std::vector<Ranking> cross_validate(const Table& table, std::span<const Entrant>
                                     const RunOptions& run) {
   std::set<std::string> names;
   for (const Entrant& entrant : entrants) names.insert(entrant.name);
-  if (entrants.empty() || names.size() < entrants.size() || folds < 2)
-    throw Error("cross-validation needs 2 folds or more, and entrants with different names");
+  if (folds < 2) throw Error(fmt::format("folds is {}, but must be at least 2", folds));
+  if (entrants.empty() || names.size() < entrants.size())
+    throw Error("cross-validation needs an entrant or more, with different names");
   const std::uint64_t seed = *entrants.front().settings.completed().seed;
   const std::vector<Fold> dealt = deal_folds(table, folds, seed, run);
   std::vector<Ranking> rankings;

@@ -88,8 +88,8 @@ class CovarianceTerm {
                      const Activations& /*b*/) const {
     return 0;
   }
-  /// The kernel between each row and itself: one number, or (n, 1).
-  virtual Var variance(const ParameterVars& /*parameters*/, const Activations& /*rows*/) const { return 0; }
+  /// The kernel between each row and itself: one number, or (n, 1). Override it to save computing all pairs.
+  virtual Var variance(const ParameterVars& parameters, const Activations& rows) const;
 };
 
 /// What the Bayesian head believes of a task before it sees the targets: a mixture of prototypes, about each

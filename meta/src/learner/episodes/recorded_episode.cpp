@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <stdexcept>
 #include <utility>
 
 #include "learner/heads/head.hpp"
@@ -55,7 +56,15 @@ Forecast RecordedEpisode::forecast(const Layers& layers, const Var& x) const {
                        .adapted = predict(layers, rows),
                        .adapted_features = learner_->predictor->features(layers, rows)};
   };
-  Forecast forecast = head_->forecast(*parameters_, {.support = support_, .x = x, .activations = at});
+  Forecast forecast;
+  try {
+    forecast = head_->forecast(*parameters_, {.support = support_, .x = x, .activations = at});
+  } catch (const std::out_of_range& error) {
+    std::string names;
+    for (const auto& [name, value] : *parameters_) names += " " + name;
+    throw Error(
+        fmt::format("the head looked up what is not there ({}). The parameters are:{}", error.what(), names));
+  }
   check_shape("the head's mean", forecast.mean, {x.shape()[0], learner_->predictor->outputs()});
   check_shape("the head's support loss", forecast.support_loss, {});
   for (const std::optional<Var>& bound : {forecast.lower, forecast.upper}) {

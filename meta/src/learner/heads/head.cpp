@@ -7,6 +7,14 @@ namespace tanml::meta {
 
 Var PointVars::mask() const { return weights > 0; }
 
+Var CovarianceTerm::variance(const ParameterVars& parameters, const Activations& rows) const {
+  Var all = kernel(parameters, rows, rows);
+  if (all.size() == 1) return all;
+  const std::size_t count = rows.x.shape()[0];
+  detail::check_shape("a covariance term's kernel", all, {count, count});
+  return sum(all * rows.x.tape().constant(detail::identity_matrix(count)), 1, autodiff::Keep::yes);
+}
+
 namespace detail {
 
 std::vector<const LikelihoodRow*> likelihood_table() {

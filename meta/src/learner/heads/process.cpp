@@ -54,9 +54,12 @@ Embedded embed(Terms terms, const ParameterVars& parameters, const Activations& 
 
 Var covariance_between(Terms terms, const ParameterVars& parameters, const Embedded& a, const Embedded& b) {
   Var kernels = 0;
-  for (const CovarianceTermPtr& term : terms) kernels = term->kernel(parameters, *a.rows, *b.rows) + kernels;
-  if (kernels.size() > 1)
-    check_shape("a covariance term's kernel", kernels, {a.basis.shape()[0], b.basis.shape()[0]});
+  for (const CovarianceTermPtr& term : terms) {
+    const Var own = term->kernel(parameters, *a.rows, *b.rows);
+    if (own.size() > 1)
+      check_shape("a covariance term's kernel", own, {a.basis.shape()[0], b.basis.shape()[0]});
+    kernels = own + kernels;
+  }
   return matmul(a.basis, transpose(b.basis)) + a.amplitude * transpose(b.amplitude) * kernels;
 }
 

@@ -83,7 +83,13 @@ void write_settings(const Settings& settings, Safetensors& contents) {
 
 Settings read_settings(const Safetensors& contents) {
   Settings settings;
-  for (const auto& [name, value] : entries_under("settings.", contents)) settings.set(name, value);
+  for (const auto& [name, value] : entries_under("settings.", contents)) {
+    try {
+      settings.set(name, value);
+    } catch (const Error& error) {
+      throw Error(fmt::format("settings.{}: {}: the model may need a newer tanml", name, error.what()));
+    }
+  }
   check_limits(settings);
   return settings;
 }

@@ -59,6 +59,25 @@ class VectorTerm final : public CovarianceTerm {
   bool as_basis_;
 };
 
+/// The product of the inputs, or by mistake its transpose. It leaves `variance` to the library.
+class ProductTerm final : public CovarianceTerm {
+ public:
+  explicit ProductTerm(bool transposed) : transposed_(transposed) {}
+
+  ParameterSpecs parameter_specs(const HeadSizes& /*sizes*/, Random& /*random*/) const override { return {}; }
+  Var kernel(const ParameterVars& /*parameters*/, const Activations& a, const Activations& b) const override {
+    return transposed_ ? matmul(b.x, transpose(a.x)) : matmul(a.x, transpose(b.x));
+  }
+
+ private:
+  bool transposed_;
+};
+
+class DeclaresNothing final : public LevelHead {
+ public:
+  ParameterSpecs parameter_specs(const HeadSizes& /*sizes*/, Random& /*random*/) const override { return {}; }
+};
+
 /// A level of variance 4 in each task, as a random effect or as a constant kernel.
 class LevelTerm final : public CovarianceTerm {
  public:
@@ -155,12 +174,21 @@ TEST_CASE("a forecast that is the same for all tasks reaches each of them") {
     CHECK(prediction.mean == Tensor::full({3, 1}, 5));
 }
 
+TEST_CASE("a term's variance is its kernel's diagonal unless it says otherwise") {
+  const Activations rows{.x = autodiff::Tape().constant(Tensor({2, 1}, {2, 3}))};
+  CHECK(evaluate(ProductTerm(false).variance({}, rows)) == Tensor({2, 1}, {4, 9}));
+}
+
 TEST_CASE("a part that breaks its promises is refused") {
   const auto train = [](const Learner& learner) {
     return Trainer(learner, test::sine_tasks(2, 3, 3), {}, {});
   };
   const auto term = std::make_shared<LevelTerm>(false);
   CHECK_FAILS(train(headed(std::make_shared<PromisesIntervals>())), "both bounds if has_intervals() is true");
+  CHECK_FAILS(train(headed(std::make_shared<DeclaresNothing>())), "The parameters are: theta0.0");
+  const std::vector<Task> uneven{{level_points(1, 3), level_points(1, 2)}};
+  CHECK_FAILS(Trainer(headed(BayesianHead{.terms = {std::make_shared<ProductTerm>(true)}}), uneven, {}, {}),
+              "kernel has shape (2, 3), but must have (3, 2)");
   CHECK_FAILS(train(headed(HeadPtr())), "head is a null pointer");
   CHECK_FAILS(train(headed(BayesianHead{.terms = {nullptr}})), "term is a null pointer");
   CHECK_FAILS(train(headed(BayesianHead{.terms = {term, term}})),

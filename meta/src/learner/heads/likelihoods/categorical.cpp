@@ -7,8 +7,6 @@
 namespace tanml::meta::detail {
 namespace {
 
-constexpr const char* gain_name = "head.gain";
-
 class Categorical final : public Likelihood {
  public:
   ParameterSpecs parameter_specs(const HeadSizes& /*sizes*/, bool has_process) const override {
@@ -36,6 +34,9 @@ class Categorical final : public Likelihood {
     };
     return {.mean = logits, .loss = loss, .support_loss = support_loss};
   }
+
+ private:
+  static constexpr const char* gain_name = "head.gain";
 };
 
 }  // namespace
