@@ -57,6 +57,7 @@ enum class KernelKind {
 
 /// How a Model is trained: an optional field for each row of settings.def. The recipe supplies what is unset.
 struct Settings {
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares its argument.
 #define TANML_SETTING(Type, field, limit, heading, help) std::optional<Type> field{};
 #include "tanml/meta/settings.def"
 #undef TANML_SETTING
