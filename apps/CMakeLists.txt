@@ -23,6 +23,8 @@ find_package(OpenMP REQUIRED)
 find_package(PNG REQUIRED)
 
 add_custom_target(tanml_programs)
+# The programs spend their time in the libraries, so optimising them further would only slow the build.
+add_compile_options($<$<CONFIG:Release>:-O1>)
 
 tanml_add_app_library(common tanml::gpu CLI11::CLI11)
 target_compile_definitions(
