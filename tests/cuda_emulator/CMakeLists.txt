@@ -6,7 +6,7 @@ set(header ${CMAKE_CURRENT_BINARY_DIR}/cuda_on_host.hpp)
 file(CONFIGURE OUTPUT ${header} CONTENT "#include \"${CMAKE_CURRENT_SOURCE_DIR}/cuda_on_host.inc\"\n")
 add_custom_command(
   OUTPUT ${header}.gch
-  COMMAND ${CMAKE_CXX_COMPILER} ${flags} -x c++-header ${header} -o ${header}.gch
+  COMMAND ${CMAKE_CXX_COMPILER} ${flags} -c -x c++-header ${header} -o ${header}.gch
   DEPENDS ${header} cuda_on_host.inc thread.hpp)
 list(JOIN flags " " flags)
 
