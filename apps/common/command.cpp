@@ -50,7 +50,14 @@ CLI::Option& as_list(CLI::Option& option) {
 /// Puts an option's default after its help, where CLI11 would run it into the value's name.
 class HelpFormatter : public CLI::Formatter {
  public:
-  HelpFormatter() { label("SUBCOMMAND", "COMMAND"); }
+  HelpFormatter() {
+    label("SUBCOMMAND", "COMMAND");
+    // Newer versions of CLI11 would refill the example's lines, which could then not be pasted.
+    [](auto& formatter) {
+      if constexpr (requires { formatter.enable_footer_formatting(false); })
+        formatter.enable_footer_formatting(false);
+    }(*this);
+  }
 
   std::string make_option_opts(const CLI::Option* option) const override {
     const bool takes_value = option->get_items_expected_max() > 0;

@@ -59,7 +59,7 @@ TEST_CASE("cross-validation refuses what it cannot rank, and can be stopped") {
   const std::vector entrants{brief_maml("a"), brief_maml("b")};
   CHECK_FAILS(cross_validate(staircases(), entrants, 7), "7 folds need as many tasks");
   CHECK_FAILS(cross_validate(staircases(), entrants, 1), "folds is 1, but must be at least 2");
-  CHECK_FAILS(cross_validate(staircases(), {}), "entrants");
+  CHECK_FAILS(cross_validate(staircases(), {}), "needs an entrant");
   CHECK_FAILS(cross_validate(staircases(), std::vector{entrants[0], entrants[0]}), "different names");
   int calls = 0;
   const RunOptions run{.progress = [&](const Progress& /*progress*/) { return ++calls > 1; }};

@@ -156,7 +156,7 @@ TEST_CASE("written numbers read back bit for bit") {
 }
 
 TEST_CASE("names match whatever their letter case and spacing") {
-  CHECK(same_name("Łódź ID", "łódź_id"));
+  CHECK(same_name("Größe ID", "GRÖßE_id"));
   CHECK_FALSE(same_name("dose", "doses"));
 }
 

@@ -2,8 +2,9 @@
 #include <cstddef>
 #include <cstdio>
 //
-#include <jerror.h>
 #include <jpeglib.h>
+// Its codes depend on the version that jpeglib.h defines.
+#include <jerror.h>
 
 #include <algorithm>
 #include <array>
