@@ -48,7 +48,7 @@ Safetensors unseal(std::istream& file, const FileFormat& format) {
   if (!contents.metadata.contains("format") || contents.metadata.at("format") != format.name) {
     throw Error(fmt::format("this is a safetensors file, but not a tanml {}", format.noun));
   }
-  const std::string& version = metadata_entry(contents, "format_version");
+  const std::string_view version = metadata_entry(contents, "format_version");
   int known = format.version;
   while (known > 0 && version != fmt::to_string(known)) --known;
   if (known == 0) {
