@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <string>
 #include <vector>
 
 #include "tanml/autodiff/tape.hpp"
@@ -99,6 +100,13 @@ enum class Transposed { no, yes };
 /// The solution X of L X = b, or of Lᵀ X = b, for a vector or matrix b. Only the lower triangle of L is read.
 Var solve_triangular(const Var& lower, const Var& b, Transposed transposed = Transposed::no);
 
+/// The solution X of a X = b, for a vector or matrix b, by LU decomposition with partial pivoting. `a` has at
+/// most 4,096 rows. If it is singular, the result holds NaN or infinity.
+Var solve(const Var& a, const Var& b);
+
+/// The logarithm of the determinant's absolute value, by the same decomposition.
+Var log_determinant(const Var& a);
+
 // ---- Images ----
 // They are (n, height, width, channels).
 
@@ -140,6 +148,20 @@ Var stack(const std::vector<Var>& parts);
 Var gather(const Var& x, const Var& positions);
 /// Adds each row of x at its position among `rows` rows of zeros. A position out of range is dropped.
 Var scatter(const Var& x, const Var& positions, std::size_t rows);
+
+// ---- On the host ----
+// A plan stops for these, and a GPU copies their operands back.
+
+using HostFunction = std::function<Tensor(const std::vector<Tensor>&)>;
+
+/// The result of `f`, in the given shape, on the arguments' numbers in float64. With per-task arguments it is
+/// called for each task. It may be called again for a derivative, or not at all if nothing needs it. It has
+/// no derivative until custom_vjp gives it one. `name` is for messages.
+Var host_call(const std::string& name, HostFunction f, const std::vector<Var>& arguments, const Shape& shape);
+
+/// x itself. A plan that needs the result writes "label: numbers" to standard error, at each replay and at
+/// each step of a loop.
+Var debug_print(const std::string& label, const Var& x);
 
 // ---- Across tasks ----
 

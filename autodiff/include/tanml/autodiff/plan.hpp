@@ -3,11 +3,12 @@
 #include <cstddef>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "tanml/autodiff/derivatives.hpp"
 #include "tanml/autodiff/device.hpp"
-#include "tanml/autodiff/tape.hpp"
 
 namespace tanml::autodiff {
 
@@ -73,12 +74,45 @@ class Store {
   /// The tape's inputs must be in the store already. Arrays that are only assigned to are created, as zeros.
   Plan compile(const std::vector<Assignment>& assignments);
 
+  /// If one of these values holds a NaN, says which operation first made it, as in "sqrt(-2) gave NaN". It
+  /// computes them with the interpreter, which is slow, and changes no array.
+  std::optional<std::string> find_nan(const std::vector<Var>& values) const;
+
  private:
   backend::Array& find_or_create(const std::string& name, const Shape& shape, std::size_t tasks);
 
   std::shared_ptr<const backend::Backend> backend_;
   Precision precision_;
   std::map<std::string, std::shared_ptr<backend::Array>> arrays_;
+};
+
+struct CompileOptions {
+  Device device{};
+  Precision precision = Precision::float64;
+  /// A call whose results hold a NaN throws, and names the operation that first made it.
+  bool refuse_nan = false;
+};
+
+/// A function of tensors. It is recorded and compiled at the first call with each set of shapes, and keeps the
+/// plans of the latest 16. Call it from one thread at a time.
+class CompiledFunction {
+ public:
+  /// `f` may capture tensors and make them constants, but no Var: each recording has a tape of its own.
+  explicit CompiledFunction(TupleFunction f, CompileOptions options = {});
+  explicit CompiledFunction(MultiFunction f, CompileOptions options = {});
+  CompiledFunction(CompiledFunction&& other) noexcept;
+  CompiledFunction& operator=(CompiledFunction&& other) noexcept;
+  ~CompiledFunction();
+
+  /// A per-task result has one row for each task.
+  std::vector<Tensor> operator()(const std::vector<Tensor>& arguments);
+
+  /// The plan for arguments of these shapes, to list or profile. It lasts until the next call.
+  Plan& plan(const std::vector<Tensor>& arguments);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
 };
 
 /// Computes, once, a value that depends on constants alone.

@@ -61,7 +61,8 @@
   ROW(sum) ROW(max)                                                                                \
   ROW(matmul) ROW(finish_distances) ROW(cholesky) ROW(solve_triangular)                            \
   ROW(reshape) ROW(broadcast) ROW(transpose) ROW(slice) ROW(concatenate) ROW(gather) ROW(scatter)  \
-  ROW(per_task) ROW(sum_tasks) ROW(stack_tasks) ROW(unstack_tasks)
+  ROW(per_task) ROW(sum_tasks) ROW(stack_tasks) ROW(unstack_tasks)                                 \
+  ROW(custom) ROW(debug_print) ROW(host_call) ROW(loop) ROW(loop_variable) ROW(loop_result)
 // clang-format on
 
 namespace tanml::autodiff::backend {
