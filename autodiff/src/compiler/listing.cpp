@@ -31,6 +31,7 @@ std::string title(const Instruction& instruction) {
     case Kind::solve_triangular: return "solve_triangular";
     case Kind::gather: return "gather";
     case Kind::scatter: return "scatter";
+    case Kind::put: return "put";
     case Kind::stack: return "stack";
     case Kind::unstack: return "unstack";
     case Kind::sum_tile: return "sum_tile";
@@ -59,7 +60,9 @@ std::string describe(const Stage& stage) {
 }
 
 double flop(const Instruction& instruction) {
-  if (instruction.is_copy() || instruction.kind == Kind::stack || instruction.kind == Kind::unstack) return 0;
+  if (instruction.is_copy() || instruction.kind == Kind::put || instruction.kind == Kind::stack ||
+      instruction.kind == Kind::unstack)
+    return 0;
   const bool pairs = instruction.kind == Kind::product || instruction.kind == Kind::cholesky ||
                      instruction.kind == Kind::solve_triangular ||
                      (instruction.kind == Kind::reduce && instruction.inputs.size() == 2);

@@ -1,3 +1,7 @@
+#include <map>
+#include <unordered_map>
+#include <unordered_set>
+
 #include "compiler/emitter.hpp"
 #include "tanml/autodiff/backend/scalar.hpp"
 
@@ -25,39 +29,74 @@ std::vector<Tensor> sources_of_rows(const Tensor& positions, std::size_t rows) {
 
 class Lowering {
  public:
-  Lowering(const Graph& graph, Draft& draft)
-      : graph_(graph), draft_(draft), emit_(draft), views_(graph.size()) {}
+  Lowering(const Graph& graph, Draft& draft) : graph_(graph), draft_(draft), emit_(draft) {}
 
   void run(const Computation& computation) {
-    for (const auto& [id, array] : computation.inputs) views_[id] = emit_.array(array, graph_[id].tasks);
-    for (const NodeId id : computation.nodes) {
-      if (graph_[id].op != Op::input) views_[id] = lower_node(graph_[id]);
+    // Rows are written as soon as they are known, which frees a loop's carry to be overwritten in place.
+    std::multimap<NodeId, const Binding*> rows;
+    std::vector<const Binding*> wholes;
+    for (const Binding& output : computation.outputs) {
+      if (output.row)
+        rows.emplace(output.node, &output);
+      else
+        wholes.push_back(&output);
     }
+    const auto define = [&](NodeId id, const View& value) {
+      views_[id] = value;
+      for (auto [row, end] = rows.equal_range(id); row != end; ++row) put(*row->second);
+    };
+    views_.reserve(computation.nodes.size());
+    for (const Binding& input : computation.inputs) {
+      bound_.insert(input.node);
+      define(input.node, read(input));
+    }
+    for (const NodeId id : computation.nodes) define(id, lower_node(graph_[id]));
+
     // Assignments take effect together, so whatever they read from the store is set aside first.
     std::vector<View> results;
-    for (const auto& [id, array] : computation.outputs) {
-      const View& value = views_[id];
+    for (const Binding* output : wholes) {
+      const View& value = views_[output->node];
       results.push_back(draft_.buffer_of(value.operand).home == Home::store ? emit_.copy(value, value.tasks)
                                                                             : value);
     }
-    for (std::size_t i = 0; i < results.size(); ++i) {
-      const auto& [id, array] = computation.outputs[i];
-      emit_.write(results[i], emit_.array(array, graph_[id].tasks));
-    }
+    for (std::size_t i = 0; i < results.size(); ++i) emit_.write(results[i], array_of(*wholes[i]));
   }
 
  private:
+  View array_of(const Binding& binding) { return emit_.array(binding.array, graph_[binding.node].tasks); }
+
+  View read(const Binding& input) {
+    if (!input.row) return array_of(input);
+    const Node& node = graph_[input.node];
+    const View position = emit_.array(input.row, {}).stretched_to({1});
+    return gather_or_scatter(Kind::gather, node.shape, array_of(input), position, node.tasks);
+  }
+
+  void put(const Binding& output) {
+    const View rows = array_of(output);
+    const Operand row = emit_.contiguous(views_[output.node], rows.tasks).operand;
+    const BufferId position = emit_.array(output.row, {}).operand.buffer;
+    draft_.code.push_back({.kind = Kind::put,
+                           .extent = {1, element_count(graph_[output.node].shape)},
+                           .out = {rows.operand.buffer, 0, {0, 1}},
+                           .inputs = {{row.buffer, row.offset, {0, 1}}, {position, 0, {0, 0}}},
+                           .argument = rows.shape[0],
+                           .tasks = rows.tasks});
+  }
+
   View lower_node(const Node& node) {
     if (node.op == Op::constant) return emit_.constant(*node.value);
     std::vector<View> in;
     TaskAxis tasks;
-    for (const NodeId input : node.inputs) {
+    for (const NodeId input : computed_from(node)) {
       in.push_back(views_[input]);
       if (!in.back().tasks.shared()) tasks = in.back().tasks;
     }
     const View& x = in[0];
     switch (node.op) {
       case Op::stop_gradient:
+      case Op::custom:
+      case Op::debug_print:
       case Op::per_task:
         return x;
       case Op::sum:
@@ -192,8 +231,9 @@ class Lowering {
     const std::size_t count = node.tasks.size();
     if (x.tasks.shared())
       return emit_.map(Op::multiply, x.shape, {x, emit_.number(static_cast<double>(count))});
-    if (node.op == Op::transpose) return sum_tasks(node.inputs[0]).transposed(node.axis, node.argument);
-    if (node.op == Op::matmul && is_low_rank(node)) {
+    const Op op = bound_.contains(id) ? Op::input : node.op;
+    if (op == Op::transpose) return sum_tasks(node.inputs[0]).transposed(node.axis, node.argument);
+    if (op == Op::matmul && is_low_rank(node)) {
       // Σₜ AₜBₜ is one product of all the Aₜ side by side with all the Bₜ, and no AₜBₜ is ever formed.
       const auto rows_of_all = [&](const View& factor) {
         return emit_.reshape(stack(factor, count), {count * factor.shape[0], factor.shape[1]});
@@ -214,7 +254,8 @@ class Lowering {
   const Graph& graph_;
   Draft& draft_;
   Emitter emit_;
-  std::vector<View> views_;
+  std::unordered_map<NodeId, View> views_;
+  std::unordered_set<NodeId> bound_;  // Read from arrays, so the nodes that made them are not at hand.
 };
 
 }  // namespace

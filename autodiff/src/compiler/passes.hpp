@@ -4,8 +4,8 @@
 #include <compare>
 #include <vector>
 
-#include "plan/computation.hpp"
 #include "tanml/autodiff/backend/program.hpp"
+#include "tape/computation.hpp"
 
 namespace tanml::autodiff::detail {
 

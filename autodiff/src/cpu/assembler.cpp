@@ -220,7 +220,7 @@ void Assembler::assemble(const Instruction& instruction, std::size_t chunk, std:
     case Kind::reduce: step = reduce(instruction, step); break;
     case Kind::product: return product(instruction, step, steps);
     case Kind::finish_distances: step.kernel = distances_kernel(flavor_, per_task); break;
-    case Kind::cholesky: case Kind::solve_triangular: case Kind::gather: case Kind::scatter:
+    case Kind::cholesky: case Kind::solve_triangular: case Kind::gather: case Kind::scatter: case Kind::put:
       step.kernel = matrix_kernel(flavor_, instruction.kind, per_task); break;
     case Kind::stack: case Kind::unstack: case Kind::sum_tile:
       step.kernel = transfer_kernel(flavor_, instruction.kind); break;

@@ -58,15 +58,15 @@ void HostArray::write(const Tensor& values) {
 }
 
 Tensor HostArray::read() const {
-  Tensor values = Tensor::full(type().full_shape(), 0, type().precision);
-  with_scalar(type().precision, [&]<class T>(T) {
-    const auto rows = values.values<T>();
+  const Shape shape = type().full_shape();
+  return with_scalar(type().precision, [&]<class T>(T) {
     const T* tiles = reinterpret_cast<const T*>(data());
-    if (type().tasks == 0) std::copy_n(tiles, rows.size(), rows.begin());
+    if (type().tasks == 0) return Tensor(shape, std::vector<T>(tiles, tiles + element_count(shape)));
+    std::vector<T> rows(element_count(shape));
     for_each_element<T>(type(),
                         [&](std::size_t position, std::size_t place) { rows[position] = tiles[place]; });
+    return Tensor(shape, std::move(rows));
   });
-  return values;
 }
 
 }  // namespace tanml::autodiff::detail::cpu

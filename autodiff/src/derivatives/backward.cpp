@@ -1,19 +1,12 @@
 #include "derivatives/backward.hpp"
 
-#include <algorithm>
-#include <optional>
-#include <tuple>
+#include <fmt/format.h>
 
-#include "tanml/autodiff/ops.hpp"
+#include <algorithm>
+#include <utility>
 
 namespace tanml::autodiff::detail {
 namespace {
-
-/// `number` in a shape, on the tape and task axis of `like`.
-Var filled(const Var& like, const Shape& shape, double number) {
-  const Var shared = broadcast(like.tape().constant(Tensor({}, {number})), shape);
-  return like.tasks().shared() ? shared : per_task(shared, like.tasks());
-}
 
 /// Undoes broadcasting.
 Var sum_to(Var x, const Shape& shape) {
@@ -24,144 +17,125 @@ Var sum_to(Var x, const Shape& shape) {
   return x;
 }
 
-/// The contributions to one value's adjoint. With none it is a zero that is never recorded.
-class Accumulator {
- public:
-  void add(const Adjoint& term) {
-    guarded_ = guarded_ || term.guarded;
-    const auto alike = [&](const Var& total) { return total.tasks() == term.value.tasks(); };
-    if (const auto total = std::find_if(totals_.begin(), totals_.end(), alike); total != totals_.end()) {
-      *total = *total + term.value;
-    } else {
-      totals_.push_back(term.value);
-    }
-  }
-
-  void add_slice(const Adjoint& term, std::size_t axis, std::size_t begin) {
-    guarded_ = guarded_ || term.guarded;
-    slices_.push_back({.axis = axis, .begin = begin, .value = term.value});
-  }
-
-  std::optional<Adjoint> finish(const Var& x) {
-    std::stable_sort(slices_.begin(), slices_.end(), [](const Slice& a, const Slice& b) {
-      return std::tie(a.axis, a.begin) < std::tie(b.axis, b.begin);
-    });
-    while (!slices_.empty()) add({.value = join_disjoint_slices(x)});
-    std::optional<Var> whole;
-    for (const Var& total : totals_) {
-      const Var term = total.tasks() == x.tasks() ? total : sum_tasks(total);
-      whole = whole ? *whole + term : term;
-    }
-    if (!whole) return std::nullopt;
-    return Adjoint{.value = *whole, .guarded = guarded_};
-  }
-
- private:
-  struct Slice {
-    std::size_t axis;
-    std::size_t begin;
-    Var value;
-  };
-
-  /// Joining slices is far cheaper than padding each with zeros and adding them up.
-  Var join_disjoint_slices(const Var& x) {
-    const std::size_t axis = slices_.front().axis;
-    std::vector<Var> parts;
-    std::size_t begin = 0;
-    std::size_t end = 0;
-    const auto pad_to = [&](std::size_t position) {
-      Shape gap = x.shape();
-      gap[axis] = position - end;
-      if (position > end) parts.push_back(filled(x, gap, 0));
-    };
-    std::vector<Slice> overlapping;
-    for (const Slice& slice : slices_) {
-      const std::size_t slice_end = slice.begin + slice.value.shape()[slice.axis];
-      if (slice.axis == axis && slice.begin >= end) {
-        pad_to(slice.begin);
-        parts.push_back(slice.value);
-        begin = slice.begin;
-        end = slice_end;
-      } else if (slice.axis == axis && slice.begin == begin && slice_end == end) {
-        parts.back() = parts.back() + slice.value;
-      } else {
-        overlapping.push_back(slice);
-      }
-    }
-    pad_to(x.shape()[axis]);
-    slices_ = std::move(overlapping);
-    return concatenate(parts, static_cast<int>(axis));
-  }
-
-  std::vector<Var> totals_;  // One for each task axis, so that its tasks are summed only once.
-  std::vector<Slice> slices_;
-  bool guarded_ = false;
-};
-
 class BackwardPass {
  public:
-  BackwardPass(const Var& y, const std::vector<Var>& arguments)
-      : graph_(Access::graph(arguments.front())),
-        first_(Access::id(arguments.front())),
-        active_(std::max(Access::id(y), Access::id(arguments.back())) + 1 - first_),
-        adjoints_(active_.size()) {
-    for (const Var& argument : arguments) active_[Access::id(argument) - first_] = true;
-    const NodeId after_arguments = Access::id(arguments.back()) + 1;
-    if (!Access::graph(y) || Access::id(y) < first_) return;
-
-    for (NodeId id = after_arguments; id <= Access::id(y); ++id) {
-      const Node& node = (*graph_)[id];
-      for (std::size_t input = 0; input < node.inputs.size(); ++input) {
-        if (flows(node, input)) active_[id - first_] = true;
-      }
+  BackwardPass(const std::vector<Seed>& seeds, const std::vector<Var>& leaves)
+      : graph_(Access::graph(leaves.front())) {
+    std::vector<NodeId> roots;
+    roots.reserve(seeds.size());
+    for (const Seed& seed : seeds) roots.push_back(Access::id(seed.value));
+    active_ = find_active(*graph_, ids_of(leaves), roots);
+    for (const Var& leaf : leaves) leaves_[Access::id(leaf)];
+    for (const Seed& seed : seeds) {
+      if (active_[Access::id(seed.value)]) adjoint_of(Access::id(seed.value)).add(seed.adjoint);
     }
-    adjoints_[Access::id(y) - first_].add({.value = filled(y, y.shape(), 1)});
-    for (NodeId id = Access::id(y); id >= after_arguments; --id) propagate(Access::var(graph_, id));
+    // A node's readers all come after it, so the last one's adjoint is complete.
+    while (!pending_.empty()) {
+      auto last = pending_.extract(std::prev(pending_.end()));
+      propagate(Access::var(graph_, last.key()), last.mapped());
+    }
   }
 
-  Var gradient(const Var& argument) {
-    const auto adjoint = adjoints_[Access::id(argument) - first_].finish(argument);
-    return adjoint ? adjoint->value : filled(argument, argument.shape(), 0);
-  }
+  Accumulator take(const Var& leaf) { return std::move(leaves_.at(Access::id(leaf))); }
 
  private:
-  bool flows(const Node& node, std::size_t input) const {
-    const NodeId id = node.inputs[input];
-    return id >= first_ && active_[id - first_] && differentiable(node, input);
+  Accumulator& adjoint_of(NodeId id) {
+    const auto leaf = leaves_.find(id);
+    return leaf != leaves_.end() ? leaf->second : pending_[id];
   }
 
-  void propagate(const Var& y) {
-    const auto adjoint = adjoints_[Access::id(y) - first_].finish(y);
-    if (!adjoint) return;
+  void propagate(const Var& y, Accumulator& accumulator) {
     const Node& node = node_of(y);
-    for (std::size_t input = 0; input < node.inputs.size(); ++input) {
-      if (!flows(node, input)) continue;
-      const Var x = input_of(y, input);
-      Accumulator& accumulator = adjoints_[Access::id(x) - first_];
-      Adjoint term = pull_back(y, *adjoint, input);
-      if (node.op == Op::slice) {
-        accumulator.add_slice(term, node.axis, node.argument);
-        continue;
+    if (node.op == Op::loop) return propagate_loop(y);
+    const auto adjoint = accumulator.finish(y);
+    if (!adjoint) return;
+    if (node.op == Op::loop_result) {
+      pending_[node.inputs[0]];
+      loop_results_[node.inputs[0]].emplace(node.argument, *adjoint);
+    } else if (node.op == Op::custom) {
+      propagate_custom(y, *adjoint);
+    } else if (node.op == Op::concatenate) {
+      const std::vector<Var> parts = pull_back_concatenation(y, adjoint->value);
+      for (std::size_t input = 0; input < parts.size(); ++input) {
+        if (active_[node.inputs[input]]) adjoint_of(node.inputs[input]).add({parts[input], adjoint->guarded});
       }
-      term.value = sum_to(term.value, x.shape());
-      accumulator.add(term);
+    } else {
+      for (std::size_t input = 0; input < node.inputs.size(); ++input) {
+        if (active_[node.inputs[input]] && differentiable(node, input)) propagate_to(input, y, *adjoint);
+      }
+    }
+  }
+
+  void propagate_to(std::size_t input, const Var& y, const Adjoint& adjoint) {
+    const Node& node = node_of(y);
+    Accumulator& accumulator = adjoint_of(node.inputs[input]);
+    const Adjoint term = pull_back(y, adjoint, input);
+    if (node.op == Op::slice) return accumulator.add_slice(term, node.axis, node.argument);
+    if (node.op == Op::gather) return accumulator.add_rows(term, input_of(y, 1));
+    accumulator.add({sum_to(term.value, input_of(y, input).shape()), term.guarded});
+  }
+
+  void propagate_loop(const Var& loop) {
+    const std::vector<NodeId>& inputs = node_of(loop).inputs;
+    std::vector<bool> active_inputs(inputs.size());
+    for (std::size_t input = 0; input < inputs.size(); ++input) active_inputs[input] = active_[inputs[input]];
+    for (const auto& [input, term] : pull_back_loop(loop, loop_results_.at(Access::id(loop)), active_inputs))
+      adjoint_of(inputs[input]).add(term);
+  }
+
+  /// The node's inputs are the function's result, and then its arguments.
+  void propagate_custom(const Var& y, const Adjoint& adjoint) {
+    const Node& node = node_of(y);
+    if (active_[node.inputs[0]])
+      throw Error(
+          "custom_vjp: the function captures a value that is being differentiated; pass it as an argument");
+    std::vector<Var> arguments;
+    for (std::size_t input = 1; input < node.inputs.size(); ++input) arguments.push_back(input_of(y, input));
+    const std::vector<Var> terms = std::get<BackwardRule>(*node.payload)(arguments, y, adjoint.value);
+    if (terms.size() != arguments.size())
+      throw Error(fmt::format("custom_vjp: the rule gave {} values for {} arguments", terms.size(),
+                              arguments.size()));
+    for (std::size_t i = 0; i < terms.size(); ++i) {
+      if (!active_[Access::id(arguments[i])] || known_number(terms[i]) == 0) continue;
+      if (terms[i].shape() != arguments[i].shape()) {
+        throw Error(fmt::format("custom_vjp: the rule gave shape {} for argument {}, which has shape {}",
+                                to_string(terms[i].shape()), i, to_string(arguments[i].shape())));
+      }
+      Var term = lifted(terms[i], common_tape("custom_vjp", {y, terms[i]}), y.tasks());
+      // The rule knows nothing of guards, so where the whole result was not taken, its NaN is dropped here.
+      if (adjoint.guarded) term = select(equal(sum(abs(adjoint.value)), 0) > equal(0 * term, 0), 0, term);
+      adjoint_of(Access::id(arguments[i])).add({term, adjoint.guarded});
     }
   }
 
   std::shared_ptr<Graph> graph_;
-  NodeId first_;              // No earlier node can depend on the arguments.
-  std::vector<bool> active_;  // Whether a node depends on them.
-  std::vector<Accumulator> adjoints_;
+  std::vector<bool> active_;
+  std::map<NodeId, Accumulator> leaves_;
+  std::map<NodeId, Accumulator> pending_;
+  std::map<NodeId, std::map<std::size_t, Adjoint>> loop_results_;
 };
 
 }  // namespace
 
-std::vector<Var> backward(const Var& y, const std::vector<Var>& arguments) {
-  BackwardPass pass(y, arguments);
-  std::vector<Var> gradients;
-  gradients.reserve(arguments.size());
-  for (const Var& argument : arguments) gradients.push_back(pass.gradient(argument));
-  return gradients;
+std::vector<bool> find_active(const Graph& graph, const std::vector<NodeId>& leaves,
+                              const std::vector<NodeId>& roots) {
+  std::vector<bool> active(graph.size());
+  for (const NodeId leaf : leaves) active[leaf] = true;
+  for (const NodeId id : graph.between(leaves, roots)) {
+    const Node& node = graph[id];
+    for (std::size_t input = 0; input < node.inputs.size(); ++input) {
+      if (active[node.inputs[input]] && differentiable(node, input)) active[id] = true;
+    }
+  }
+  return active;
+}
+
+std::vector<Accumulator> backward(const std::vector<Seed>& seeds, const std::vector<Var>& leaves) {
+  BackwardPass pass(seeds, leaves);
+  std::vector<Accumulator> adjoints;
+  adjoints.reserve(leaves.size());
+  for (const Var& leaf : leaves) adjoints.push_back(pass.take(leaf));
+  return adjoints;
 }
 
 }  // namespace tanml::autodiff::detail

@@ -159,14 +159,6 @@ Var rule(const Var& y, const Adjoint& g, std::size_t input) {
       return reshape(g.value, x.shape());
     case Op::transpose:
       return transpose(g.value, axis, static_cast<int>(node.argument));
-    case Op::concatenate: {
-      std::size_t begin = 0;
-      for (std::size_t earlier = 0; earlier < input; ++earlier)
-        begin += node_of(input_of(y, earlier)).shape[node.axis];
-      return slice(g.value, axis, begin, begin + x.shape()[node.axis]);
-    }
-    case Op::gather:
-      return scatter(g.value, input_of(y, 1), x.shape()[0]);
     case Op::scatter:
       return gather(g.value, input_of(y, 1));
     case Op::sum_tasks:
@@ -179,8 +171,13 @@ Var rule(const Var& y, const Adjoint& g, std::size_t input) {
       return distances_rule(y, g, input);
     case Op::broadcast:
     case Op::slice:
+    case Op::gather:
     case Op::per_task:
+    case Op::debug_print:
       return g.value;
+    case Op::host_call:
+      throw Error(
+          fmt::format("the host function \"{}\" has no derivative: give it one with custom_vjp", node.name));
     default:
       throw Error(fmt::format("{} has no derivative", name_of(node.op)));
   }
@@ -209,6 +206,17 @@ bool differentiable(const Node& node, std::size_t input) {
     default:
       return true;
   }
+}
+
+std::vector<Var> pull_back_concatenation(const Var& y, const Var& g) {
+  const Node& node = node_of(y);
+  std::vector<Var> parts;
+  for (std::size_t begin = 0; parts.size() < node.inputs.size();) {
+    const std::size_t end = begin + node_of(input_of(y, parts.size())).shape[node.axis];
+    parts.push_back(slice(g, static_cast<int>(node.axis), begin, end));
+    begin = end;
+  }
+  return parts;
 }
 
 Adjoint pull_back(const Var& y, const Adjoint& adjoint, std::size_t input) {

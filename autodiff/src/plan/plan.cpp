@@ -2,7 +2,8 @@
 
 #include <utility>
 
-#include "plan/computation.hpp"
+#include "tanml/autodiff/backend/backend.hpp"
+#include "tape/graph.hpp"
 
 namespace tanml::autodiff {
 

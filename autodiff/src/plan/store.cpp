@@ -3,7 +3,8 @@
 #include <set>
 #include <utility>
 
-#include "plan/computation.hpp"
+#include "plan/block.hpp"
+#include "reference/interpreter.hpp"
 #include "tanml/autodiff/plan.hpp"
 
 namespace tanml::autodiff {
@@ -63,33 +64,51 @@ Tensor Store::get(const std::string& name) const {
 Plan Store::compile(const std::vector<Assignment>& assignments) {
   using detail::Access;
   if (assignments.empty()) throw Error("compile: there is nothing to assign");
-  backend::Computation computation{.graph = Access::graph(assignments.front().value)};
+  const std::shared_ptr<const detail::Graph> graph = Access::graph(assignments.front().value);
   std::vector<detail::NodeId> roots;
   std::set<std::string> names;
   for (const auto& [name, value] : assignments) {
-    if (!Access::graph(value) || Access::graph(value) != computation.graph) {
+    if (!Access::graph(value) || Access::graph(value) != graph) {
       throw Error(fmt::format("compile: the value for \"{}\" is a plain number or on another tape", name));
     }
     if (!names.insert(name).second) throw Error(fmt::format("compile: \"{}\" is assigned twice", name));
     roots.push_back(Access::id(value));
   }
-  computation.nodes = computation.graph->ancestors(roots);
 
-  const auto bind = [&](const std::string& name, detail::NodeId id) -> backend::Computation::Binding {
-    const detail::Node& node = (*computation.graph)[id];
+  const auto bind = [&](const std::string& name, detail::NodeId id) -> backend::Binding {
+    const detail::Node& node = (*graph)[id];
     find_or_create(name, node.shape, node.tasks.size());
     return {.node = id, .array = arrays_.at(name)};
   };
-  for (const detail::NodeId id : computation.nodes) {
-    const detail::Node& node = (*computation.graph)[id];
-    if (node.op != detail::Op::input) continue;
-    if (!arrays_.contains(node.name)) {
-      throw Error(fmt::format("compile: the input \"{}\" is not in the store; set it first", node.name));
-    }
-    computation.inputs.push_back(bind(node.name, id));
+  detail::Block block{.needs = detail::find_needs(*graph, roots)};
+  for (const detail::NodeId id : block.needs.given) {
+    const std::string& name = (*graph)[id].name;
+    if (!arrays_.contains(name))
+      throw Error(fmt::format("compile: the input \"{}\" is not in the store; set it first", name));
+    block.inputs.push_back(bind(name, id));
   }
-  for (const auto& [name, value] : assignments) computation.outputs.push_back(bind(name, Access::id(value)));
-  return Plan(backend_->compile(computation, precision_));
+  for (const auto& [name, value] : assignments) block.outputs.push_back(bind(name, Access::id(value)));
+  return Plan(detail::compile_block(graph, block, *backend_, precision_));
+}
+
+std::optional<std::string> Store::find_nan(const std::vector<Var>& values) const {
+  Store copy(reference_device(), precision_);
+  for (const auto& [name, array] : arrays_) {
+    backend::Array& own = copy.find_or_create(name, array->type().shape, array->type().tasks);
+    own.write(array->read());
+    detail::origins_of(own) = detail::Origins::given(fmt::format("the input \"{}\"", name));
+  }
+  const Tape tape = detail::common_tape("find_nan", values);
+  std::vector<Assignment> results;
+  results.reserve(values.size());
+  for (const Var& value : values)
+    results.push_back({fmt::format("find_nan/{}", results.size()), detail::lifted(value, tape)});
+  copy.compile(results).run();
+  for (const Assignment& result : results) {
+    const std::string& origin = detail::origins_of(*copy.arrays_.at(result.name)).nan;
+    if (!origin.empty()) return origin;
+  }
+  return std::nullopt;
 }
 
 }  // namespace tanml::autodiff

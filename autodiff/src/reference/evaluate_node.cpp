@@ -128,6 +128,8 @@ template <class T>
 void evaluate_for_task(const Node& node, const Arguments<T>& in, std::span<T> out) {
   switch (node.op) {
     case Op::stop_gradient:
+    case Op::custom:
+    case Op::debug_print:
     case Op::broadcast:
     case Op::per_task:
       return map(node, Op::identity, in, out);

@@ -12,20 +12,8 @@ namespace tanml::autodiff::detail {
 namespace {
 
 bool crosses_tasks(Op op) {
-  return op == Op::per_task || op == Op::sum_tasks || op == Op::stack_tasks || op == Op::unstack_tasks;
-}
-
-std::shared_ptr<Graph> common_graph(Op op, const std::vector<Var>& inputs) {
-  std::shared_ptr<Graph> graph;
-  for (const Var& input : inputs) {
-    const auto& own = Access::graph(input);
-    if (own && graph && own != graph)
-      throw Error(fmt::format("{}: the operands are on different tapes", name_of(op)));
-    if (own) graph = own;
-  }
-  if (!graph)
-    throw Error(fmt::format("{}: needs a value on a tape, but got only plain numbers", name_of(op)));
-  return graph;
+  return op == Op::per_task || op == Op::sum_tasks || op == Op::stack_tasks || op == Op::unstack_tasks ||
+         op == Op::loop || op == Op::loop_result;
 }
 
 TaskAxis common_axis(Op op, const std::vector<Var>& inputs) {
@@ -76,7 +64,8 @@ std::size_t hash_of(const Node& node) {
 
 bool same(const Node& a, const Node& b) {
   const auto fields = [](const Node& node) {
-    return std::tie(node.op, node.shape, node.tasks, node.axis, node.argument, node.name, node.inputs);
+    return std::tie(node.op, node.shape, node.tasks, node.axis, node.argument, node.name, node.payload,
+                    node.inputs);
   };
   if (fields(a) != fields(b)) return false;
   for (std::size_t position = 0; a.value && position < a.value->size(); ++position) {
@@ -97,7 +86,7 @@ NodeId Graph::append(Node node) {
   if (nodes_.size() == std::numeric_limits<NodeId>::max())
     throw Error("a tape holds at most 2^32 operations");
   const auto id = static_cast<NodeId>(nodes_.size());
-  if (node.op != Op::identity) {
+  if (node.op != Op::identity && node.op != Op::loop_variable) {
     const std::size_t hash = hash_of(node);
     for (auto [entry, end] = by_hash_.equal_range(hash); entry != end; ++entry) {
       if (same(nodes_[entry->second], node)) return entry->second;
@@ -112,16 +101,28 @@ TaskAxis Graph::add_axis(std::size_t tasks) {
   return axes_.emplace_back(Access::axis(static_cast<std::uint32_t>(axes_.size() + 1), tasks));
 }
 
-std::vector<NodeId> Graph::ancestors(const std::vector<NodeId>& roots) const {
-  std::vector<bool> needed(size());
+std::vector<NodeId> Graph::between(const std::vector<NodeId>& sources,
+                                   const std::vector<NodeId>& roots) const {
+  if (sources.empty() || roots.empty()) return {};
+  // No node before the first source can depend on one.
+  const NodeId first = std::ranges::min(sources);
+  const NodeId end = std::max(std::ranges::max(sources), std::ranges::max(roots)) + 1;
+  std::vector<bool> needed(end);
+  std::vector<bool> depends(end);
+  for (const NodeId source : sources) depends[source] = true;
   for (const NodeId root : roots) needed[root] = true;
-  std::vector<NodeId> found;
-  for (auto id = static_cast<NodeId>(size()); id-- > 0;) {
-    if (!needed[id]) continue;
-    found.push_back(id);
+  std::vector<NodeId> ancestors;
+  for (NodeId id = end; id-- > first;) {
+    if (!needed[id] || depends[id]) continue;
+    ancestors.push_back(id);
     for (const NodeId input : nodes_[id].inputs) needed[input] = true;
   }
-  std::reverse(found.begin(), found.end());
+  std::vector<NodeId> found;
+  for (auto id = ancestors.rbegin(); id != ancestors.rend(); ++id) {
+    depends[*id] =
+        std::ranges::any_of(nodes_[*id].inputs, [&](NodeId input) -> bool { return depends[input]; });
+    if (depends[*id]) found.push_back(*id);
+  }
   return found;
 }
 
@@ -132,16 +133,34 @@ Var Access::var(std::shared_ptr<Graph> graph, NodeId id) {
   return x;
 }
 
-Var record(Node node, const std::vector<Var>& inputs) {
-  std::shared_ptr<Graph> graph = common_graph(node.op, inputs);
-  if (!crosses_tasks(node.op)) node.tasks = common_axis(node.op, inputs);
-  for (const Var& input : inputs) {
-    node.inputs.push_back(Access::id(
-        Access::graph(input) ? input : Access::tape(graph).constant(Tensor({}, {Access::number(input)}))));
+Tape common_tape(std::string_view operation, const std::vector<Var>& values) {
+  std::shared_ptr<Graph> graph;
+  for (const Var& value : values) {
+    const auto& own = Access::graph(value);
+    if (own && graph && own != graph)
+      throw Error(fmt::format("{}: the operands are on different tapes", operation));
+    if (own) graph = own;
   }
+  if (!graph) throw Error(fmt::format("{}: needs a value on a tape, but got only plain numbers", operation));
+  return Access::tape(std::move(graph));
+}
+
+Var lifted(const Var& x, const Tape& tape, TaskAxis tasks) {
+  const Var value = Access::graph(x) ? x : tape.constant(Tensor({}, {Access::number(x)}));
+  return value.tasks().shared() && !tasks.shared() ? per_task(value, tasks) : value;
+}
+
+Var filled(const Var& like, double number) {
+  return lifted(broadcast(lifted(number, like.tape()), like.shape()), like.tape(), like.tasks());
+}
+
+Var record(Node node, const std::vector<Var>& inputs) {
+  const Tape tape = common_tape(name_of(node.op), inputs);
+  const std::shared_ptr<Graph>& graph = Access::graph(tape);
+  if (!crosses_tasks(node.op)) node.tasks = common_axis(node.op, inputs);
+  for (const Var& input : inputs) node.inputs.push_back(Access::id(lifted(input, tape)));
   node.symmetric = is_symmetric(*graph, node);
-  const NodeId id = graph->append(std::move(node));
-  return Access::var(std::move(graph), id);
+  return Access::var(graph, graph->append(std::move(node)));
 }
 
 const Node& node_of(const Var& x) { return (*Access::graph(x))[Access::id(x)]; }
@@ -151,6 +170,12 @@ Var input_of(const Var& x, std::size_t index) {
 }
 
 bool made_by(const Var& x, Op op) { return Access::graph(x) && node_of(x).op == op; }
+
+std::vector<NodeId> ids_of(const std::vector<Var>& values) {
+  std::vector<NodeId> ids(values.size());
+  std::ranges::transform(values, ids.begin(), [](const Var& x) { return Access::id(x); });
+  return ids;
+}
 
 std::optional<double> known_number(const Var& x) {
   if (!Access::graph(x)) return Access::number(x);

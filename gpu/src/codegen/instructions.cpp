@@ -67,6 +67,7 @@ class Writer {
       case Kind::solve_triangular: return solve_triangular();
       case Kind::gather: return gather();
       case Kind::scatter: return scatter();
+      case Kind::put: return put();
       // A tile is one task, so its sum is a copy.
       case Kind::stack:
       case Kind::sum_tile: return elementwise(assign(task_row(out_), item(in_[0])));
@@ -243,6 +244,13 @@ const Index newest = next {} 1;
         fmt::format("\n  const unsigned row = to_word({});\n  {} = row < {}u ? {} : 0;\n", item(in_[1]),
                     item(out_), division_.instruction.argument,
                     places_.element(in_[0], fmt::format("Index(row) * {0} + i % {0}", width))));
+  }
+
+  std::string put() const {
+    const std::string place = fmt::format("Index(row) * {} + i", division_.instruction.extent[1]);
+    return elementwise(fmt::format("\n  const unsigned row = to_word({});\n  if (row < {}u) {} = {};\n",
+                                   item(in_[1]), division_.instruction.argument, places_.element(out_, place),
+                                   item(in_[0])));
   }
 
   /// Each element has one owner, so there are no atomics and the order of the sums is fixed.

@@ -112,6 +112,7 @@ Division divide(const Instruction& instruction, const Team& team) {
     case Kind::solve_triangular:
       return with_steps({.instruction = instruction, .items = element_count(extent)}, extent[0], team);
     case Kind::gather:
+    case Kind::put:
       return with_steps({.instruction = instruction, .parallel = extent, .items = element_count(extent)}, 2,
                         team);
     case Kind::scatter:
@@ -133,6 +134,7 @@ bool follows_items(const Division& division, const Operand& operand) {
   // A gather reads wherever its positions say, and a warp recomputes distances together.
   if (instruction.kind == Kind::gather || instruction.kind == Kind::finish_distances)
     return &operand == &instruction.out;
+  if (instruction.kind == Kind::put) return &operand == &instruction.inputs.front();
   return division.parallel.size() == instruction.extent.size() || operand.strides.back() == 0;
 }
 

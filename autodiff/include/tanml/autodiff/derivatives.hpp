@@ -55,9 +55,9 @@ Var hessian(const Function& f, const Var& x);
 using BackwardRule = std::function<std::vector<Var>(const std::vector<Var>& arguments, const Var& result,
                                                     const Var& cotangent)>;
 
-/// `f`, with `backward` as its derivative. Forward mode and higher orders come from differentiating that rule.
-/// Pass every Var that either function needs as an argument: the tape keeps the rule, so a Var captured by it
-/// would keep the tape alive for good.
+/// `f`, with `backward` as its derivative. Forward mode and higher orders come from differentiating that
+/// rule. Pass every Var that either function needs as an argument: the tape keeps the rule, so a Var captured
+/// by it would keep the tape alive for good.
 MultiFunction custom_vjp(MultiFunction f, BackwardRule backward);
 
 }  // namespace tanml::autodiff

@@ -93,8 +93,8 @@ struct CompileOptions {
   bool refuse_nan = false;
 };
 
-/// A function of tensors. It is recorded and compiled at the first call with each set of shapes, and keeps the
-/// plans of the latest 16. Call it from one thread at a time.
+/// A function of tensors. It is recorded and compiled at the first call with each set of shapes, and keeps
+/// the plans of the latest 16. Call it from one thread at a time.
 class CompiledFunction {
  public:
   /// `f` may capture tensors and make them constants, but no Var: each recording has a tape of its own.

@@ -69,7 +69,7 @@ extern const Finder<Kind> transfer_kernel;
 /// Loops as in the instruction.
 extern const Finder<bool /*per_task*/> distances_kernel;
 
-/// For Kind::cholesky, solve_triangular, gather and scatter, and for a shared copy with any strides
+/// For Kind::cholesky, solve_triangular, gather, scatter and put, and for a shared copy with any strides
 /// (Kind::map). Loops as in the instruction. If `per_task`, an element is a line; if not, a scalar.
 extern const Finder<Kind, bool /*per_task*/> matrix_kernel;
 

@@ -164,6 +164,13 @@ struct Kernels {
     }
   }
 
+  static void put(const Step& step, Place place) {
+    const std::size_t length = step.extent[2] * Lanes;
+    const std::size_t row = to_word(*step.in[1].at<T>(place));
+    if (row < step.argument)
+      std::copy_n(step.in[0].at<T>(place), length, step.out.at<T>(place) + row * length);
+  }
+
   /// Only shared copies need it.
   static void strided_copy(const Step& step, Place place) {
     for (std::size_t outer = 0; outer < step.extent[0]; ++outer) {
@@ -179,6 +186,7 @@ struct Kernels {
     if (kind == Kind::cholesky) return &cholesky;
     if (kind == Kind::solve_triangular) return &solve_triangular;
     if (kind == Kind::gather) return &gather;
+    if (kind == Kind::put) return &put;
     return kind == Kind::scatter ? &scatter : &strided_copy;
   }
 };

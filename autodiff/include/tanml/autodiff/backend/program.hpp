@@ -117,6 +117,9 @@ enum class Kind : std::uint8_t {
   /// Loops (positions, width). Clears out's `argument` contiguous rows, then adds row i of inputs[0] to row
   /// inputs[1][i], if that is in range.
   scatter,
+  /// Loops (1, width). Copies inputs[0] to row inputs[1] of out's `argument` contiguous rows, if that is in
+  /// range, and leaves the other rows. The position is shared.
+  put,
   /// One contiguous loop. Copies each task's input to its row of the shared output; rows are `argument`
   /// apart.
   stack,
@@ -136,7 +139,7 @@ struct Instruction {
   Operand out{};
   std::vector<Operand> inputs{};
   std::uint64_t argument = 0;
-  /// It runs once for each task of this axis. Only map, product, gather and the last input of
+  /// It runs once for each task of this axis. Only map, product, gather, put and the last input of
   /// finish_distances mix shared inputs with per-task ones.
   TaskAxis tasks{};
   /// The back end leaves it to a library, so it gets a wide stage whatever its size.
