@@ -5,6 +5,7 @@
 #include <list>
 #include <utility>
 
+#include "tanml/autodiff/backend/backend.hpp"
 #include "tanml/autodiff/plan.hpp"
 #include "tape/graph.hpp"
 
@@ -15,7 +16,7 @@ std::string argument_name(std::size_t index) { return "argument " + std::to_stri
 std::string result_name(std::size_t index) { return "result " + std::to_string(index); }
 
 bool holds_nan(const Tensor& value) {
-  return detail::with_scalar(value.precision(), [&]<class T>(T) {
+  return backend::with_scalar(value.precision(), [&]<class T>(T) {
     return std::ranges::any_of(value.values<T>(), [](T number) { return std::isnan(number); });
   });
 }

@@ -138,7 +138,10 @@ Tape common_tape(std::string_view operation, const std::vector<Var>& values) {
   for (const Var& value : values) {
     const auto& own = Access::graph(value);
     if (own && graph && own != graph)
-      throw Error(fmt::format("{}: the operands are on different tapes", operation));
+      throw Error(
+          fmt::format("{}: the operands are on different tapes; if a function captures a Var, pass it as an "
+                      "argument instead",
+                      operation));
     if (own) graph = own;
   }
   if (!graph) throw Error(fmt::format("{}: needs a value on a tape, but got only plain numbers", operation));
