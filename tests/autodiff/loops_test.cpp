@@ -63,7 +63,7 @@ Var random_recurrence(const Scan& loop, const Var& x, std::uint64_t seed) {
                      : choice == 1 ? tanh(a + b)
                      : choice == 2 ? select(a > 0.1, sqrt(a), cos(b))
                      : choice == 3 ? a * at(gather(flatten(x), floor(6 + b)), 0)
-                     : choice == 4 ? (a.tasks().shared() ? 0.5 * a : sum_tasks(a) / 3)
+                     : choice == 4 ? (a.tasks().shared() ? a : sum_tasks(a) / 3)
                                    : loop(inner, {a, b, a}, {slice(x, 0, 0, 2)}).carry[0]);
     }
     return Scanned{.carry = {pool.back(), any(), any()}, .outputs = {any(), any()}};
@@ -87,7 +87,7 @@ Var above_one(const Values& state) { return state[0] > 1; }
 
 TEST_CASE("random loops give what their unrolled steps give, to second order") {
   const Tensor point = Random(1).normal_tensor({4, 3});
-  for (std::uint64_t seed = 0; seed < 24; ++seed) {
+  for (std::uint64_t seed = 0; seed < 40; ++seed) {
     const auto results = [&](const Scan& loop, const Device& device) {
       const auto f = [&](const Values& x) {
         return to_second_order([&](const Var& y) { return random_recurrence(loop, y, seed); }, x[0]);

@@ -13,6 +13,36 @@ struct Dependency {
   bool needs_barrier;
 };
 
+struct Touch {
+  std::size_t instruction;
+  const Operand* operand;
+  /// It reaches no element outside [begin, end).
+  std::size_t begin;
+  std::size_t end;
+};
+
+/// Some touches of one buffer. A stack of a thousand steps has a thousand writers and as many readers, so
+/// each must find the few that it overlaps without looking at all.
+class Touches {
+ public:
+  void add(const Touch& touch) {
+    by_begin_.emplace(touch.begin, touch);
+    longest_ = std::max(longest_, touch.end - touch.begin);
+  }
+
+  template <class Visit>
+  void for_each_overlapping(const Touch& touch, Visit visit) const {
+    for (auto other = by_begin_.lower_bound(touch.begin - std::min(touch.begin, longest_));
+         other != by_begin_.end() && other->first < touch.end; ++other) {
+      if (other->second.end > touch.begin) visit(other->second);
+    }
+  }
+
+ private:
+  std::multimap<std::size_t, Touch> by_begin_;
+  std::size_t longest_ = 0;
+};
+
 class Scheduler {
  public:
   explicit Scheduler(Draft& draft) : draft_(draft), code_(draft.code), entries_(code_.size()) {}
@@ -38,11 +68,6 @@ class Scheduler {
     std::size_t phase = 0;
   };
 
-  struct Touch {
-    std::size_t instruction;
-    const Operand* operand;
-  };
-
   /// Within a stage, a tile may depend on nothing but its own part of a buffer.
   bool needs_barrier(const Touch& a, const Touch& b) const {
     const StageKey key = entries_[a.instruction].key;
@@ -54,23 +79,35 @@ class Scheduler {
     return key.domain == Domain::chunks && !(own(a) && own(b));
   }
 
+  Touch touch_of(std::size_t index, const Operand& operand) const {
+    const Kind kind = code_[index].kind;
+    // The strides of the other kinds do not tell how far they reach.
+    if (kind != Kind::map && kind != Kind::reduce && kind != Kind::product)
+      return {index, &operand, 0, draft_.buffer_of(operand).size};
+    std::size_t last = operand.offset;
+    for (std::size_t loop = 0; loop < operand.strides.size(); ++loop)
+      last += (code_[index].extent[loop] - 1) * operand.strides[loop];
+    return {index, &operand, operand.offset, last + 1};
+  }
+
   void find_dependencies() {
-    std::vector<std::vector<Touch>> writes(draft_.program.buffers.size());
-    std::vector<std::vector<Touch>> store_reads(writes.size());
+    std::vector<Touches> writes(draft_.program.buffers.size());
+    std::map<BufferId, Touches> store_reads;
     for (std::size_t index = 0; index < code_.size(); ++index) {
-      const auto depend = [&](const Operand& operand, const std::vector<Touch>& earlier) {
-        for (const Touch& touch : earlier) {
-          entries_[index].dependencies.push_back(
-              {touch.instruction, needs_barrier(touch, {index, &operand})});
-        }
+      const auto depend = [&](const Touch& own, const Touches& earlier) {
+        earlier.for_each_overlapping(own, [&](const Touch& other) {
+          entries_[index].dependencies.push_back({other.instruction, needs_barrier(other, own)});
+        });
       };
       const Instruction& instruction = code_[index];
-      for (const Operand& input : instruction.inputs) depend(input, writes[input.buffer]);
-      depend(instruction.out, store_reads[instruction.out.buffer]);
+      const Touch write = touch_of(index, instruction.out);
+      if (!draft_.is_temporary(instruction.out)) depend(write, store_reads[instruction.out.buffer]);
       for (const Operand& input : instruction.inputs) {
-        if (draft_.buffer_of(input).home == Home::store) store_reads[input.buffer].push_back({index, &input});
+        const Touch read = touch_of(index, input);
+        depend(read, writes[input.buffer]);
+        if (draft_.buffer_of(input).home == Home::store) store_reads[input.buffer].add(read);
       }
-      writes[instruction.out.buffer].push_back({index, &instruction.out});
+      writes[instruction.out.buffer].add(write);
     }
   }
 

@@ -145,7 +145,10 @@ Step Assembler::map(const Instruction& instruction, Step step) const {
     step.extent[2] *= std::exchange(step.extent[1], 1);
   }
   if (shared && (step.out.strides[2] > 1 || step.in[0].strides[2] > 1)) {
-    const bool transposes = step.out.strides[2] == 1 && step.in[0].strides[1] == 1;
+    // Rows shorter than a vector, as a narrow Jacobian has, are quicker a column at a time.
+    const bool narrow_rows = step.extent[2] < std::min<std::size_t>(4, step.extent[1]);
+    if (narrow_rows) swap_last_loops(step);
+    const bool transposes = !narrow_rows && step.out.strides[2] == 1 && step.in[0].strides[1] == 1;
     if (transposes) return with_two_loop_kernel(step, transfer_kernel(flavor_, Kind::map), flavor_.precision);
     step.kernel = matrix_kernel(flavor_, Kind::map, false);
     return step;

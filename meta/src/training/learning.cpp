@@ -1,6 +1,7 @@
 #include "training/learning.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "learner/parts.hpp"
@@ -256,6 +257,21 @@ Parameters Learning::gradient(std::size_t iteration) {
   });
   for (const auto& [name, shape] : learned_) sum_over_ranks(gradient_prefix + name);
   return get(learned_, gradient_prefix);
+}
+
+std::optional<std::string> Learning::find_nan(std::size_t iteration) {
+  // The interpreter is slow, so the device looks first.
+  const auto is_nan = [](double number) { return std::isnan(number); };
+  bool found = is_nan(objective(iteration));
+  for (const auto& [name, g] : gradient(iteration)) {
+    const Tensor numbers = g.to(autodiff::Precision::float64);
+    found = found || (moves(name) && std::ranges::any_of(numbers.values<double>(), is_nan));
+  }
+  if (!found) return std::nullopt;
+  const Differentiated at = differentiate(read_parameters({}, learned_), shards_, true);
+  std::vector<Var> values{at.objective};
+  for (const auto& [name, g] : at.gradients) values.push_back(g);
+  return store_.find_nan(values);
 }
 
 Parameters Learning::references() {

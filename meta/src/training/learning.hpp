@@ -28,6 +28,8 @@ class Learning {
   double objective(std::size_t iteration);
   Parameters gradient(std::size_t iteration);
   Parameters references();
+  /// Where a NaN in this rank's objective or gradient comes from, if there is one.
+  std::optional<std::string> find_nan(std::size_t iteration);
   /// Nothing if there are no validation tasks.
   std::optional<double> validation_loss();
 

@@ -35,12 +35,6 @@ const TrainOptions& checked(const TrainOptions& options) {
   return options;
 }
 
-Diverged diverged(std::size_t iteration, const std::string& sign) {
-  return Diverged{
-      fmt::format("training diverged within {} iterations: {}. Try a smaller learning rate or inner step",
-                  iteration, sign)};
-}
-
 }  // namespace
 
 void follow_specs(const Learner& learner, const std::map<Rate, double>& rates, TrainOptions& options) {
@@ -79,10 +73,30 @@ struct Trainer::State {
     return loss;
   }
 
+  /// A NaN that was there from the start is no fault of the learning rate.
+  Diverged diverged(const std::string& sign) {
+    std::optional<std::string> origin;
+    if (!start.empty()) {
+      const Parameters current = learning.get(learning.learned());
+      learning.set(start);
+      origin = learning.find_nan(0);
+      learning.set(current);
+    }
+    if (!origin) {
+      return Diverged{
+          fmt::format("training diverged within {} iterations: {}. Try a smaller learning rate or inner step",
+                      done, sign)};
+    }
+    const bool overflowed = origin->find("infinity") != std::string::npos;
+    return Diverged{fmt::format("training diverged in its first iteration: {}{}", *origin,
+                                overflowed ? ". If that is an overflow, try a smaller inner step" : "")};
+  }
+
   Learning learning;
   std::size_t iterations;
   std::size_t validation_interval;
   std::size_t done = 0;
+  Parameters start;  ///< Those of the first iteration, if this trainer did it.
   Parameters best;
   double best_loss = std::numeric_limits<double>::infinity();
 };
@@ -118,15 +132,16 @@ Parameters Trainer::train(const ProgressCallback& progress) {
   try {
     check_parameters(result, shapes_of(result));
   } catch (const Error& error) {
-    throw diverged(state.done, error.what());
+    throw state.diverged(error.what());
   }
   return result;
 }
 
 double Trainer::step(std::size_t iterations) {
+  if (state_->done == 0) state_->start = state_->learning.get(state_->learning.learned());
   const double value = state_->learning.iterate(state_->done, iterations);
   state_->done += iterations;
-  if (!std::isfinite(value)) throw diverged(state_->done, fmt::format("the objective is {}", value));
+  if (!std::isfinite(value)) throw state_->diverged(fmt::format("the objective is {}", value));
   return value;
 }
 

@@ -155,6 +155,17 @@ TEST_CASE("labels that follow the order of the rows teach nothing") {
   CHECK(std::abs(correct / 1000 - 0.25) < 0.05);
 }
 
+TEST_CASE("a loss that is NaN from the start names the operation, and does not blame the learning rate") {
+  Learner learner = small_learner(make_maml());
+  learner.loss = [](const Var& predictions, const Var& targets) {
+    return sqrt(-1 - square(predictions - targets));
+  };
+  CHECK_FAILS(Trainer(learner, sine_tasks(3, 4, 4), {}, {}).train(), "in its first iteration: sqrt(-");
+  CHECK_FAILS(
+      Trainer(small_learner(make_maml()), sine_tasks(3, 4, 4), {}, {.adam = {.learning_rate = 1e30}}).train(),
+      "Try a smaller learning rate");
+}
+
 TEST_CASE("a bad task, an impossible option and a diverging run each name the cause") {
   const Learner learner = small_learner(make_maml());
   std::vector<Task> tasks = sine_tasks(3, 4, 4);
