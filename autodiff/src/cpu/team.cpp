@@ -2,6 +2,7 @@
 
 #include <hwy/cache_control.h>
 #include <omp.h>
+#include <pthread.h>
 
 #include <algorithm>
 #include <thread>
@@ -49,6 +50,13 @@ void run_alone(const Phase& phase) {
   }
 }
 
+/// A child process has only the thread that forked, but GNU OpenMP would wait there for the rest of its pool.
+/// So the pool ends before a fork, and each process starts another when it needs one.
+void end_pool_before_forks() {
+  [[maybe_unused]] static const int once =
+      pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
+}
+
 }  // namespace
 
 FlushDenormals::FlushDenormals() : saved_(float_control()) { set_float_control(saved_ | flush_bits); }
@@ -62,6 +70,7 @@ void Team::run(std::span<const Phase> phases, std::size_t replays) {
       std::for_each(phases.begin(), phases.end(), run_alone);
     return;
   }
+  end_pool_before_forks();
   for (Counter& cursor : cursors_) cursor.value = 0;
 #pragma omp parallel num_threads(static_cast <int>(cursors_.size()))
   {
