@@ -1,8 +1,9 @@
 find_package(hwy REQUIRED)
+find_package(NLopt REQUIRED)
 find_package(OpenMP REQUIRED)
 
 tanml_add_library(autodiff)
-target_link_libraries(tanml_autodiff PRIVATE hwy::hwy OpenMP::OpenMP_CXX)
+target_link_libraries(tanml_autodiff PRIVATE hwy::hwy ${NLOPT_LIBRARIES} OpenMP::OpenMP_CXX)
 # The kernels keep vectors in arrays, which SVE and RVV forbid. Each further instruction set costs build time.
 # Each release of Highway adds some, so this names those to keep.
 target_compile_definitions(tanml_autodiff

@@ -1,5 +1,3 @@
-// The moments are kept as decayed sums, and divided by the decayed count of their terms. That is Adam's bias
-// correction, with fewer operations on each parameter and no power to compute.
 #include "training/adam.hpp"
 
 #include <fmt/format.h>
@@ -12,6 +10,7 @@
 
 #include "learner/parts.hpp"
 #include "tanml/autodiff/ops.hpp"
+#include "tanml/autodiff/optimisers.hpp"
 
 namespace tanml::meta::detail {
 namespace {
@@ -67,20 +66,19 @@ double Adam::rate(const std::string& name) const {
 std::vector<autodiff::Assignment> Adam::step(const ParameterVars& parameters, const ParameterVars& gradients,
                                              const Var& progress) const {
   const ParameterVars state = read_parameters(parameters.begin()->second.tape(), state_);
-  std::vector<autodiff::Assignment> updates;
-  const auto accumulate = [&](const std::string& name, double decay, const Var& term) {
-    return updates.emplace_back(autodiff::Assignment{name, term + decay * state.at(name)}).value;
-  };
-  const Var root_count = sqrt(accumulate(second_count, options_.beta2, 1));
-  Var correction = root_count / accumulate(first_count, options_.beta1, 1);
-  if (options_.schedule == Schedule::cosine) {
-    correction = correction * (0.5 + 0.5 * cos(std::numbers::pi * minimum(progress, 1)));
-  }
+  autodiff::Adam adam{.beta1 = options_.beta1, .beta2 = options_.beta2, .epsilon = options_.epsilon};
+  if (options_.schedule == Schedule::cosine)
+    adam.schedule = 0.5 + 0.5 * cos(std::numbers::pi * minimum(progress, 1));
+  // Each parameter has a step to itself, at its own rate. The tape records what those have in common once.
+  const std::vector<Var> counts{state.at(first_count), state.at(second_count)};
+  const std::vector<Var> next_counts = adam.step(counts, {});
+  std::vector<autodiff::Assignment> updates{{second_count, next_counts[1]}, {first_count, next_counts[0]}};
   for (const auto& [name, g] : options_.clip_norm ? clipped(gradients, *options_.clip_norm) : gradients) {
-    const Var first = accumulate(first_sum(name), options_.beta1, g);
-    const Var second = accumulate(second_sum(name), options_.beta2, square(g));
-    const Var direction = first / (sqrt(second) + options_.epsilon * root_count);
-    updates.push_back({name, parameters.at(name) - rate(name) * correction * direction});
+    adam.rate = rate(name);
+    const std::vector<Var> next = adam.step(
+        {parameters.at(name), state.at(first_sum(name)), state.at(second_sum(name)), counts[0], counts[1]},
+        {g});
+    updates.insert(updates.end(), {{first_sum(name), next[1]}, {second_sum(name), next[2]}, {name, next[0]}});
   }
   return updates;
 }

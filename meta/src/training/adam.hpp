@@ -7,7 +7,8 @@
 
 namespace tanml::meta::detail {
 
-/// Adam on a tape. Its state lives in the store, so a step needs nothing from the host.
+/// The engine's Adam, with clipping and a rate for each group. Its state lives in the store, so a step needs
+/// nothing from the host.
 class Adam {
  public:
   /// Throws for an impossible option, or a group that no parameter belongs to.
