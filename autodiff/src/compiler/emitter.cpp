@@ -143,7 +143,7 @@ View Emitter::reduce(Op op, const View& x, std::size_t axis) {
   const std::size_t length = std::exchange(shape[axis], 1);
   if (x.operand.strides[axis] == 0) {
     const View first = x.with(shape, x.operand.strides);
-    return op == Op::max ? first : map(Op::multiply, shape, {first, number(static_cast<double>(length))});
+    return op != Op::sum ? first : map(Op::multiply, shape, {first, number(static_cast<double>(length))});
   }
   Instruction instruction{
       .kind = Kind::reduce, .op = op, .extent = shape, .inputs = {x.operand}, .tasks = x.tasks};

@@ -62,6 +62,7 @@ class Lowering {
         return x;
       case Op::sum:
       case Op::max:
+      case Op::min:
         return emit_.reduce(node.op, x, node.axis);
       case Op::matmul:
         return emit_.product(x, in[1]);

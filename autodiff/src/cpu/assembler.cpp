@@ -172,6 +172,7 @@ Step Assembler::reduce(const Instruction& instruction, Step step) const {
   const std::size_t inputs = instruction.inputs.size();
   const Reduction reduction = inputs == 2                 ? Reduction::dot
                               : instruction.op == Op::max ? Reduction::max
+                              : instruction.op == Op::min ? Reduction::min
                                                           : Reduction::sum;
   const auto steps_by_one = [&](std::size_t loop) {
     return step.in[0].strides[loop] <= 1 && step.in[1].strides[loop] <= 1;

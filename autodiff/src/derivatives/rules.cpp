@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <numbers>
+#include <utility>
 
 #include "derivatives/backward.hpp"
 #include "tanml/autodiff/ops.hpp"
@@ -15,7 +16,14 @@ bool uses_one_value_twice(const Node& node) {
   return node.symmetric && (node.op == Op::matmul || node.op == Op::finish_distances);
 }
 
-Var gate(const Var& open, const Var& x) { return elementwise(Op::gate, {open, x}); }
+/// The node's argument says that the adjoint was guarded, so that its own will be.
+Var gate(const Var& open, const Adjoint& g) {
+  return elementwise(Op::gate, {open, g.value}, g.guarded ? 1 : 0);
+}
+
+Var attains(const Var& x, const Var& extreme) { return elementwise(Op::attains, {x, extreme}); }
+
+Var is_finite(const Var& x) { return equal(0 * x, 0); }
 
 Var multiply_or_zero(const Var& a, const Var& b) { return elementwise(Op::multiply_or_zero, {a, b}); }
 
@@ -31,7 +39,7 @@ Var chain_quotient(const Adjoint& g, const Var& divisor) {
 /// other way round. Finite entries stay, since derivatives of this product depend on them.
 Var guarded_matmul(const Var& a, const Var& b) {
   const auto cleaned = [](const Var& x, const Var& partner_is_zero) {
-    return select(partner_is_zero > equal(0 * x, 0), 0, x);
+    return select(partner_is_zero > is_finite(x), 0, x);
   };
   const Var zero_columns = equal(sum(abs(a), 0, Keep::yes), 0);
   const Var zero_rows = equal(sum(abs(b), 1, Keep::yes), 0);
@@ -75,18 +83,47 @@ Var lower_triangle(const Var& x, double diagonal) {
   return x * x.tape().constant(Tensor({n, n}, std::move(mask)));
 }
 
-Var cholesky_rule(const Var& lower, const Var& g) {
-  const Var middle = lower_triangle(matmul(transpose(lower), g), 0.5);
+/// A triangular factor whose unused rows can make no NaN. Row i of a result needs only the factor's rows up
+/// to i, or if transposed its columns from i on, so a zero adjoint leaves the others unused. There the
+/// identity's entries replace NaN, infinity and zero pivots. Other entries stay, since derivatives of the
+/// rule depend on them.
+Var guarded_factor(const Var& lower, const Var& g, Transposed transposed) {
+  const std::size_t n = lower.shape()[0];
+  Tensor ones = Tensor::full({n, n}, 0);
+  Tensor steps = Tensor::full({n, 1}, 0);
+  for (std::size_t i = 0; i < n; ++i) {
+    ones.set({i, i}, 1);
+    steps.set({i, 0}, static_cast<double>(transposed == Transposed::yes ? n - i : i + 1));
+  }
+  const Var identity = lower.tape().constant(std::move(ones));
+  const Var step = lower.tape().constant(std::move(steps));
+  const Var unused = step > max(select(sum(abs(g), 1, Keep::yes), step, 0));
+  const Var sound = equal(select(identity, lower / lower, 0 * lower), identity);
+  return select((transposed == Transposed::yes ? transpose(unused) : unused) > sound, identity, lower);
+}
+
+Var cholesky_rule(const Var& y, const Adjoint& g) {
+  const Var lower = g.guarded ? guarded_factor(y, lower_triangle(g.value, 1), Transposed::no) : y;
+  const Var middle = lower_triangle(matmul(transpose(lower), g.value), 0.5);
   const Var half = solve_triangular(lower, middle, Transposed::yes);
   const Var whole = solve_triangular(lower, transpose(half), Transposed::yes);
   return lower_triangle(whole + transpose(whole), 0.5);
 }
 
-Var solve_rule(const Var& y, const Var& g, std::size_t input) {
+Var solve_rule(const Var& y, const Adjoint& g, std::size_t input) {
   const bool transposed = node_of(y).argument != 0;
-  Var back = solve_triangular(input_of(y, 0), g, transposed ? Transposed::no : Transposed::yes);
+  Var lower = input_of(y, 0);
+  if (g.guarded) lower = guarded_factor(lower, g.value, transposed ? Transposed::yes : Transposed::no);
+  Var back = solve_triangular(lower, g.value, transposed ? Transposed::no : Transposed::yes);
   if (input == 1) return back;
-  return lower_triangle(transposed ? matmul(y, transpose(-back)) : matmul(-back, transpose(y)), 1);
+  const Var x = g.guarded ? select(equal(back, 0) > is_finite(y), 0, y) : y;
+  return lower_triangle(transposed ? matmul(x, transpose(-back)) : matmul(-back, transpose(x)), 1);
+}
+
+/// x / (x² + y²), scaled so that the squares neither overflow nor vanish.
+Var over_squared_radius(const Var& x, const Var& y) {
+  const Var scale = stop_gradient(abs(x) + abs(y));
+  return x / scale / (scale * (square(x / scale) + square(y / scale)));
 }
 
 Var pow_slope(const Var& y, std::size_t input) {
@@ -108,7 +145,7 @@ Var elementwise_rule(const Var& y, const Adjoint& g, std::size_t input) {
   switch (op) {
     case Op::negate: return -g.value;
     case Op::sqrt: return chain(g, 0.5 / y);
-    case Op::norm_root: return chain(g, gate(y, 0.5 / (y + equal(y, 0))));
+    case Op::norm_root: return chain(g, gate(y, {0.5 / (y + equal(y, 0))}));
     case Op::exp: return chain(g, y);
     case Op::expm1: return chain(g, exp(a));
     case Op::log: return chain_quotient(g, a);
@@ -116,19 +153,24 @@ Var elementwise_rule(const Var& y, const Adjoint& g, std::size_t input) {
     case Op::sin: return chain(g, cos(a));
     case Op::cos: return chain(g, -sin(a));
     case Op::erf: return chain(g, 2 * std::numbers::inv_sqrtpi * exp(-square(a)));
-    case Op::abs: return chain(g, (a > 0) - (a < 0));
-    case Op::relu: return gate(y, g.value);
-    case Op::tanh: return chain(g, 1 - square(y));
-    case Op::sigmoid: return chain(g, y * (1 - y));
+    case Op::atan2: return chain(g, first ? over_squared_radius(b, a) : -over_squared_radius(a, b));
+    case Op::lgamma: return chain(g, digamma(a));
+    case Op::polygamma: return chain(g, elementwise(Op::polygamma, {a, b + 1}));
+    case Op::abs: return chain(g, attains(a, y) - (a <= 0));
+    case Op::relu: return gate(y, g);
+    case Op::tanh: return chain(g, elementwise(Op::tanh_slope, {a, y}));
+    case Op::tanh_slope: return chain(g, -2 * b * y);
+    case Op::sigmoid: return chain(g, elementwise(Op::sigmoid_slope, {a, y}));
+    case Op::sigmoid_slope: return chain(g, (1 - 2 * b) * y);
     case Op::softplus: return chain(g, sigmoid(a));
     case Op::subtract: return first ? g.value : -g.value;
     case Op::multiply: return uses_one_value_twice(node_of(y)) ? chain({2 * g.value, g.guarded}, a) : chain(g, first ? b : a);
     case Op::multiply_or_zero: return multiply_or_zero(g.value, first ? b : a);
     case Op::divide: return first ? chain_quotient(g, b) : chain(g, -(y / b));
     case Op::pow: return chain(g, pow_slope(y, input));
-    case Op::maximum: return gate(first ? a >= b : a < b, g.value);
-    case Op::minimum: return gate(first ? a <= b : a > b, g.value);
-    case Op::gate: return gate(a, g.value);
+    case Op::maximum:
+    case Op::minimum: return gate(first ? attains(a, y) : 1 - attains(a, y), g);
+    case Op::gate: return gate(a, g);
     case Op::select: return input == 1 ? select(a, g.value, 0) : select(a, 0, g.value);
     case Op::identity:
     case Op::add: return g.value;
@@ -145,16 +187,17 @@ Var rule(const Var& y, const Adjoint& g, std::size_t input) {
   switch (node.op) {
     case Op::sum:
       return broadcast(g.value, x.shape());
-    case Op::max: {
-      const Var winners = equal(x, y);
-      return gate(winners, chain_quotient(g, sum(winners, axis, Keep::yes)));
+    case Op::max:
+    case Op::min: {
+      const Var winners = attains(x, y);
+      return gate(winners, {chain_quotient(g, sum(winners, axis, Keep::yes)), g.guarded});
     }
     case Op::matmul:
       return matmul_rule(y, g, input);
     case Op::cholesky:
-      return cholesky_rule(y, g.value);
+      return cholesky_rule(y, g);
     case Op::solve_triangular:
-      return solve_rule(y, g.value, input);
+      return solve_rule(y, g, input);
     case Op::reshape:
       return reshape(g.value, x.shape());
     case Op::transpose:
@@ -196,11 +239,15 @@ bool differentiable(const Node& node, std::size_t input) {
     case Op::less:
     case Op::less_equal:
     case Op::equal:
+    case Op::attains:
     case Op::random:
       return false;
     case Op::gate:
     case Op::select:
       return input > 0;
+    case Op::polygamma:
+    case Op::sigmoid_slope:
+    case Op::tanh_slope:
     case Op::gather:
     case Op::scatter:
       return input == 0;
@@ -212,7 +259,8 @@ bool differentiable(const Node& node, std::size_t input) {
 }
 
 Adjoint pull_back(const Var& y, const Adjoint& adjoint, std::size_t input) {
-  const bool guards = made_by(y, Op::select) || made_by(y, Op::multiply_or_zero);
+  const bool guards = made_by(y, Op::select) || made_by(y, Op::multiply_or_zero) ||
+                      (made_by(y, Op::gate) && node_of(y).argument != 0);
   return {.value = rule(y, adjoint, input), .guarded = adjoint.guarded || guards};
 }
 

@@ -36,7 +36,7 @@ void map(const Node& node, Op op, const Arguments<T>& in, std::span<T> out) {
 
 template <class T>
 void reduce(const Node& node, const Argument<T>& x, std::span<T> out) {
-  const Op combine = node.op == Op::sum ? Op::add : Op::maximum;
+  const Op combine = combiner(node.op);
   const Strides strides = row_major(x.shape);
   for (std::size_t position = 0; position < out.size(); ++position) {
     const std::size_t first = locate(position, node.shape, strides);
@@ -133,6 +133,7 @@ void evaluate_for_task(const Node& node, const Arguments<T>& in, std::span<T> ou
       return map(node, Op::identity, in, out);
     case Op::sum:
     case Op::max:
+    case Op::min:
       return reduce(node, in[0], out);
     case Op::matmul:
       return contract(node.shape, in[0].shape[1], out,

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
 #include <numbers>
 #include <numeric>
 
@@ -17,6 +18,22 @@ using detail::Op;
 
 namespace {
 
+/// As with predictions (n, 1) and targets (n), where NumPy's answer is seldom the one that was meant.
+bool column_meets_lower_rank(const std::vector<Var>& operands) {
+  std::size_t column_rank = 0;
+  std::size_t other_rank = std::numeric_limits<std::size_t>::max();
+  for (const Var& operand : operands) {
+    const Shape shape = operand.shape();
+    if (shape.empty()) continue;
+    if (shape.back() == 1) {
+      column_rank = std::max(column_rank, shape.size());
+    } else {
+      other_rank = std::min(other_rank, shape.size());
+    }
+  }
+  return other_rank < column_rank;
+}
+
 Shape broadcast_shape(Op op, const std::vector<Var>& operands) {
   const auto refuse = [&](std::string_view why) {
     std::vector<std::string> shapes;
@@ -26,10 +43,8 @@ Shape broadcast_shape(Op op, const std::vector<Var>& operands) {
   };
   Shape result;
   std::size_t largest = 0;
-  bool ranks_differ = false;
   for (const Var& operand : operands) {
     const Shape shape = operand.shape();
-    ranks_differ = ranks_differ || (!shape.empty() && !result.empty() && shape.size() != result.size());
     largest = std::max(largest, element_count(shape));
     if (shape.size() > result.size()) result.insert(result.begin(), shape.size() - result.size(), 1);
     for (std::size_t axis = 0; axis < shape.size(); ++axis) {
@@ -38,7 +53,7 @@ Shape broadcast_shape(Op op, const std::vector<Var>& operands) {
       length = std::max(length, shape[axis]);
     }
   }
-  if (ranks_differ && element_count(result) > largest) {
+  if (element_count(result) > largest && column_meets_lower_rank(operands)) {
     throw refuse(
         fmt::format("would all be stretched to {}; if that is meant, give them one rank", to_string(result)));
   }
@@ -88,6 +103,7 @@ Var pow(const Var& base, const Var& exponent) {
 
 Var clip(const Var& x, const Var& low, const Var& high) { return minimum(maximum(x, low), high); }
 Var square(const Var& x) { return x * x; }
+Var digamma(const Var& x) { return elementwise(Op::polygamma, {x, 0}); }
 Var gelu(const Var& x) { return 0.5 * x * (1 + erf(x * (1 / std::numbers::sqrt2))); }
 
 Var operator<(const Var& a, const Var& b) { return elementwise(Op::less, {a, b}); }

@@ -1,5 +1,8 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <optional>
+
 #include "tanml/autodiff/ops.hpp"
 #include "tape/graph.hpp"
 #include "tape/low_rank.hpp"
@@ -7,6 +10,7 @@
 namespace tanml::autodiff {
 
 using detail::Op;
+using detail::prefixed;
 using detail::record;
 
 namespace {
@@ -20,6 +24,68 @@ Error shape_error(std::string_view operation, const Var& a, const Var& b, std::s
                            to_string(b.shape()), need)};
 }
 
+/// The axes before those of the matrices, broadcast. There are none if the operands do not fit each other.
+std::optional<Shape> batch_axes(const Shape& left, const Shape& right) {
+  if (left.empty() || right.empty() || left.back() != right[right.size() - (right.size() > 1 ? 2 : 1)])
+    return std::nullopt;
+  Shape batch;
+  for (std::size_t from_end = std::max(left.size(), right.size()); from_end > 2; --from_end) {
+    const auto length = [&](const Shape& shape) {
+      return from_end > shape.size() ? 1 : shape[shape.size() - from_end];
+    };
+    if (length(left) != length(right) && length(left) != 1 && length(right) != 1) return std::nullopt;
+    batch.push_back(std::max(length(left), length(right)));
+  }
+  return batch;
+}
+
+/// The products of (count, m, k) and (count, k, n), as the tasks of a new axis: one operation for any count.
+Var multiply_as_tasks(const Var& a, const Var& b) {
+  const TaskAxis tasks = a.tasks().shared() ? b.tasks() : a.tasks();
+  if (!b.tasks().shared() && b.tasks() != tasks)
+    throw Error("matmul: the operands are on different task axes");
+  const std::size_t count = a.shape()[0];
+  const TaskAxis products = a.tape().task_axis(count * std::max<std::size_t>(tasks.size(), 1));
+  const auto spread = [&](const Var& x) {
+    const Var all = tasks.shared() ? x : stack_tasks(x.tasks().shared() ? per_task(x, tasks) : x);
+    return unstack_tasks(reshape(all, prefixed({products.size()}, x.shape(), 1)), products);
+  };
+  const Var all = stack_tasks(matmul(spread(a), spread(b)));
+  return tasks.shared() ? all
+                        : unstack_tasks(reshape(all, prefixed({tasks.size(), count}, all.shape(), 1)), tasks);
+}
+
+/// The same products, each an operation of its own.
+Var multiply_in_turn(const Var& a, const Var& b) {
+  std::vector<Var> products(a.shape()[0]);
+  for (std::size_t index = 0; index < products.size(); ++index)
+    products[index] = matmul(at(a, index), at(b, index));
+  return stack(products);
+}
+
+Var batched_matmul(const Var& a, const Var& b, const Shape& batch) {
+  const Shape left = a.shape();
+  const Shape right = b.shape();
+  const std::size_t k = left.back();
+  if (right.size() <= 2) {
+    return reshape(matmul(reshape(a, {a.size() / k, k}), b),
+                   prefixed({left.begin(), left.end() - 1}, right, 1));
+  }
+  if (left.size() == 1) return matmul(transpose(b), a);
+  if (left.size() == 2) return transpose(matmul(transpose(b), transpose(a)));
+
+  const std::size_t m = left[left.size() - 2];
+  const std::size_t n = right.back();
+  const std::size_t count = element_count(batch);
+  const auto in_a_row = [&](const Var& x, const Shape& matrix) {
+    return reshape(broadcast(x, prefixed(batch, matrix)), prefixed({count}, matrix));
+  };
+  // In turn, products run about three times as fast, unless they are tiny. But each takes time to compile.
+  const std::size_t most_in_turn = m * k * n >= std::size_t{16} * 16 * 16 ? 128 : 8;
+  const auto multiply = count <= most_in_turn ? multiply_in_turn : multiply_as_tasks;
+  return reshape(multiply(in_a_row(a, {m, k}), in_a_row(b, {k, n})), prefixed(batch, {m, n}));
+}
+
 }  // namespace
 
 Var detail::centred(const Var& rows, const Var& around) { return rows - stop_gradient(mean(around, 0)); }
@@ -27,9 +93,12 @@ Var detail::centred(const Var& rows, const Var& around) { return rows - stop_gra
 Var matmul(const Var& a, const Var& b) {
   const Shape left = a.shape();
   const Shape right = b.shape();
-  if (!is_vector_or_matrix(left) || !is_vector_or_matrix(right) || left.back() != right.front()) {
-    throw shape_error("matmul", a, b, "(m, k) and (k, n), where m or n may be absent");
+  const std::optional<Shape> batch = batch_axes(left, right);
+  if (!batch) {
+    throw shape_error("matmul", a, b,
+                      "(m, k) and (k, n), where m or n may be absent and any axes before them broadcast");
   }
+  if (!batch->empty()) return batched_matmul(a, b, *batch);
   if (left.size() == 2 && right.size() == 2) {
     if (const auto cheaper = detail::multiply_by_factors(a, b)) return *cheaper;
   }

@@ -1,3 +1,7 @@
+#include <fmt/format.h>
+
+#include <numeric>
+
 #include "tanml/autodiff/ops.hpp"
 #include "tape/graph.hpp"
 
@@ -23,10 +27,22 @@ Var reduce(Op op, const Var& x, int axis, Keep keep) {
   return drop_axis(detail::record({.op = op, .shape = shape, .axis = reduced}, {x}), axis, keep);
 }
 
-/// What to subtract so that no exponential overflows. It is finite, so a row of −∞ sums to −∞ and not NaN.
-Var stable_shift(const Var& x, int axis) {
-  const Var top = stop_gradient(max(x, axis, Keep::yes));
-  return select(equal(0 * top, 0), top, 0);
+/// The first position along the axis at which x attains its max or min.
+Var position_of_extreme(std::string_view operation, Op extreme, const Var& x, int axis, Keep keep) {
+  const Shape shape = x.shape();
+  const std::size_t along = checked_axis(operation, shape, axis);
+  const std::size_t length = shape[along];
+  if (length > std::size_t{1} << 24) {
+    throw Error(
+        fmt::format("{}: {} positions are more than the 2^24 that float32 can count", operation, length));
+  }
+  std::vector<double> countdown(length);
+  std::iota(countdown.rbegin(), countdown.rend(), 1.0);
+  Shape line(shape.size(), 1);
+  line[along] = length;
+  const Var winners = detail::elementwise(Op::attains, {x, reduce(extreme, x, axis, Keep::yes)});
+  return static_cast<double>(length) -
+         max(winners * x.tape().constant(Tensor(line, std::move(countdown))), axis, keep);
 }
 
 }  // namespace
@@ -43,11 +59,39 @@ Var mean(const Var& x, int axis, Keep keep) {
 Var max(const Var& x) { return x.shape().empty() ? x : max(flatten(x), 0); }
 Var max(const Var& x, int axis, Keep keep) { return reduce(Op::max, x, axis, keep); }
 
+Var min(const Var& x) { return x.shape().empty() ? x : min(flatten(x), 0); }
+Var min(const Var& x, int axis, Keep keep) { return reduce(Op::min, x, axis, keep); }
+
+Var argmax(const Var& x) { return argmax(flatten(x), 0); }
+Var argmax(const Var& x, int axis, Keep keep) {
+  return position_of_extreme("argmax", Op::max, x, axis, keep);
+}
+
+Var argmin(const Var& x) { return argmin(flatten(x), 0); }
+Var argmin(const Var& x, int axis, Keep keep) {
+  return position_of_extreme("argmin", Op::min, x, axis, keep);
+}
+
+Var cumsum(const Var& x, int axis) {
+  const std::size_t length = x.shape()[checked_axis("cumsum", x.shape(), axis)];
+  // Each round doubles the number of terms in a sum, and is one addition of whole arrays.
+  Var sums = x;
+  for (std::size_t terms = 1; terms < length; terms *= 2) {
+    const Var later = slice(sums, axis, terms, length);
+    const Var earlier = slice(sums, axis, 0, length - terms);
+    sums = concatenate({slice(sums, axis, 0, terms), later + earlier}, axis);
+  }
+  return sums;
+}
+
 Var norm(const Var& x) { return detail::elementwise(Op::norm_root, {sum(square(x))}); }
 
 Var log_sum_exp(const Var& x, int axis, Keep keep) {
-  const Var shift = stable_shift(x, axis);
-  return drop_axis(shift + log(sum(exp(x - shift), axis, Keep::yes)), axis, keep);
+  const Var top = stop_gradient(max(x, axis, Keep::yes));
+  // Subtracting an infinite top would give NaN.
+  const Var total = sum(exp(x - select(equal(0 * top, 0), top, 0)), axis, Keep::yes);
+  // Where all are −∞, so is the top, and a total of 1 in place of 0 spares the derivative 0 / 0.
+  return drop_axis(top + log(total + equal(total, 0)), axis, keep);
 }
 
 Var log_softmax(const Var& x, int axis) {

@@ -123,7 +123,8 @@ class Writer {
   }
 
   std::string reduction() const {
-    const Op combine = division_.instruction.op == Op::max ? Op::maximum : Op::add;
+    const Op combine = combiner(division_.instruction.op);
+    const char* start = combine == Op::add ? "0" : combine == Op::maximum ? "-infinity()" : "infinity()";
     const std::string term = item(in_[0], "i", "k");
     const std::string step = in_.size() == 1
                                  ? expression(combine, {"total", term})
@@ -151,7 +152,7 @@ class Writer {
                                              : length > 1 ? alone
                                                           : once),
                                 arg("ways", ways), arg("step", step), arg("unrolled", unrolled_terms),
-                                arg("start", combine == Op::add ? "0" : "-infinity()"), arg("length", length),
+                                arg("start", start), arg("length", length),
                                 arg("results", element_count(division_.parallel)),
                                 arg("combine", combine_totals(combine, ways)), arg("out", item(out_)),
                                 arg("result", result_of_reduction())));

@@ -6,6 +6,8 @@
 #include <cmath>
 #include <span>
 
+#include "tanml/autodiff/backend/scalar.hpp"
+
 namespace tanml::gpu::detail {
 namespace {
 
@@ -37,6 +39,7 @@ std::string prelude(Precision precision, bool wide_indices) {
   std::string source = fmt::format("using T = {};\nusing Index = {};\n{}",
                                    precision == Precision::float32 ? "float" : "double",
                                    wide_indices ? "long long" : "int", functions);
+  source += fmt::format("static __device__ {}\n", formulas::polygamma_source);
   constexpr std::string_view parameters = "T a, T b = 0, T c = 0, unsigned long long seed = 0";
   for (const auto& [name, arity, formula] : std::span(op_rows).first(elementwise_op_count))
     source +=

@@ -14,16 +14,21 @@
 namespace tanml::autodiff {
 
 // ---- Element by element ----
-// Shapes broadcast as in NumPy, except that operands of different rank may not both be stretched:
-// (n, 1) with (n) is an error, not an n × n matrix.
+// Shapes broadcast as in NumPy, except that a last axis of length 1 and an operand of lower rank may not
+// stretch each other: (n, 1) with (n) is an error, not an n × n matrix. (2, 1, 4) with (4, 4) is (2, 4, 4).
 
 Var operator-(const Var& x);
 Var operator+(const Var& a, const Var& b);
 Var operator-(const Var& a, const Var& b);
 Var operator*(const Var& a, const Var& b);
 Var operator/(const Var& a, const Var& b);
+/// `a += b` is `a = a + b`: copies of `a` keep their value.
+inline Var& operator+=(Var& a, const Var& b) { return a = a + b; }
+inline Var& operator-=(Var& a, const Var& b) { return a = a - b; }
+inline Var& operator*=(Var& a, const Var& b) { return a = a * b; }
+inline Var& operator/=(Var& a, const Var& b) { return a = a / b; }
 Var pow(const Var& base, const Var& exponent);
-/// At a tie the derivative goes to `a`.
+/// At a tie the derivative goes to `a`. A NaN operand makes the value and both derivatives NaN.
 Var maximum(const Var& a, const Var& b);
 Var minimum(const Var& a, const Var& b);
 Var clip(const Var& x, const Var& low, const Var& high);
@@ -36,7 +41,13 @@ Var log(const Var& x);
 Var log1p(const Var& x);
 Var sin(const Var& x);
 Var cos(const Var& x);
+/// The angle of the point (x, y), from −π to π.
+Var atan2(const Var& y, const Var& x);
 Var erf(const Var& x);
+/// The logarithm of |Γ(x)|.
+Var lgamma(const Var& x);
+/// The derivative of lgamma. It is −∞ at 0, and NaN at the negative integers.
+Var digamma(const Var& x);
 Var abs(const Var& x);
 Var floor(const Var& x);
 
@@ -73,18 +84,31 @@ Var sum(const Var& x);
 Var sum(const Var& x, int axis, Keep keep = Keep::no);
 Var mean(const Var& x);
 Var mean(const Var& x, int axis, Keep keep = Keep::no);
-/// Ties share the derivative equally.
+/// Ties share the derivative equally. A NaN among the numbers makes the value and their derivatives NaN.
 Var max(const Var& x);
 Var max(const Var& x, int axis, Keep keep = Keep::no);
+Var min(const Var& x);
+Var min(const Var& x, int axis, Keep keep = Keep::no);
+/// The position of the first of the largest among at most 2²⁴ numbers, or NaN if one is NaN. Without an axis
+/// it is the row-major position. Derivatives treat it as a constant.
+Var argmax(const Var& x);
+Var argmax(const Var& x, int axis, Keep keep = Keep::no);
+Var argmin(const Var& x);
+Var argmin(const Var& x, int axis, Keep keep = Keep::no);
+/// Each element plus all that precede it along the axis.
+Var cumsum(const Var& x, int axis);
 /// The Euclidean norm, whose derivative at the zero vector is 0.
 Var norm(const Var& x);
+/// Of numbers that are all −∞ it is −∞, with derivative 0.
 Var log_sum_exp(const Var& x, int axis, Keep keep = Keep::no);
 Var log_softmax(const Var& x, int axis);
 Var softmax(const Var& x, int axis);
 
 // ---- Linear algebra ----
 
-/// The matrix product. A vector counts as a row on the left and as a column on the right.
+/// The matrix product. A vector counts as a row on the left and as a column on the right. Axes before the
+/// last two index a batch of matrices, and broadcast as in NumPy: (8, 1, m, k) with (4, k, n) is (8, 4, m,
+/// n).
 Var matmul(const Var& a, const Var& b);
 
 /// The squared distance from each row of `a` (m, d) to each row of `b` (r, d), as (m, r). It costs one matrix

@@ -124,6 +124,30 @@ HWY_INLINE Vector<T> full_tanh(Vector<T> x) {
   return hn::IfThenElse(hn::IsNaN(x), x, hn::Tanh(Tag<T>(), hn::Min(hn::Max(x, hn::Neg(limit)), limit)));
 }
 
+// The slopes at x, given the value y. Most vectors have no lane in a tail, and are spared the exponential.
+
+template <class T>
+HWY_INLINE Vector<T> sigmoid_slope(Vector<T> x, Vector<T> y) {
+  const Tag<T> d;
+  const auto in_tail = hn::Gt(x, hn::Set(d, 5));
+  auto complement = hn::Sub(hn::Set(d, 1), y);
+  if (!hn::AllFalse(d, in_tail))
+    complement = hn::IfThenElse(in_tail, hn::Mul(y, full_exp<T>(hn::Neg(x))), complement);
+  return hn::Mul(y, complement);
+}
+
+template <class T>
+HWY_INLINE Vector<T> tanh_slope(Vector<T> x, Vector<T> y) {
+  const Tag<T> d;
+  const auto in_tail = hn::Gt(hn::Abs(x), hn::Set(d, 3));
+  const auto central = hn::NegMulAdd(y, y, hn::Set(d, 1));
+  if (hn::AllFalse(d, in_tail)) return central;
+  // 1 − |y| = (1 + |y|) exp(−2|x|)
+  const auto sum = hn::Add(hn::Set(d, 1), hn::Abs(y));
+  const auto decay = full_exp<T>(hn::Mul(hn::Set(d, -2), hn::Abs(x)));
+  return hn::IfThenElse(in_tail, hn::Mul(hn::Mul(sum, sum), decay), central);
+}
+
 }  // namespace tanml::autodiff::detail::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -37,7 +37,7 @@ using Splats = unsigned;
 /// The last two loops, of which the second counts lines.
 extern const Finder<Op, Splats> map_kernel;
 
-enum class Reduction { sum, max, dot };
+enum class Reduction { sum, max, min, dot };
 
 /// Loops (1, lines, reduced), where each lane has its own result. `across_lanes` reduces the lanes too, with
 /// loops (1, results, reduced lines).

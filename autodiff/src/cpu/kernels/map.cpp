@@ -40,11 +40,14 @@ HWY_INLINE auto apply([[maybe_unused]] Vector<T> a, [[maybe_unused]] Vector<T> b
   if constexpr (Operation == Op::multiply_or_zero) return hn::IfThenZeroElse(hn::Or(hn::Eq(a, zero), hn::Eq(b, zero)), hn::Mul(a, b));
   if constexpr (Operation == Op::divide) return hn::Div(a, b);
   if constexpr (Operation == Op::maximum) return maximum(a, b);
-  if constexpr (Operation == Op::minimum) return hn::IfThenElse(hn::Or(hn::Lt(b, a), hn::IsNaN(b)), b, a);
+  if constexpr (Operation == Op::minimum) return minimum(a, b);
   if constexpr (Operation == Op::less) return hn::IfThenElseZero(hn::Lt(a, b), one);
   if constexpr (Operation == Op::less_equal) return hn::IfThenElseZero(hn::Le(a, b), one);
   if constexpr (Operation == Op::equal) return hn::IfThenElseZero(hn::Eq(a, b), one);
+  if constexpr (Operation == Op::attains) return hn::IfThenElse(hn::IsNaN(b), b, hn::IfThenElseZero(hn::Eq(a, b), one));
   if constexpr (Operation == Op::gate) return gate(a, b);
+  if constexpr (Operation == Op::sigmoid_slope) return sigmoid_slope<T>(a, b);
+  if constexpr (Operation == Op::tanh_slope) return tanh_slope<T>(a, b);
   if constexpr (Operation == Op::select) return hn::IfThenElse(hn::Eq(a, zero), c, b);
   if constexpr (Operation == Op::multiply_add) return hn::MulAdd(a, b, c);
   if constexpr (Operation == Op::multiply_subtract) return hn::MulSub(a, b, c);

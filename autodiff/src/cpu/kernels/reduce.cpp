@@ -17,10 +17,13 @@ struct Reducer {
   using Totals = std::array<V, vectors_per_line<T>>;
 
   static HWY_INLINE V neutral() {
-    return hn::Set(Tag<T>(), How == Reduction::max ? -std::numeric_limits<T>::infinity() : 0);
+    constexpr T infinity = std::numeric_limits<T>::infinity();
+    return hn::Set(Tag<T>(), How == Reduction::max ? -infinity : How == Reduction::min ? infinity : 0);
   }
 
-  static HWY_INLINE V merge(V a, V b) { return How == Reduction::max ? maximum(a, b) : hn::Add(a, b); }
+  static HWY_INLINE V merge(V a, V b) {
+    return How == Reduction::max ? maximum(a, b) : How == Reduction::min ? minimum(a, b) : hn::Add(a, b);
+  }
 
   static HWY_INLINE V take(V total, const T* a, const T* b, std::size_t part) {
     const V x = load<(Mask & 1) != 0>(a, part);
@@ -71,9 +74,9 @@ struct Reducer {
 
   static HWY_INLINE T across_lanes(V total) {
     const Tag<T> d;
-    if (How != Reduction::max) return hn::GetLane(hn::SumOfLanes(d, total));
-    return hn::AllFalse(d, hn::IsNaN(total)) ? hn::GetLane(hn::MaxOfLanes(d, total))
-                                             : std::numeric_limits<T>::quiet_NaN();
+    if (How == Reduction::sum || How == Reduction::dot) return hn::GetLane(hn::SumOfLanes(d, total));
+    if (!hn::AllFalse(d, hn::IsNaN(total))) return std::numeric_limits<T>::quiet_NaN();
+    return hn::GetLane(How == Reduction::max ? hn::MaxOfLanes(d, total) : hn::MinOfLanes(d, total));
   }
 };
 
@@ -112,9 +115,10 @@ void reduce(const Step& step, Place place) {
 
 template <class T, bool AcrossLanes>
 Kernel find(Reduction how, Splats splats) {
-  constexpr std::array<Kernel, 8> table{
+  constexpr std::array<Kernel, 10> table{
       &reduce<T, Reduction::sum, 0, AcrossLanes>, &reduce<T, Reduction::sum, 1, AcrossLanes>,
       &reduce<T, Reduction::max, 0, AcrossLanes>, &reduce<T, Reduction::max, 1, AcrossLanes>,
+      &reduce<T, Reduction::min, 0, AcrossLanes>, &reduce<T, Reduction::min, 1, AcrossLanes>,
       &reduce<T, Reduction::dot, 0, AcrossLanes>, &reduce<T, Reduction::dot, 1, AcrossLanes>,
       &reduce<T, Reduction::dot, 2, AcrossLanes>, &reduce<T, Reduction::dot, 3, AcrossLanes>};
   return table.at(2 * static_cast<std::size_t>(how) + splats);

@@ -109,13 +109,19 @@ HWY_INLINE V maximum(V a, V b) {
 }
 
 template <class V>
+HWY_INLINE V minimum(V a, V b) {
+  return hn::IfThenElse(hn::Or(hn::Lt(b, a), hn::IsNaN(b)), b, a);
+}
+
+template <class V>
 HWY_INLINE V relu(V a) {
   return hn::IfThenZeroElse(hn::Lt(a, hn::Zero(hn::DFromV<V>())), a);
 }
 
 template <class V>
 HWY_INLINE V gate(V open, V x) {
-  return hn::IfThenElseZero(hn::Gt(open, hn::Zero(hn::DFromV<V>())), x);
+  const V zero = hn::Zero(hn::DFromV<V>());
+  return hn::IfThenElse(hn::Or(hn::Gt(open, zero), hn::Eq(x, zero)), x, open);
 }
 
 }  // namespace tanml::autodiff::detail::cpu::HWY_NAMESPACE

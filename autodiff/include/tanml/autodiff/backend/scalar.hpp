@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <string_view>
 
 #include "tanml/autodiff/backend/op.hpp"
 
@@ -37,6 +38,56 @@ inline T counter_random(std::uint64_t seed, T iteration, T task, T position) {
 
 // Inside tanml::autodiff, a formula's sqrt would be the tape's.
 namespace tanml::formulas {
+
+using std::log;
+using std::rint;
+
+/// The standard one writes the sign to a global variable, for which threads would race.
+inline double lgamma(double x) {
+  int sign = 0;
+  return lgamma_r(x, &sign);
+}
+inline float lgamma(float x) { return static_cast<float>(lgamma(double{x})); }
+
+/// Defines a function, and keeps its text for a back end that compiles source.
+#define TANML_WITH_SOURCE(source, ...) \
+  __VA_ARGS__                          \
+  inline constexpr std::string_view source = #__VA_ARGS__;
+
+// clang-format off
+TANML_WITH_SOURCE(polygamma_source,
+/// ψ⁽ⁿ⁾(x), the derivative of order n + 1 of lgamma. At a pole it is NaN if the two sides differ in sign.
+inline double polygamma(int n, double x) {
+  // Σₖ (z + k)^−(n + 1), which is −ψ(z) for n = 0: term by term, and then by Euler and Maclaurin's formula.
+  const auto zeta = [n](double z) {
+    const auto inverse_power = [n](double base) {
+      double power = 1;
+      for (int k = 0; k < n; ++k) power /= base;
+      return power;
+    };
+    const double bernoulli[] = {1. / 6, -1. / 30, 1. / 42, -1. / 30, 5. / 66, -691. / 2730, 7. / 6, -3617. / 510};
+    const int converges_from = 12 + n;  // There the first term left out is below the rounding error.
+    double total = 0;
+    for (; z < converges_from; z += 1) total += inverse_power(z) / z;
+    const double power = inverse_power(z);
+    double rest = 0.5 * power / z;
+    double term = rest * (n + 1) / z;
+    for (int k = 1; k <= 8; ++k) {
+      rest += bernoulli[k - 1] * term;
+      term *= (n + 2. * k) * (n + 2 * k + 1) / ((2 * k + 1) * (2 * k + 2) * z * z);
+    }
+    return total + rest + (n == 0 ? -log(z) : power / n);
+  };
+  double factor = -1;
+  for (int k = 1; k <= n; ++k) factor *= -k;
+  if (!(x < 0)) return factor * zeta(x);
+  // By the reflection formula, ψ⁽ⁿ⁾(x) − (−1)ⁿ ψ⁽ⁿ⁾(1 − x) has period 1.
+  const double near_zero = x - rint(x);
+  const double sign = n % 2 == 0 ? 1 : -1;
+  if (near_zero == 0) return (1 - sign) / near_zero;
+  return factor * (zeta(near_zero) - sign * zeta(1 - near_zero) + sign * zeta(1 - x));
+})
+// clang-format on
 
 /// The formula of an elementwise operation's row. Operands past its arity are ignored.
 template <class T>
