@@ -10,6 +10,7 @@
 #include <span>
 #include <string>
 
+#include "tanml/autodiff/check.hpp"
 #include "tanml/autodiff/plan.hpp"
 #include "tanml/meta/algorithm.hpp"
 #include "tanml/meta/task.hpp"
@@ -165,5 +166,9 @@ class Trainer {
   struct State;
   std::unique_ptr<State> state_;
 };
+
+/// Compares `gradient()` with finite differences of `objective()`, and leaves the trainer as it was. Make it
+/// in float64: in float32 the costs hold, but the verdict is inconclusive unless the tolerance is loose.
+autodiff::GradientCheck check_gradient(Trainer& trainer, const autodiff::DifferenceOptions& options = {});
 
 }  // namespace tanml::meta

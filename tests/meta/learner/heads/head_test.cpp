@@ -107,19 +107,8 @@ TEST_CASE("the gradient of the whole recipe agrees with finite differences") {
                      .uncertain = {"theta0", "effects"},
                      .precision = Precision::float64});
     trainer.step(3);
-    const Parameters start = trainer.checkpoint();
-    for (const auto& entry : trainer.gradient()) {
-      const std::string& name = entry.first;
-      const auto objective_at = [&](double step) {
-        Tensor moved = start.at(name);
-        moved.values<double>()[0] += step;
-        trainer.set_parameters({{name, moved}});
-        return trainer.objective();
-      };
-      CAPTURE(name);
-      CHECK(entry.second[0] == Approx((objective_at(1e-6) - objective_at(-1e-6)) / 2e-6).epsilon(1e-4));
-      objective_at(0);
-    }
+    const autodiff::GradientCheck check = check_gradient(trainer);
+    CHECK_MESSAGE(check.verdict == autodiff::Verdict::agrees, check);
   }
 }
 
