@@ -47,7 +47,7 @@ tanml_add_app_library(experiments tanml_common tanml_report OpenMP::OpenMP_CXX)
 
 tanml_add_program(tanml tanml tanml_datasets tanml_report)
 tanml_add_program(tanml-bench bench tanml_experiments)
-tanml_add_program(tanml-gradcheck gradcheck)
+tanml_add_program(tanml-gradcheck gradcheck tanml_report)
 tanml_add_program(tanml-bo bo tanml_report OpenMP::OpenMP_CXX)
 tanml_add_program(tanml-svm svm)
 foreach(experiment linear sine icu omniglot)

@@ -1,19 +1,23 @@
 #include "gradcheck/meta_gradients.hpp"
 
-#include <algorithm>
 #include <cmath>
+#include <utility>
 
-#include "common/stopwatch.hpp"
-#include "tanml/autodiff/check.hpp"
+#include "gradcheck/closed_form.hpp"
+#include "tanml/meta/trainer.hpp"
 
-namespace tanml::apps {
+namespace tanml::apps::gradcheck {
 namespace {
 
 using namespace meta;
+using autodiff::Device;
+using autodiff::GradientCheck;
+using autodiff::Precision;
 using autodiff::relative_error;
-using Vector = std::vector<long double>;
+using autodiff::Scheme;
 
 constexpr std::size_t task_count = 4;
+constexpr std::size_t small_width = 3;
 
 std::vector<Task> random_tasks(std::size_t inputs, std::size_t rows) {
   Random random(1, 1);
@@ -25,62 +29,6 @@ std::vector<Task> random_tasks(std::size_t inputs, std::size_t rows) {
   for (Task& task : tasks) task = {draw(), draw()};
   return tasks;
 }
-
-Trainer make_trainer(const Learner& learner, const std::vector<Task>& tasks, const autodiff::Device& device) {
-  return {learner, tasks, {}, {.device = device, .precision = autodiff::Precision::float64}};
-}
-
-Tensor central_differences(Trainer& trainer, const std::string& name) {
-  constexpr double step = 1e-5;
-  Parameters point{{name, trainer.parameters().at(name)}};
-  Tensor slopes = point[name];
-  for (std::size_t position = 0; position < slopes.size(); ++position) {
-    double& coordinate = point[name].values<double>()[position];
-    const double centre = coordinate;
-    const auto objective_at = [&](double value) {
-      coordinate = value;
-      trainer.set_parameters(point);
-      return trainer.objective();
-    };
-    slopes.values<double>()[position] =
-        (objective_at(centre + step) - objective_at(centre - step)) / (2 * step);
-    coordinate = centre;
-  }
-  trainer.set_parameters(point);
-  return slopes;
-}
-
-/// (2/n) Xᵀ(Xθ − y) is the gradient of the loss. Without y it is the Hessian times θ.
-Vector loss_gradient(const Points& points, const Vector& theta, bool with_targets) {
-  Vector gradient(theta.size());
-  for (std::size_t row = 0; row < points.size(); ++row) {
-    const auto x = points.x.values<double>().subspan(row * theta.size(), theta.size());
-    long double residual = with_targets ? -points.y[row] : 0;
-    for (std::size_t i = 0; i < theta.size(); ++i) residual += x[i] * theta[i];
-    for (std::size_t i = 0; i < theta.size(); ++i)
-      gradient[i] += 2 * residual * x[i] / static_cast<long double>(points.size());
-  }
-  return gradient;
-}
-
-/// Σᵢ (I − αHᵢ) ∇L(queryᵢ, θ0 − α gᵢ), in extended precision.
-Tensor closed_form(const std::vector<Task>& tasks, const Tensor& start, double alpha) {
-  const Vector theta0(start.values<double>().begin(), start.values<double>().end());
-  const auto descend = [&](Vector from, const Vector& slope) {
-    for (std::size_t i = 0; i < from.size(); ++i) from[i] -= alpha * slope[i];
-    return from;
-  };
-  Vector total(theta0.size());
-  for (const Task& task : tasks) {
-    const Vector outer =
-        loss_gradient(task.query, descend(theta0, loss_gradient(task.support, theta0, true)), true);
-    const Vector term = descend(outer, loss_gradient(task.support, outer, false));
-    std::transform(total.begin(), total.end(), term.begin(), total.begin(), std::plus<>());
-  }
-  return {start.shape(), std::vector<double>(total.begin(), total.end())};
-}
-
-}  // namespace
 
 std::vector<std::pair<std::string, AlgorithmPtr>> checked_algorithms() {
   using namespace kernels;
@@ -98,37 +46,92 @@ std::vector<std::pair<std::string, AlgorithmPtr>> checked_algorithms() {
           {"TANML, l2", make_tanml({.regularizer = Regularizer::l2})}};
 }
 
-GradientCheck check_meta_gradient(const AlgorithmPtr& algorithm, std::size_t width,
-                                  const autodiff::Device& device) {
-  const Learner learner{make_mlp({.widths = {2, width, width, 1}, .activation = Activation::tanh}),
-                        algorithm};
-  Trainer trainer = make_trainer(learner, random_tasks(2, 4), device);
-  GradientCheck check;
-  for (const auto& [name, gradient] : trainer.gradient()) {
-    check.parameters += gradient.size();
-    check.difference =
-        std::max(check.difference, relative_error(gradient, central_differences(trainer, name), 1));
+/// With two hidden layers of this width. They have no kinks.
+Trainer network_trainer(const AlgorithmPtr& algorithm, std::size_t width, const Device& device,
+                        Precision precision = Precision::float64) {
+  return {{make_mlp({.widths = {2, width, width, 1}, .activation = Activation::tanh}), algorithm},
+          random_tasks(2, 4),
+          {},
+          {.device = device, .precision = precision}};
+}
+
+std::size_t parameter_count(Trainer& trainer) {
+  std::size_t count = 0;
+  for (const auto& [name, gradient] : trainer.gradient()) count += gradient.size();
+  return count;
+}
+
+/// The gradient, or the differences, of all the parameters as one vector.
+Tensor joined(const GradientCheck& check, Tensor autodiff::ArgumentCheck::*field) {
+  std::vector<double> values;
+  for (const autodiff::ArgumentCheck& argument : check.arguments) {
+    const Tensor& part = argument.*field;
+    for (std::size_t position = 0; position < part.size(); ++position) values.push_back(part[position]);
   }
-  return check;
+  return {{check.entries()}, std::move(values)};
 }
 
-ExactCheck check_against_closed_form(std::size_t parameters, const autodiff::Device& device) {
+}  // namespace
+
+std::vector<AlgorithmCheck> check_algorithms(double tolerance, const Device& device) {
+  std::vector<AlgorithmCheck> checks;
+  for (const auto& [name, algorithm] : checked_algorithms()) {
+    Trainer trainer = network_trainer(algorithm, small_width, device);
+    checks.push_back({name, check_gradient(trainer, {.tolerance = tolerance})});
+  }
+  return checks;
+}
+
+std::vector<AlgorithmCheck> check_growth(std::size_t most_parameters, double tolerance,
+                                         const Device& device) {
+  std::vector<AlgorithmCheck> checks;
+  for (const auto& [name, algorithm] : checked_algorithms()) {
+    // The weights between the hidden layers are the fewest parameters that any algorithm has.
+    for (std::size_t width = 2; width * width <= most_parameters; width *= 2) {
+      Trainer trainer = network_trainer(algorithm, width, device);
+      if (parameter_count(trainer) > most_parameters) break;
+      checks.push_back({name, check_gradient(trainer, {.tolerance = tolerance})});
+    }
+  }
+  return checks;
+}
+
+ExactCheck check_against_closed_form(std::size_t parameters, const Device& device) {
   constexpr double alpha = 0.1;
-  const std::string name = "theta0.0";
   const std::vector<Task> tasks = random_tasks(parameters, 2);
-  Trainer trainer = make_trainer(
-      {make_mlp({.widths = {parameters, 1}, .bias = false}), make_maml({.alpha = alpha})}, tasks, device);
-  const Tensor exact = closed_form(tasks, trainer.parameters().at(name), alpha);
-  // Neither time includes compiling.
-  trainer.objective();
-  ExactCheck check{.autodiff_error = relative_error(trainer.gradient().at(name), exact)};
-  const auto differentiate = [&](std::size_t repeats) {
-    while (repeats-- > 0) trainer.gradient();
-  };
-  check.autodiff_seconds = seconds_per_repeat(differentiate, 0.005);
-  check.differences_seconds = seconds_of(
-      [&] { check.differences_error = relative_error(central_differences(trainer, name), exact); });
-  return check;
+  Trainer trainer({make_mlp({.widths = {parameters, 1}, .bias = false}), make_maml({.alpha = alpha})}, tasks,
+                  {}, {.device = device, .precision = Precision::float64});
+  const Tensor exact = closed_form(tasks, trainer.parameters().at("theta0.0"), alpha);
+  const GradientCheck check = check_gradient(trainer);
+  return {.check = check,
+          .autodiff_error = relative_error(check.arguments.front().gradient, exact),
+          .differences_error = relative_error(check.arguments.front().differences, exact)};
 }
 
-}  // namespace tanml::apps
+StepSweep sweep_steps(const Device& device) {
+  constexpr auto gradient = &autodiff::ArgumentCheck::gradient;
+  constexpr auto differences = &autodiff::ArgumentCheck::differences;
+  const AlgorithmPtr maml = make_maml({.alpha = 0.1});
+  Trainer fine = network_trainer(maml, small_width, device);
+  Trainer coarse = network_trainer(maml, small_width, device, Precision::float32);
+  const Tensor exact = joined(check_gradient(fine), gradient);
+
+  StepSweep sweep{.steps = {1e-1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7, 1e-8, 1e-9, 1e-10, 1e-11, 1e-12, 1e-13},
+                  .float32_autodiff_error = relative_error(joined(check_gradient(coarse), gradient), exact)};
+  const auto add_curves = [&](Trainer& trainer, const std::string& precision, double least_step) {
+    for (const Scheme scheme : {Scheme::central, Scheme::forward}) {
+      SweepCurve curve{.scheme = scheme == Scheme::central ? "central" : "forward", .precision = precision};
+      for (const double step : sweep.steps) {
+        if (step < least_step) break;
+        const GradientCheck check = check_gradient(trainer, {.step = step, .scheme = scheme});
+        curve.errors.push_back(relative_error(joined(check, differences), exact));
+      }
+      sweep.curves.push_back(std::move(curve));
+    }
+  };
+  add_curves(fine, "float64", 0);
+  add_curves(coarse, "float32", 1e-7);  // A shorter step would not move a weight near 1.
+  return sweep;
+}
+
+}  // namespace tanml::apps::gradcheck

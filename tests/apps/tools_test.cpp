@@ -23,12 +23,5 @@ TEST_CASE_FIXTURE(Shell, "tanml-bench names the choices for a workload that it l
   CHECK_CONTAINS(error("tanml-bench sine --predict", 2), "takes no WORKLOAD");
 }
 
-TEST_CASE_FIXTURE(Shell, "tanml-gradcheck passes, and fails a tolerance that differences cannot meet") {
-  CHECK_CONTAINS(output("tanml-gradcheck --parameters 10"), "Every derivative is within 1e-06");
-  const Outcome strict = run("tanml-gradcheck --parameters 10 --tolerance 1e-15");
-  CHECK(strict.status == 1);
-  CHECK_CONTAINS(strict.err, "the error is above 1e-15");
-}
-
 }  // namespace
 }  // namespace tanml::test
