@@ -1,7 +1,9 @@
 #include "gradcheck/op_cases.hpp"
 
+#include <cmath>
 #include <utility>
 
+#include "tanml/autodiff/loops.hpp"
 #include "tanml/autodiff/ops.hpp"
 #include "tanml/autodiff/random.hpp"
 
@@ -35,6 +37,49 @@ Var positive_definite(const Var& a) {
 Var rows_as_tasks(const Var& rows) { return unstack_tasks(rows, rows.tape().task_axis(rows.shape()[0])); }
 
 Var pair_formula(Args task, Args reference) { return tanh(task[0] * reference[0]); }
+
+/// Well conditioned, with its large entries off the diagonal.
+Var needing_pivots(const Var& a) {
+  return a + a.tape().constant(Tensor({3, 3}, {0, 6, 0, 0, 0, -6, 6, 0, 0}));
+}
+
+Var recurrence(Args x) {
+  const auto step = [&](Args h, Args row) { return Scanned{{tanh(h[0] * x[1] + row[0])}, {h[0] * row[0]}}; };
+  const Scanned result = scan(step, {x[1]}, {x[0]});
+  return result.carry[0] + result.outputs[0];
+}
+
+Var nested_recurrence(Args x) {
+  const auto outer = [](Args h, Args row) {
+    return scan([&](Args y, Args entry) { return Scanned{{sin(y[0] + h[0] * entry[0])}}; }, h, row);
+  };
+  return scan(outer, {1}, x).carry[0];
+}
+
+Var growth_past_a_limit(Args x) {
+  const auto small = [](Args y) { return sum(y[0]) < 6; };
+  return while_loop(
+             small, [&](Args y) { return std::vector{y[0] + x[0] * tanh(y[0])}; }, x, 5)
+      .state[0];
+}
+
+/// A print that ran would drown the checks' own output.
+Var silent_loop(Args x) {
+  const auto never = [](Args y) { return sum(y[0]) < 0; };
+  return while_loop(
+             never, [](Args y) { return std::vector{debug_print("y", y[0])}; }, {sin(x[0])}, 3)
+      .state[0];
+}
+
+Var cube_root(const Var& x) {
+  const auto on_host = [](std::vector<Tensor> y) {
+    for (double& number : y[0].values<double>()) number = std::cbrt(number);
+    return y[0];
+  };
+  return custom_vjp(
+      [&](Args y) { return host_call("cbrt", on_host, y, y[0].shape()); },
+      [](Args y, const Var& root, const Var& g) { return std::vector{g * root / (3 * y[0])}; })({x});
+}
 
 std::vector<Row> rows() {
   const Shape m{2, 3};
@@ -104,6 +149,8 @@ std::vector<Row> rows() {
       {"solve_triangular", {{3, 3}, {3, 5}}, [](Args x) { return solve_triangular(x[0], x[1]); }, Domain::positive},
       {"solve_triangular, transposed", {{3, 3}, {3}}, [](Args x) { return solve_triangular(x[0], x[1], Transposed::yes); }, Domain::positive},
       {"cholesky and solves, selected", {{3, 2}, {3}}, [](Args x) { const Var lower = cholesky(positive_definite(x[0])); return select(numbers(x[0], {0, 1, 0}), sin(solve_triangular(lower, x[1]) * solve_triangular(lower, x[1], Transposed::yes)), 0); }},
+      {"solve", {{3, 3}, {3, 2}}, [](Args x) { return solve(needing_pivots(x[0]), x[1]); }},
+      {"log_determinant", {{3, 3}}, [](Args x) { return log_determinant(needing_pivots(x[0])); }},
       {"convolve", {{1, 3, 2, 2}, {2, 2, 2, 1}}, [](Args x) { return sin(convolve(x[0], x[1])); }},
       {"convolve, stride and padding", {{2, 3, 2, 1}, {3, 3, 1, 2}}, [](Args x) { return sin(convolve(x[0], x[1], {.stride = 2, .padding = 1})); }},
       {"max_pool", {{1, 3, 3, 2}}, [](Args x) { return sin(max_pool(x[0], {.size = 2, .stride = 1})); }},
@@ -118,6 +165,12 @@ std::vector<Row> rows() {
       {"gather", {{3, 2}}, [](Args x) { return sin(gather(x[0], numbers(x[0], {2, 0, 2, 7}))); }},
       {"gather, computed positions", {{3, 2}, {4}}, [](Args x) { return sin(gather(x[0], floor(x[1] + 1))); }},
       {"scatter", {{4, 2}, {4}}, [](Args x) { return sin(scatter(x[0], floor(x[1] + 1), 3)); }},
+      {"scan", {{3, 2}, {2}}, recurrence},
+      {"scan, nested", {{2, 2}}, nested_recurrence},
+      {"while_loop", {{2}}, growth_past_a_limit, Domain::positive},
+      {"custom_vjp, host_call", {{2}}, [](Args x) { return x[0] * cube_root(x[0]); }, Domain::positive},
+      {"debug_print, in a loop of no steps", {{2}}, silent_loop, Domain::positive},
+      {"jvp", {m, m}, [](Args x) { return jvp([](const Var& y) { return softmax(y, 1); }, x[0] + x[1], x[1]).tangent; }},
       {"per_task", {m}, [](Args x) { return sin(per_task(x[0], x[0].tape().task_axis(3))); }, Domain::tasks},
       {"sum_tasks", {{19, 2}}, [](Args x) { return square(sum_tasks(sin(rows_as_tasks(x[0])))); }, Domain::tasks},
       {"stack_tasks", {{19, 2}}, [](Args x) { return x[0] * stack_tasks(sin(rows_as_tasks(x[0]))); }, Domain::tasks},

@@ -38,7 +38,7 @@ TEST_CASE("the table of cases uses every primitive operation") {
     }
   }
   for (const backend::OpRow& row : backend::op_rows) {
-    const std::string call = "= " + std::string(row.name);
+    const std::string call = row.name == "loop" ? "loop of" : "= " + std::string(row.name);
     INFO("no case in op_cases.cpp uses ", row.name);
     CHECK((listings.find(call + "(") != std::string::npos || listings.find(call + " ") != std::string::npos));
   }
