@@ -98,8 +98,9 @@ Var guarded_factor(const Var& lower, const Var& g, Transposed transposed) {
   const Var identity = lower.tape().constant(std::move(ones));
   const Var step = lower.tape().constant(std::move(steps));
   const Var unused = step > max(select(sum(abs(g), 1, Keep::yes), step, 0));
-  const Var sound = equal(select(identity, lower / lower, 0 * lower), identity);
-  return select((transposed == Transposed::yes ? transpose(unused) : unused) > sound, identity, lower);
+  const Var sound = select(select(identity, lower, 1), is_finite(lower), 0);
+  const Var repaired = select(sound, lower, identity);
+  return select(transposed == Transposed::yes ? transpose(unused) : unused, repaired, lower);
 }
 
 Var cholesky_rule(const Var& y, const Adjoint& g) {
