@@ -10,14 +10,12 @@ elseif(NOT TARGET tanml::meta)
   find_package(tanml 0.1 REQUIRED)
 endif()
 
-add_executable(derivatives derivatives.cpp)
-target_link_libraries(derivatives PRIVATE tanml::autodiff)
+foreach(name derivatives logistic_regression curve_fit ode_parameters attention custom_derivative)
+  add_executable(${name} engine/${name}.cpp)
+  target_link_libraries(${name} PRIVATE tanml::autodiff)
+endforeach()
 
-add_executable(train_and_predict train_and_predict.cpp)
-target_link_libraries(train_and_predict PRIVATE tanml::meta)
-
-add_executable(custom_kernel custom_kernel.cpp)
-target_link_libraries(custom_kernel PRIVATE tanml::meta)
-
-add_executable(custom_head custom_head.cpp)
-target_link_libraries(custom_head PRIVATE tanml::meta)
+foreach(name train_and_predict custom_kernel custom_head)
+  add_executable(${name} ${name}.cpp)
+  target_link_libraries(${name} PRIVATE tanml::meta)
+endforeach()
