@@ -116,6 +116,9 @@ TEST_CASE("a scan without inputs numbers its steps, and takes plain numbers") {
   CHECK(evaluate(result.carry[1]).item() == 4);
   CHECK(evaluate(result.outputs[0]) == Tensor({4}, {10, 10, 11, 13}));
   CHECK(evaluate(result.outputs[1]) == Tensor::full({4}, 7));
+  const Scanned once = scan(count, {Tape().constant(Tensor({}, {10})), 0}, 1);
+  CHECK(evaluate(once.carry[1]).item() == 1);
+  CHECK(evaluate(once.outputs[1]) == Tensor({1}, {7}));
 }
 
 TEST_CASE("a loop's plan does not grow with its steps, and keeps rows only for a derivative") {

@@ -92,6 +92,24 @@ TEST_CASE("shared products give the interpreter's result at the edges of blocks,
   }
 }
 
+TEST_CASE("shifts of a long vector give the interpreter's result, without a copy") {
+  const auto shifts = [](const std::vector<Var>& x) {
+    const std::size_t n = x[0].size();
+    const Var right = concatenate({x[1], slice(sin(x[0]), 0, 0, n - 2)}, 0);
+    const Var left = concatenate({slice(right * x[0], 0, 2, n), x[1]}, 0);
+    return left * concatenate({slice(cos(left), 0, 1, n / 2), x[1], slice(exp(left), 0, n / 2, n - 1)}, 0);
+  };
+  Random random(1);
+  for (const std::size_t n : {600, 9001}) {
+    const apps::OpCase example{.name = "shifts",
+                               .function = shifts,
+                               .arguments = {random.normal_tensor({n}), random.normal_tensor({2})}};
+    test::check_agreement(example, test::compiling_devices(), Precision::float64);
+    const std::string listing = CompiledFunction(shifts).plan(example.arguments).listing();
+    CHECK(listing.find("over " + std::to_string(n - 2)) == std::string::npos);
+  }
+}
+
 TEST_CASE("products of a few long rows give the interpreter's result") {
   Random random(1);
   const auto gram = [](const std::vector<Var>& x) { return matmul(x[0], transpose(x[1])) + x[2]; };

@@ -16,6 +16,7 @@ class Forwarding {
       const Instruction& instruction = draft.code[index];
       uses_[instruction.out.buffer].first_write = index;
       for (const Operand& input : instruction.inputs) {
+        ++uses_[input.buffer].reads;
         if (uses_[input.buffer].last_read == never) uses_[input.buffer].last_read = index;
       }
     }
@@ -38,11 +39,12 @@ class Forwarding {
   struct Use {
     std::size_t first_write = never;
     std::size_t last_read = never;
+    std::size_t reads = 0;
     std::optional<Operand> moved_to;
   };
 
   Operand moved(Operand operand) const {
-    if (const auto& to = uses_[operand.buffer].moved_to) {
+    while (const auto& to = uses_[operand.buffer].moved_to) {
       operand.buffer = to->buffer;
       operand.offset += to->offset;
     }
@@ -55,14 +57,33 @@ class Forwarding {
     Use& use = uses_[source.buffer];
     const Operand destination = moved(copy.out);
     const Buffer& target = draft_.buffer_of(destination);
-    const bool copies_all =
-        is_contiguous(copy.extent, source.strides) && copy.work() == draft_.buffer_of(source).size;
-    if (!draft_.is_temporary(source) || use.moved_to || !copies_all ||
+    if (!draft_.is_temporary(source) || use.moved_to || !is_contiguous(copy.extent, source.strides) ||
         !is_contiguous(copy.extent, destination.strides) || draft_.buffer_of(source).tasks != target.tasks) {
       return false;
     }
+    if (copy.work() < draft_.buffer_of(source).size) return forward_shift(copy);
     if (target.home == Home::store && !old_value_is_finished(destination, use.first_write)) return false;
     use.moved_to = destination;
+    return true;
+  }
+
+  /// A shift copies all but a few elements to one end of a concatenation. The two can share one longer
+  /// buffer, in which those few hang over that end.
+  bool forward_shift(const Instruction& copy) {
+    const Operand& source = copy.inputs[0];
+    const Buffer target = draft_.buffer_of(copy.out);
+    const std::size_t before = source.offset;
+    const std::size_t after = draft_.buffer_of(source).size - before - copy.work();
+    const bool hangs_over =
+        (before == 0 || copy.out.offset == 0) && (after == 0 || copy.out.offset + copy.work() == target.size);
+    // The source then outlives its stage, which pays only for a long shared one.
+    const bool pays =
+        target.tasks == 0 && copy.work() >= 256 * (before + after) && uses_[source.buffer].reads == 1;
+    if (!hangs_over || !pays || target.home != Home::arena || uses_[copy.out.buffer].moved_to) return false;
+    const BufferId longer = draft_.add_buffer({.size = before + target.size + after});
+    uses_.emplace_back();
+    uses_[copy.out.buffer].moved_to = {longer, before};
+    uses_[source.buffer].moved_to = {longer, copy.out.offset};
     return true;
   }
 

@@ -61,6 +61,21 @@ void record_carries(std::string_view operation, const TupleFunction& body, std::
   }
 }
 
+/// A lone step is written out, so that it fuses with what is around it.
+Scanned only_step(const ScanBody& body, const LoopParts& parts) {
+  const Tape tape = parts.position.tape();
+  std::vector<Var> carry;
+  std::vector<Var> inputs;
+  for (const auto& own : parts.carries) carry.push_back(own.start);
+  for (const auto& own : parts.inputs) inputs.push_back(at(own.rows, 0));
+  if (inputs.empty()) inputs.push_back(lifted(0, tape));
+  Scanned result = body(carry, inputs);
+  for (std::size_t i = 0; i < carry.size(); ++i)
+    result.carry[i] = lifted(result.carry[i], tape, carry[i].tasks());
+  for (Var& output : result.outputs) output = stack({lifted(output, tape)});
+  return result;
+}
+
 Scanned record_scan(const ScanBody& body, const std::vector<Var>& carry, const std::vector<Var>& inputs,
                     LoopParts parts) {
   const auto step = [&](const std::vector<Var>& variables) {
@@ -70,6 +85,7 @@ Scanned record_scan(const ScanBody& body, const std::vector<Var>& carry, const s
   };
   record_carries("scan", step, carry, parts);
   for (const Var& output : parts.outputs) common_tape("scan", {parts.position, output});
+  if (parts.rows == 1) return only_step(body, parts);
   const RecordedLoop loop(parts);
   Scanned result;
   for (std::size_t i = 0; i < parts.carries.size(); ++i) result.carry.push_back(loop.carry(i));

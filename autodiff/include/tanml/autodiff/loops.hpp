@@ -1,8 +1,8 @@
 // Loops whose body is recorded and compiled once, however many steps they take. They nest, and have
 // derivatives of any order.
 //
-// A body may capture other values, and derivatives reach those too. It is called again if a shared value of
-// its state turns out to be per-task. What it computes from its arguments may leave it only as its result.
+// A body may capture other values, and derivatives reach those too. It may be called more than once, and must
+// record the same each time. What it computes from its arguments may leave it only as its result.
 // A derivative keeps the state of every step, and computes each step again. A loop has at most 2²⁴ steps.
 #pragma once
 
