@@ -30,9 +30,9 @@ Var triangles(const Var& packed, std::size_t d) {
 Var mahalanobis(const Var& x, const Var& mu, const Var& factors) {
   const std::size_t n = x.shape()[0], k = mu.shape()[0], d = mu.shape()[1];
   // As Qx − Qμ, all components share one matrix product.
-  const Var q_x = reshape(matmul(x, transpose(reshape(factors, {k * d, d}))), {n, k, d});
-  const Var q_mu = sum(factors * reshape(mu, {k, 1, d}), 2);
-  return sum(square(q_x - q_mu), 2);
+  const Var q_x = reshape(matmul(reshape(factors, {k * d, d}), transpose(x)), {k, d, n});
+  const Var q_mu = sum(factors * reshape(mu, {k, 1, d}), 2, autodiff::Keep::yes);
+  return transpose(sum(square(q_x - q_mu), 1));
 }
 
 /// The parameters are alpha, mu, q and, in more than one dimension, l.

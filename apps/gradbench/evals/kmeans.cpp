@@ -6,7 +6,7 @@ namespace kmeans {
 namespace {
 
 Var cost(const Var& points, const Var& centroids) {
-  return sum(min(squared_distances(points, centroids), 1));
+  return sum(min(squared_distances(centroids, points), 0));
 }
 
 Var newton_step(const Var& points, const Var& centroids) {

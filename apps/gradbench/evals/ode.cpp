@@ -11,7 +11,8 @@ Var solution(const Var& x, std::size_t steps) {
   const std::size_t n = x.size();
   const double h = end_time / static_cast<double>(steps);
   const auto slope = [&](const Var& y) {
-    return n == 1 ? x : x * autodiff::concatenate({constant_vector(x, {1}), slice(y, 0, 0, n - 1)}, 0);
+    return n == 1 ? x
+                  : autodiff::concatenate({slice(x, 0, 0, 1), slice(x, 0, 1, n) * slice(y, 0, 0, n - 1)}, 0);
   };
   const auto step = [&](const Vars& carry, const Vars&) {
     const Var& y = carry[0];
