@@ -52,6 +52,16 @@ TEST_CASE("check_derivatives finds a small wrong term beside a large right one")
   CHECK(check_derivatives(missing, {three_numbers()}).front() == 1);
 }
 
+TEST_CASE("check_derivatives lets no wrong derivative hide behind truncation") {
+  const auto beside_a_steep_entry = [](Args x) { return log(at(x[0], 0)) + miscubed(at(x[0], 1)); };
+  CHECK(check_derivatives(beside_a_steep_entry, {Tensor({2}, {1e-4, 2})}).front() ==
+        Approx(4e-4).epsilon(1e-5));
+  const auto wave = [](Args x) { return sin(3000 * x[0]); };
+  const auto slightly_off = [&](Args x) { return 0.999 * wave(x) + 0.001 * stop_gradient(wave(x)); };
+  CHECK(check_derivatives(wave, {three_numbers()}).front() < 1e-8);
+  CHECK(check_derivatives(slightly_off, {three_numbers()}).front() > 5e-4);
+}
+
 TEST_CASE("check_derivatives passes right derivatives at any scale, even those that are 0") {
   const std::vector<Function> functions{[](const Var& x) { return sin(x); },
                                         [](const Var& x) { return square(x); },
@@ -186,6 +196,11 @@ TEST_CASE("a hand-written gradient can be checked, and its argument is put back 
   f.names.clear();
   CHECK_FAILS(check_gradient(f), "0 names for 1 arguments");
   CHECK_FAILS(check_gradient(Differentiable{}), "needs the functions set, value and gradient");
+}
+
+TEST_CASE("the worst entry is the one whose gradient is NaN") {
+  CHECK(check_gradient([](Args x) { return sum(sqrt(x[0])); }, {Tensor({3}, {1, 2, -3})}).worst.position ==
+        2);
 }
 
 TEST_CASE("a check names what is wrong with its input") {

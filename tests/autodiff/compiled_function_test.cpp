@@ -59,6 +59,11 @@ TEST_CASE("a compiled function that captures a Var says what to do") {
               "pass it as an argument");
 }
 
+TEST_CASE("evaluate inside a compiled function points to debug_print") {
+  CHECK_FAILS(CompiledFunction([](Inputs x) { return x[0] * evaluate(x[0]).item(); })({Tensor({}, {1})}),
+              "use debug_print");
+}
+
 TEST_CASE("the first NaN is named by its operation") {
   const Tensor point({2}, {4, -2});
   CHECK_FAILS(call_strictly([](Inputs x) { return sum(exp(sqrt(x[0]))); }, point),
@@ -71,6 +76,10 @@ TEST_CASE("the first NaN is named by its operation") {
   // Not the earlier one that select drops.
   CHECK_FAILS(call_strictly([](Inputs x) { return log(select(x[0] > 0, sqrt(x[0]), -3)); }, point),
               "log(-3)");
+  const auto by_rows = [](Inputs x) {
+    return scan([](Inputs, Inputs row) { return Scanned{.outputs = {sqrt(row[0])}}; }, {}, x).outputs[0];
+  };
+  CHECK_FAILS(call_strictly(by_rows, Tensor({3}, {1, -2, -3})), "sqrt(-2)");
   const auto in_a_loop = [](Inputs x) {
     return scan([](Inputs c, Inputs) { return Scanned{{log(c[0])}}; }, {x[0]}, 5).carry[0];
   };

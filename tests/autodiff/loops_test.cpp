@@ -213,6 +213,30 @@ TEST_CASE("a carry that the result does not use adds no NaN to the gradient") {
   CHECK(evaluate(grad(f, Tape().constant(Tensor({}, {0})))).item() == 8);
 }
 
+TEST_CASE("a while loop that takes no step adds no NaN to the gradient") {
+  const auto f = [](const Var& a) {
+    return while_loop([](const Values& s) { return s[0] > 1; },
+                      [&](const Values& s) { return Values{s[0] - sqrt(a)}; }, {a}, 9)
+        .state[0];
+  };
+  for (const double a : {0.0, -1.0}) CHECK(evaluate(grad(f, Tape().constant(Tensor({}, {a})))).item() == 1);
+}
+
+TEST_CASE("a host function may read a loop's counter, at any order and after the loop") {
+  const auto read = [](const Var& counter) {
+    return host_call("read", [](const std::vector<Tensor>& x) { return x[0]; }, {counter}, {});
+  };
+  const auto step = [&](const Values& c, const Values&) {
+    return Scanned{{c[0] * c[0] * read(c[1]), c[1] + 1}};
+  };
+  // (2x²)² · 3 · 4
+  const auto f = [&](const Var& x) {
+    const Values last = scan(step, {x, 2}, 2).carry;
+    return last[0] * read(last[1]);
+  };
+  CHECK(evaluate(hessian(f, Tape().constant(Tensor({}, {1})))).item() == 48 * 12);
+}
+
 TEST_CASE("a loop in a plan sees the old values of what the plan assigns, and profiles") {
   for (const Device& device : test::cpu_devices()) {
     Store store(device);

@@ -54,6 +54,15 @@ TEST_CASE("a singular matrix, or a NaN in one, does not give a finite answer") {
   CHECK_FAILS(solve(singular, concatenate({b, b}, 0)), "shapes (2, 2) and (4)");
 }
 
+TEST_CASE("a column of NaN that is not taken harms no derivative") {
+  const Tape tape;
+  const Var b = tape.constant(Tensor({2, 2}, {2, std::nan(""), 4, std::nan("")}));
+  const Var taken = tape.constant(Tensor({1, 2}, {1, 0}));
+  const auto f = [&](const Var& a) { return sum(select(taken, solve(a, b), 0)); };
+  CHECK(evaluate(grad(f, tape.constant(Tensor({2, 2}, {2, 0, 0, 4})))) ==
+        Tensor({2, 2}, {-0.5, -0.5, -0.25, -0.25}));
+}
+
 TEST_CASE("a singular matrix in a branch not taken harms no derivative") {
   const auto f = [](const Var& a) { return sum(select(a > 0, solve(a, a + 1) + log_determinant(a), 3 * a)); };
   CHECK(evaluate(grad(f, Tape().constant(Tensor({1, 1}, {0})))).item() == 3);

@@ -105,10 +105,13 @@ TEST_CASE("minimize does not claim a minimum that it has not found") {
   const Minimum misled = minimize([](const Values& x) { return stop_gradient(2 * x[0]) - x[0]; }, one);
   CHECK_FALSE(misled.converged);
   CHECK_CONTAINS(misled.reason, "wrong derivative");
+  const auto offset = [](const Values& x) { return 1e6 + square(stop_gradient(2 * x[0]) - x[0] - 3); };
+  CHECK_FALSE(minimize(offset, one).converged);
 }
 
 TEST_CASE("minimize names the operation that gives NaN at the start") {
-  CHECK_FAILS(minimize([](const Values& x) { return sqrt(x[0]); }, {Tensor({}, {-2})}), "sqrt");
+  CHECK_FAILS(minimize([](const Values& x) { return sqrt(x[0]); }, {Tensor({}, {-2})}),
+              "the value is not finite at the start: sqrt(-2) gave NaN");
   CHECK_FAILS(minimize([](const Values& x) { return log(x[0]); }, {Tensor({}, {0})}),
               "infinite at the start");
 }

@@ -6,6 +6,7 @@
 #include "support/devices.hpp"
 #include "support/messages.hpp"
 #include "tanml/autodiff/check.hpp"
+#include "tanml/autodiff/loops.hpp"
 #include "tanml/autodiff/ops.hpp"
 #include "tanml/autodiff/plan.hpp"
 #include "tanml/autodiff/random.hpp"
@@ -105,6 +106,61 @@ TEST_CASE("a custom rule replaces the derivative, in both modes and in a branch 
   CHECK(evaluate(jvp(f, x, 2).tangent).item() == 5);
   CHECK(evaluate(hessian(f, x)).item() == doctest::Approx(0.2));
   CHECK(evaluate(grad([&](const Var& y) { return select(y > 0, f(y), 3 * y); }, -x)).item() == 3);
+}
+
+TEST_CASE("a custom rule may cross tasks") {
+  const Tape tape;
+  const TaskAxis tasks = tape.task_axis(3);
+  const Var x = unstack_tasks(tape.constant(Tensor({3}, {1, 2, 3})), tasks);
+  const MultiFunction product = custom_vjp([](Arguments a) { return a[0] * a[1]; },
+                                           [](Arguments a, const Var&, const Var& g) {
+                                             return std::vector{sum_tasks(g * a[1]), g * a[0]};
+                                           });
+  const Var w = tape.constant(Tensor({}, {5}));
+  CHECK(evaluate(grad([&](const Var& v) { return sum_tasks(product({v, x})); }, w)).item() == 6);
+  CHECK(evaluate(grad(
+                     [&](const Var& v) {
+                       return sum_tasks(select(x > 1, product({v, x}), 0));
+                     },
+                     w))
+            .item() == 5);
+  const MultiFunction total = custom_vjp([](Arguments a) { return sum_tasks(a[0]); },
+                                         [](Arguments, const Var&, const Var& g) { return std::vector{g}; });
+  CHECK(evaluate(total({x})) == Tensor({}, {6}));
+  CHECK(evaluate(grad([&](const Var& y) { return square(total({y})); }, x)) == Tensor({3}, {12, 12, 12}));
+}
+
+TEST_CASE("forward mode refuses a rule that is not linear, and a Jacobian then takes reverse mode") {
+  const auto twice = [](const std::vector<Tensor>& g) { return Tensor({}, {2 * g[0].item()}); };
+  // Each maps a cotangent of 1 to 2.
+  const std::vector<Function> rules{[](const Var& g) { return clip(3 * g, -2, 2); },
+                                    [](const Var& g) { return 2 * g * g; },
+                                    [](const Var& g) { return 2 * stop_gradient(g); },
+                                    [&](const Var& g) { return host_call("twice", twice, {g}, {}); }};
+  for (const Function& rule : rules) {
+    const MultiFunction same =
+        custom_vjp([](Arguments x) { return x[0]; },
+                   [&](Arguments, const Var&, const Var& g) { return std::vector{rule(g)}; });
+    const auto step = [&](Arguments carry, Arguments) { return Scanned{{same(carry)}}; };
+    const Function tall = [&](const Var& y) { return stack({same({y}), y, 7}); };
+    const Function looped = [&](const Var& y) { return scan(step, {y}, 3).carry[0]; };
+    const Var x = Tape().constant(Tensor({}, {5}));
+    CHECK(evaluate(jacobian(tall, x)) == Tensor({3}, {2, 1, 0}));
+    CHECK_FAILS(jvp(tall, x, 1), "linear in its cotangent");
+    CHECK_FAILS(jvp(looped, x, 1), "linear in its cotangent");
+  }
+}
+
+TEST_CASE("forward mode follows a rule that solves a system and calls vjp") {
+  const auto cubes = [](Arguments y) { return select(y[0] > 0, pow(y[0], 3), 0); };
+  const MultiFunction roots =
+      custom_vjp([](Arguments x) { return pow(x[0], 1.0 / 3); },
+                 [&](Arguments, const Var& y, const Var& g) {
+                   const Var slopes = jacobian([&](const Var& z) { return cubes({z}); }, y);
+                   return std::vector{solve(slopes, solve(slopes, vjp(cubes, {y}).pullback(g)[0]))};
+                 });
+  const Var x = Tape().constant(Tensor({2}, {1, 8}));
+  CHECK(relative_error(evaluate(jvp(roots, {x}, {x}).tangent), Tensor({2}, {1.0 / 3, 8.0 / 12})) < 1e-14);
 }
 
 TEST_CASE("a custom rule that is written wrongly says how") {

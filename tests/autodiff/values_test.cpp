@@ -285,6 +285,9 @@ TEST_CASE("a wrong shape is refused as it is recorded, with the operation and th
   CHECK_FAILS(sum(a, 2), "shape (2, 3) has no axis 2");
   CHECK_FAILS(reshape(a, {4}), "reshape: shapes (2, 3) and (4) differ in size");
   CHECK_FAILS(slice(a, 1, 2, 4), "slice: [2, 4) is not a range");
+  CHECK_FAILS(at(a, 2), "at: shape (2, 3) has no row 2");
+  CHECK_FAILS(stack({a, 0}), "stack: shapes (2, 3) and () differ");
+  CHECK_FAILS(broadcast(0, {2}), "use Tape::constant");
   CHECK_FAILS(cholesky(a), "not square");
   CHECK_FAILS(a + Tape().input("a", {2, 3}), "different tapes");
   CHECK_FAILS(per_task(a, tape.task_axis(2)) + per_task(a, tape.task_axis(3)), "different task axes");

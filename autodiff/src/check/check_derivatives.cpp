@@ -37,9 +37,14 @@ double gradient_error(const Differentiable& f, const detail::Differences& differ
                         .gradient = gradient[argument],
                         .differences = differences.slopes(argument)};
     detail::measure_errors(check);
-    const bool excused =
-        check.relative_error > usual_error(step) && differences.explain(argument, check, magnitude);
-    worst = std::max(worst, excused ? usual_error(step) : check.relative_error);
+    if (!std::isfinite(check.relative_error)) return check.relative_error;
+    worst = std::max(worst, std::min(check.relative_error, usual_error(step)));
+    const double largest = detail::largest_entry(check);
+    for (std::size_t position = 0; position < check.gradient.size(); ++position) {
+      const double gap = std::abs(check.gradient[position] - check.differences[position]);
+      if (gap > worst * largest && !differences.explain(argument, check, position, magnitude))
+        worst = gap / largest;
+    }
   }
   return worst;
 }

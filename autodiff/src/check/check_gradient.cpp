@@ -89,7 +89,7 @@ void judge_arguments(GradientCheck& check, const detail::Differences& difference
     if (!std::isfinite(differences.value()))
       argument.absolute_error = argument.relative_error = std::numeric_limits<double>::infinity();
     if (argument.relative_error <= check.options.tolerance) continue;
-    if (differences.explain(index, argument, std::abs(differences.value()))) {
+    if (differences.explain(index, argument, argument.worst, std::abs(differences.value()))) {
       argument.relative_error = argument.absolute_error / largest;
       if (argument.relative_error > check.options.tolerance) argument.verdict = Verdict::inconclusive;
     } else {

@@ -72,6 +72,12 @@ double step_beside(const Tensor& argument, std::size_t position, double step) {
   return (argument.precision() == Precision::float32 ? static_cast<float>(moved) : moved) - size;
 }
 
+double slope_at(Perturber& perturber, std::size_t position, double step, Scheme scheme, Sample centre) {
+  const Sample above = perturber.at(position, step);
+  const Sample below = scheme == Scheme::central ? perturber.at(position, -step) : centre;
+  return (above.y - below.y) / (above.x - below.x);
+}
+
 /// Samples about a step apart, on the side of the element that the step's sign gives.
 std::vector<Sample> samples_beside(Perturber& perturber, std::size_t position, double step) {
   // Enough to meet rounding that shows in only one sample of five.
@@ -136,32 +142,42 @@ Tensor Differences::slopes(std::size_t argument) const {
         throw Error(fmt::format("a step of {} is lost in rounding beside {}, in {}: take a longer one", step_,
                                 x, f_->names[argument]));
       }
-      const Sample above = perturber.at(position, step);
-      const Sample below = scheme_ == Scheme::central ? perturber.at(position, -step) : Sample{x, value_};
-      slopes[position] = (above.y - below.y) / (above.x - below.x);
+      slopes[position] = slope_at(perturber, position, step, scheme_, {x, value_});
     }
   });
   return {centre.shape(), std::move(slopes)};
 }
 
-bool Differences::explain(std::size_t argument, const ArgumentCheck& check, double magnitude) const {
-  // The estimates are of a typical error, and the entry is the worst of many.
+bool Differences::explain(std::size_t argument, const ArgumentCheck& check, std::size_t position,
+                          double magnitude) const {
+  // The estimates are of a typical error, and the entry may be the worst of many.
   constexpr double margin = 10;
   const Tensor& centre = f_->arguments[argument];
-  if (!std::isfinite(check.absolute_error + centre[check.worst])) return false;
-  const double step = step_beside(centre, check.worst, step_);
+  const double gradient = check.gradient[position];
+  const double gap = std::abs(gradient - check.differences[position]);
+  if (!std::isfinite(gap + centre[position])) return false;
   const double epsilon = machine_epsilon(centre.precision());
-  if (check.absolute_error <= margin * epsilon * magnitude / step) return true;
+  if (gap <= margin * epsilon * magnitude / step_beside(centre, position, step_)) return true;
 
-  // Rounding and curvature show on both sides. A kink or a jump, which excuses nothing, lies on one at most.
-  double error = unbounded;
+  // A wrong gradient could hide in the truncation of one step, but not in that of a far shorter one too.
+  constexpr double shortening = 32;
+  bool explained = true;
   perturbing(*f_, argument, [&](Perturber& perturber) {
-    for (const double side : {-step, step}) {
-      error = std::min(error, scheme_error(samples_beside(perturber, check.worst, side), step, scheme_,
-                                           check.gradient[check.worst], epsilon));
+    for (const double nominal : {step_, step_ / shortening}) {
+      const double step = step_beside(centre, position, nominal);
+      if (step == 0 || !explained) return;
+      const double own_gap =
+          std::abs(gradient - slope_at(perturber, position, step, scheme_, {centre[position], value_}));
+      // Rounding and curvature show on both sides. A kink or a jump, which excuses nothing, lies on one at
+      // most.
+      const auto error_on = [&](double side) {
+        return scheme_error(samples_beside(perturber, position, side), step, scheme_, gradient, epsilon);
+      };
+      const double error = std::min(error_on(-step), error_on(step));
+      explained = error < unbounded && own_gap <= margin * error;
     }
   });
-  return error < unbounded && check.absolute_error <= margin * error;
+  return explained;
 }
 
 double largest_entry(const ArgumentCheck& check) {
@@ -172,6 +188,13 @@ double largest_entry(const ArgumentCheck& check) {
 }
 
 void measure_errors(ArgumentCheck& check) {
+  // A value that is NaN makes every difference NaN, but the gradient may still show which entry is to blame.
+  for (check.worst = 0; check.worst < check.gradient.size(); ++check.worst) {
+    if (std::isfinite(check.gradient[check.worst])) continue;
+    check.absolute_error = check.relative_error = unbounded;
+    return;
+  }
+  check.worst = 0;
   for (std::size_t position = 0; position < check.gradient.size(); ++position) {
     const double gap = std::abs(check.gradient[position] - check.differences[position]);
     if (gap <= check.absolute_error) continue;

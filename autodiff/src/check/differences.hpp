@@ -25,9 +25,10 @@ class Differences {
   /// The slope along each element of an argument.
   Tensor slopes(std::size_t argument) const;
 
-  /// Whether the differences' own error, from rounding and truncation, explains an argument's worst entry.
+  /// Whether the differences' own error, from rounding and truncation, explains one entry's gap.
   /// The function is taken to round no finer than a number of this magnitude does.
-  bool explain(std::size_t argument, const ArgumentCheck& check, double magnitude) const;
+  bool explain(std::size_t argument, const ArgumentCheck& check, std::size_t position,
+               double magnitude) const;
 
  private:
   const Differentiable* f_;

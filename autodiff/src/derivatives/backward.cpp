@@ -1,7 +1,5 @@
 #include "derivatives/backward.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <utility>
 
@@ -46,14 +44,15 @@ class BackwardPass {
 
   void propagate(const Var& y, Accumulator& accumulator) {
     const Node& node = node_of(y);
-    if (node.op == Op::loop) return propagate_loop(y);
+    if (node.op == Op::loop)
+      return add_terms(node, pull_back_loop(y, loop_results_.at(Access::id(y)), active_inputs(node)));
     const auto adjoint = accumulator.finish(y);
     if (!adjoint) return;
     if (node.op == Op::loop_result) {
       pending_[node.inputs[0]];
       loop_results_[node.inputs[0]].emplace(node.argument, *adjoint);
     } else if (node.op == Op::custom) {
-      propagate_custom(y, *adjoint);
+      add_terms(node, pull_back_custom(y, *adjoint, active_inputs(node)));
     } else if (node.op == Op::concatenate) {
       const std::vector<Var> parts = pull_back_concatenation(y, adjoint->value);
       for (std::size_t input = 0; input < parts.size(); ++input) {
@@ -75,37 +74,14 @@ class BackwardPass {
     accumulator.add({sum_to(term.value, input_of(y, input).shape()), term.guarded});
   }
 
-  void propagate_loop(const Var& loop) {
-    const std::vector<NodeId>& inputs = node_of(loop).inputs;
-    std::vector<bool> active_inputs(inputs.size());
-    for (std::size_t input = 0; input < inputs.size(); ++input) active_inputs[input] = active_[inputs[input]];
-    for (const auto& [input, term] : pull_back_loop(loop, loop_results_.at(Access::id(loop)), active_inputs))
-      adjoint_of(inputs[input]).add(term);
+  std::vector<bool> active_inputs(const Node& node) const {
+    std::vector<bool> active(node.inputs.size());
+    for (std::size_t input = 0; input < active.size(); ++input) active[input] = active_[node.inputs[input]];
+    return active;
   }
 
-  /// The node's inputs are the function's result, and then its arguments.
-  void propagate_custom(const Var& y, const Adjoint& adjoint) {
-    const Node& node = node_of(y);
-    if (active_[node.inputs[0]])
-      throw Error(
-          "custom_vjp: the function captures a value that is being differentiated; pass it as an argument");
-    std::vector<Var> arguments;
-    for (std::size_t input = 1; input < node.inputs.size(); ++input) arguments.push_back(input_of(y, input));
-    const std::vector<Var> terms = std::get<BackwardRule>(*node.payload)(arguments, y, adjoint.value);
-    if (terms.size() != arguments.size())
-      throw Error(fmt::format("custom_vjp: the rule gave {} values for {} arguments", terms.size(),
-                              arguments.size()));
-    for (std::size_t i = 0; i < terms.size(); ++i) {
-      if (!active_[Access::id(arguments[i])] || known_number(terms[i]) == 0) continue;
-      if (terms[i].shape() != arguments[i].shape()) {
-        throw Error(fmt::format("custom_vjp: the rule gave shape {} for argument {}, which has shape {}",
-                                to_string(terms[i].shape()), i, to_string(arguments[i].shape())));
-      }
-      Var term = lifted(terms[i], common_tape("custom_vjp", {y, terms[i]}), y.tasks());
-      // The rule knows nothing of guards, so where the whole result was not taken, its NaN is dropped here.
-      if (adjoint.guarded) term = select(equal(sum(abs(adjoint.value)), 0) > equal(0 * term, 0), 0, term);
-      adjoint_of(Access::id(arguments[i])).add({term, adjoint.guarded});
-    }
+  void add_terms(const Node& node, const std::multimap<std::size_t, Adjoint>& terms) {
+    for (const auto& [input, term] : terms) adjoint_of(node.inputs[input]).add(term);
   }
 
   std::shared_ptr<Graph> graph_;
@@ -116,19 +92,6 @@ class BackwardPass {
 };
 
 }  // namespace
-
-std::vector<bool> find_active(const Graph& graph, const std::vector<NodeId>& leaves,
-                              const std::vector<NodeId>& roots) {
-  std::vector<bool> active(graph.size());
-  for (const NodeId leaf : leaves) active[leaf] = true;
-  for (const NodeId id : graph.between(leaves, roots)) {
-    const Node& node = graph[id];
-    for (std::size_t input = 0; input < node.inputs.size(); ++input) {
-      if (active[node.inputs[input]] && differentiable(node, input)) active[id] = true;
-    }
-  }
-  return active;
-}
 
 std::vector<Accumulator> backward(const std::vector<Seed>& seeds, const std::vector<Var>& leaves) {
   BackwardPass pass(seeds, leaves);

@@ -24,10 +24,20 @@ std::multimap<std::size_t, Adjoint> pull_back_loop(const Var& loop,
                                                    const std::map<std::size_t, Adjoint>& results,
                                                    const std::vector<bool>& active_inputs);
 
+/// The same for a function that has a rule of its own.
+std::multimap<std::size_t, Adjoint> pull_back_custom(const Var& y, const Adjoint& adjoint,
+                                                     const std::vector<bool>& active_inputs);
+
+/// Whether such a rule, applied since this value was recorded, was not linear in its cotangent.
+bool nonlinear_rule_since(const Var& cotangent);
+
 /// For each node of the graph, whether it is a leaf, or lies between the leaves and the roots and has a
 /// derivative with respect to a leaf.
 std::vector<bool> find_active(const Graph& graph, const std::vector<NodeId>& leaves,
                               const std::vector<NodeId>& roots);
+
+/// The same for a loop's variables, captures and body.
+std::vector<bool> find_active_in_loop(const Var& loop, const std::vector<bool>& active_inputs);
 
 struct Seed {
   Var value;

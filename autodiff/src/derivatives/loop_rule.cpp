@@ -15,14 +15,12 @@ class LoopRule {
   LoopRule(const Var& node, const std::map<std::size_t, Adjoint>& results,
            const std::vector<bool>& active_inputs)
       : node_(node), loop_(loop_of(node_of(node))), results_(results), active_inputs_(active_inputs) {
+    const std::vector<bool> active = find_active_in_loop(node, active_inputs);
     for (std::size_t input = 0; input < active_inputs.size(); ++input) {
-      if (active_inputs[input] && input != loop_.steps_input()) leaves_.emplace(input, inside(input));
+      if (input != loop_.steps_input() && active[Access::id(inside(input))])
+        leaves_.emplace(input, inside(input));
     }
-    activate_carries();
-    for (const auto& [index, adjoint] : results) {
-      const bool active = index < loop_.carries ? leaves_.contains(index) : active_[loop_.results[index]];
-      if (active) add_seed(index, adjoint.guarded);
-    }
+    for (const auto& [index, adjoint] : results) add_seed(index, adjoint.guarded);
   }
 
   std::multimap<std::size_t, Adjoint> record() {
@@ -45,8 +43,11 @@ class LoopRule {
     const RecordedLoop reverse(parts_);
     std::multimap<std::size_t, Adjoint> terms;
     for (const auto& [input, term] : terms_) {
+      // A while loop that takes no step is a branch not taken, for what only its body reads.
+      const bool skippable = input > loop_.steps_input() && !known_number(parts_.steps);
       if (active_inputs_[input])
-        terms.emplace(input, Adjoint{term(reverse), adjoints_.at(input).guarded() || is_guarded(input)});
+        terms.emplace(
+            input, Adjoint{term(reverse), skippable || adjoints_.at(input).guarded() || is_guarded(input)});
     }
     return terms;
   }
@@ -64,18 +65,6 @@ class LoopRule {
     std::vector<Var> values;
     for (const auto& [input, leaf] : leaves_) values.push_back(leaf);
     return values;
-  }
-
-  /// A carry that starts as a constant may come to depend on an active value.
-  void activate_carries() {
-    std::size_t count = 0;
-    do {
-      count = leaves_.size();
-      active_ = find_active(*Access::graph(node_), ids_of(leaves()), loop_.results);
-      for (std::size_t carry = 0; carry < loop_.carries; ++carry) {
-        if (active_[loop_.results[carry]]) leaves_.emplace(carry, inside(carry));
-      }
-    } while (count != leaves_.size());
   }
 
   void add_seed(std::size_t index, bool guarded) {
@@ -175,7 +164,6 @@ class LoopRule {
   const std::map<std::size_t, Adjoint>& results_;
   std::vector<bool> active_inputs_;
   std::map<std::size_t, Var> leaves_;            // The body's active values, by the loop's input.
-  std::vector<bool> active_;                     // By node.
   std::map<std::size_t, Seed> seeds_;            // By the loop's result. Their adjoints are new variables.
   std::map<std::size_t, Accumulator> adjoints_;  // Of the leaves, in one step.
   LoopParts parts_;

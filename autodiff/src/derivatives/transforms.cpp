@@ -13,10 +13,8 @@ namespace {
 
 using detail::common_tape;
 using detail::filled;
+using detail::fresh;
 using detail::lifted;
-
-/// A node that nothing else uses yet, so that nested derivatives cannot mistake each other's variables.
-Var fresh(const Var& x) { return detail::record({.op = detail::Op::identity, .shape = x.shape()}, {x}); }
 
 /// The gradients of Σ valueᵢ · cotangentᵢ with respect to fresh variables.
 std::vector<Var> pull(const std::vector<Var>& values, const std::vector<Var>& cotangents,
@@ -74,11 +72,22 @@ class Linearised {
       throw Error(fmt::format("{}: got {} tangents for {} arguments", operation_, tangents.size(),
                               variables_.size()));
     for (std::size_t i = 0; i < tangents.size(); ++i) check_direction("tangent", tangents[i], variables_[i]);
+    if (!has_forward_mode()) {
+      throw Error(
+          fmt::format("{}: forward mode needs each rule of custom_vjp to be linear in its cotangent, "
+                      "and to pass it to no host_call",
+                      operation_));
+    }
+    return pull(pulled_, tangents, {cotangent_})[0];
+  }
+
+  bool has_forward_mode() {
     if (pulled_.empty()) {
       cotangent_ = fresh(filled(value_, 1));
       pulled_ = pull_back(cotangent_);
+      linear_ = !detail::nonlinear_rule_since(cotangent_);
     }
-    return pull(pulled_, tangents, {cotangent_})[0];
+    return linear_;
   }
 
  private:
@@ -98,6 +107,7 @@ class Linearised {
   Var value_;
   Var cotangent_;
   std::vector<Var> pulled_;
+  bool linear_ = false;
 };
 
 MultiFunction of_one(const Function& f) {
@@ -169,7 +179,7 @@ Var jacobian(const Function& f, const Var& x) {
   // A shared result has a derivative for each task of a per-task argument, which only reverse mode keeps
   // apart.
   const Var matrix =
-      x.size() < y.size() && x.tasks() == y.tasks()
+      x.size() < y.size() && x.tasks() == y.tasks() && at.has_forward_mode()
           ? transpose(map_unit_vectors([&](const Var& unit) { return at.push_forward({unit}); }, x))
           : map_unit_vectors([&](const Var& unit) { return at.pull_back(unit)[0]; }, y);
   return reshape(matrix, detail::prefixed(y.shape(), x.shape()));
@@ -189,7 +199,8 @@ MultiFunction custom_vjp(MultiFunction f, BackwardRule backward) {
     for (const Var& argument : arguments) fixed.push_back(stop_gradient(lifted(argument, tape)));
     const Var y = f(fixed);
     arguments.insert(arguments.begin(), y);
-    return detail::record({.op = detail::Op::custom, .shape = y.shape(), .payload = rule}, arguments);
+    return detail::record({.op = detail::Op::custom, .shape = y.shape(), .tasks = y.tasks(), .payload = rule},
+                          arguments);
   };
 }
 

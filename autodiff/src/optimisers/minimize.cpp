@@ -9,6 +9,7 @@
 #include <exception>
 #include <limits>
 #include <memory>
+#include <numeric>
 #include <span>
 #include <utility>
 
@@ -80,12 +81,13 @@ class Search {
         function_(with_gradients(f), {.device = options_.device, .precision = options_.precision}),
         best_(try_point(joined(start_))) {
     if (best_.finite()) return;
-    // If there is a NaN, this throws with the operation that made it.
-    CompiledFunction(
-        with_gradients(f),
-        {.device = options_.device, .precision = options_.precision, .refuse_nan = true})(start_);
-    throw Error(fmt::format("minimize: the {} is infinite at the start",
-                            std::isfinite(best_.value) ? "gradient" : "value"));
+    const Tape tape;
+    std::vector<Var> arguments;
+    for (const Tensor& argument : start_) arguments.push_back(tape.constant(argument));
+    const auto nan = Store(options_.device, options_.precision).find_nan(with_gradients(f)(arguments));
+    throw Error(fmt::format("minimize: the {} is {} at the start{}",
+                            std::isfinite(best_.value) ? "gradient" : "value",
+                            nan ? "not finite" : "infinite", nan ? ": " + *nan : ""));
   }
 
   Minimum run() {
@@ -113,7 +115,8 @@ class Search {
     // gone.
     const double small = std::cbrt(epsilon());
     const double least_size = best_.steepest() <= small * steepest_at_start ? 0 : 1;
-    if (best_.relative_gradient(least_size) <= small) return result(true, "rounding hides any further fall");
+    if (best_.relative_gradient(least_size) <= small && slope_turns_within(small * small))
+      return result(true, "rounding hides any further fall");
     return result(
         false,
         "no step lowers the value, as at a kink, at the edge of the domain, or with a wrong derivative");
@@ -127,6 +130,20 @@ class Search {
 
   bool over() const {
     return best_.steepest() <= options_.gradient_tolerance || evaluations_ >= options_.max_evaluations;
+  }
+
+  /// Whether the gradient turns before it can lower the value by this share. A large constant term makes any
+  /// gradient look small, but does not turn it.
+  bool slope_turns_within(double share) {
+    const std::vector<double>& slope = best_.gradient;
+    const auto along = [&](const std::vector<double>& other) {
+      return std::inner_product(slope.begin(), slope.end(), other.begin(), 0.0);
+    };
+    const double step = share * std::max(std::abs(best_.value), 1.0) / along(slope);
+    std::vector<double> point = best_.point;
+    for (std::size_t i = 0; i < point.size(); ++i) point[i] -= step * slope[i];
+    const Trial there = try_point(point);
+    return !there.finite() || along(there.gradient) <= 0;
   }
 
   Trial try_point(std::span<const double> point) {

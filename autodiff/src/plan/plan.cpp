@@ -1,7 +1,10 @@
 #include "tanml/autodiff/plan.hpp"
 
+#include <fmt/format.h>
+
 #include <utility>
 
+#include "plan/needs.hpp"
 #include "tanml/autodiff/backend/backend.hpp"
 #include "tape/graph.hpp"
 
@@ -32,6 +35,13 @@ PlanSummary Plan::summary() const { return executable_->summary(); }
 
 Tensor evaluate(const Var& value, const Device& device, Precision precision) {
   if (!detail::Access::graph(value)) return Tensor::full({}, detail::Access::number(value), precision);
+  const detail::Graph& graph = *detail::Access::graph(value);
+  if (const auto inputs = detail::find_needs(graph, {detail::Access::id(value)}).given; !inputs.empty()) {
+    throw Error(
+        fmt::format("evaluate: the value depends on the input \"{}\", which has numbers only when a plan "
+                    "runs; to see them, use debug_print",
+                    graph[*inputs.begin()].name));
+  }
   Store store(device, precision);
   store.compile({{"result", value}}).run();
   return store.get("result");

@@ -121,13 +121,17 @@ class Interpreter final : public Executable {
 
   void put(const Binding& output, const Traced& row) const {
     TensorArray& array = own(*output.array);
+    // An earlier row's origins come first, unless they are left from a run that has been overwritten.
+    if (!row.origins.nan.empty() || !row.origins.infinity.empty()) {
+      array.origins = array.origins.present_in(array.held);
+      if (array.origins.nan.empty()) array.origins.nan = row.origins.nan;
+      if (array.origins.infinity.empty()) array.origins.infinity = row.origins.infinity;
+    }
     with_scalar(precision_, [&]<class T>(T) {
       for_each_in_row(output, [&](std::size_t to, std::size_t from) {
         array.held.values<T>()[to] = row.value.values<T>()[from];
       });
     });
-    if (!row.origins.nan.empty()) array.origins.nan = row.origins.nan;
-    if (!row.origins.infinity.empty()) array.origins.infinity = row.origins.infinity;
   }
 
   Computation computation_;

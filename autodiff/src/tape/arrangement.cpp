@@ -75,9 +75,11 @@ Var slice(const Var& x, int axis, std::size_t begin, std::size_t end) {
 }
 
 Var at(const Var& x, std::size_t position) {
-  const Var row = slice(x, 0, position, position + 1);
-  const Shape shape = row.shape();
-  return reshape(row, {shape.begin() + 1, shape.end()});
+  const Shape shape = x.shape();
+  if (shape.empty() || position >= shape[0])
+    throw Error(
+        fmt::format("at: shape {} has no row {}", to_string(shape), static_cast<std::ptrdiff_t>(position)));
+  return reshape(slice(x, 0, position, position + 1), detail::prefixed({}, shape, 1));
 }
 
 Var concatenate(const std::vector<Var>& parts, int axis) {
@@ -100,9 +102,16 @@ Var concatenate(const std::vector<Var>& parts, int axis) {
 }
 
 Var stack(const std::vector<Var>& parts) {
+  if (parts.empty()) throw Error("stack: there is nothing to join");
+  const Tape tape = detail::common_tape("stack", parts);
   std::vector<Var> rows;
   rows.reserve(parts.size());
-  for (const Var& part : parts) rows.push_back(reshape(part, detail::prefixed({1}, part.shape())));
+  for (const Var& part : parts) {
+    if (part.shape() != parts[0].shape())
+      throw Error(fmt::format("stack: shapes {} and {} differ", to_string(parts[0].shape()),
+                              to_string(part.shape())));
+    rows.push_back(reshape(detail::lifted(part, tape), detail::prefixed({1}, part.shape())));
+  }
   return concatenate(rows, 0);
 }
 

@@ -13,7 +13,7 @@ namespace {
 
 bool crosses_tasks(Op op) {
   return op == Op::per_task || op == Op::sum_tasks || op == Op::stack_tasks || op == Op::unstack_tasks ||
-         op == Op::loop || op == Op::loop_result;
+         op == Op::loop || op == Op::loop_result || op == Op::custom;
 }
 
 TaskAxis common_axis(Op op, const std::vector<Var>& inputs) {
@@ -144,7 +144,9 @@ Tape common_tape(std::string_view operation, const std::vector<Var>& values) {
                       operation));
     if (own) graph = own;
   }
-  if (!graph) throw Error(fmt::format("{}: needs a value on a tape, but got only plain numbers", operation));
+  if (!graph)
+    throw Error(fmt::format("{}: needs a value on a tape, but got only plain numbers: use Tape::constant",
+                            operation));
   return Access::tape(std::move(graph));
 }
 
@@ -152,6 +154,8 @@ Var lifted(const Var& x, const Tape& tape, TaskAxis tasks) {
   const Var value = Access::graph(x) ? x : tape.constant(Tensor({}, {Access::number(x)}));
   return value.tasks().shared() && !tasks.shared() ? per_task(value, tasks) : value;
 }
+
+Var fresh(const Var& x) { return record({.op = Op::identity, .shape = x.shape()}, {x}); }
 
 Var filled(const Var& like, double number) {
   return lifted(broadcast(lifted(number, like.tape()), like.shape()), like.tape(), like.tasks());

@@ -128,6 +128,9 @@ Tape common_tape(std::string_view operation, const std::vector<Var>& values);
 /// x as a value of the tape, even if it is a plain number, and per-task if `tasks` is.
 Var lifted(const Var& x, const Tape& tape, TaskAxis tasks = {});
 
+/// x as a node that nothing else uses yet, so that nested derivatives cannot mistake each other's variables.
+Var fresh(const Var& x);
+
 /// `number` in the shape, and on the tape and task axis, of `like`.
 Var filled(const Var& like, double number);
 

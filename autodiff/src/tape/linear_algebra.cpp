@@ -127,7 +127,8 @@ Var squared_distances(const Var& a, const Var& b) {
 
 Var cholesky(const Var& a) {
   if (!is_square(a.shape()))
-    throw Error(fmt::format("cholesky: shape {} is not square", to_string(a.shape())));
+    throw Error(
+        fmt::format("cholesky: shape {} is not square, or is more than one matrix", to_string(a.shape())));
   return record({.op = Op::cholesky, .shape = a.shape()}, {a});
 }
 

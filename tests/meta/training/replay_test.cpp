@@ -20,8 +20,8 @@ TEST_CASE("a replayed iteration allocates nothing") {
 }
 
 TEST_CASE("60,000 iterations allocate no more than 10") {
-  Trainer trainer({make_mlp({.widths = {1, 1}}), make_maml()}, test::sine_tasks(2, 2, 2), {}, {});
-  const auto allocations_of = [&](std::size_t iterations) {
+  const auto allocations_of = [](std::size_t iterations) {
+    Trainer trainer({make_mlp({.widths = {1, 1}}), make_maml()}, test::sine_tasks(2, 2, 2), {}, {});
     const std::size_t before = test::allocations();
     trainer.step(iterations);
     return test::allocations() - before;

@@ -158,7 +158,7 @@ TEST_CASE("labels that follow the order of the rows teach nothing") {
 TEST_CASE("a loss that is NaN from the start names the operation, and does not blame the learning rate") {
   Learner learner = small_learner(make_maml());
   learner.loss = [](const Var& predictions, const Var& targets) {
-    return sqrt(-1 - square(predictions - targets));
+    return sqrt(-1 - sum(square(predictions - targets), 1));
   };
   CHECK_FAILS(Trainer(learner, sine_tasks(3, 4, 4), {}, {}).train(), "in its first iteration: sqrt(-");
   CHECK_FAILS(

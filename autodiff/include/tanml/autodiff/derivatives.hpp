@@ -51,13 +51,14 @@ Var jacobian(const Function& f, const Var& x);
 Var hessian(const Function& f, const Var& x);
 
 /// Gives the cotangent's product with the Jacobian of each argument, in that argument's shape. A plain 0
-/// stands for zeros.
+/// stands for zeros. Where select drops only part of the result, the rule must itself keep a NaN out of
+/// that part, as `select(cotangent, cotangent * slope, 0)` does for first derivatives.
 using BackwardRule = std::function<std::vector<Var>(const std::vector<Var>& arguments, const Var& result,
                                                     const Var& cotangent)>;
 
 /// `f`, with `backward` as its derivative. Forward mode and higher orders come from differentiating that
-/// rule. Pass every Var that either function needs as an argument: the tape keeps the rule, so a Var captured
-/// by it would keep the tape alive for good.
+/// rule, and forward mode needs it to be linear in the cotangent. Pass every Var that either function needs
+/// as an argument: the tape keeps the rule, so a Var captured by it would keep the tape alive for good.
 MultiFunction custom_vjp(MultiFunction f, BackwardRule backward);
 
 }  // namespace tanml::autodiff

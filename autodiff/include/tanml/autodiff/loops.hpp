@@ -36,7 +36,8 @@ struct Iterated {
 };
 
 /// Replaces the state by body(state) while condition(state), one number, is not 0, but at most `max_steps`
-/// times. If the condition is per-task, each task stops by itself.
+/// times. If the condition is per-task, each task stops by itself: the body, with any host_call in it, still
+/// runs on its last state while others go on, but the result is dropped.
 Iterated while_loop(const MultiFunction& condition, const TupleFunction& body, const std::vector<Var>& state,
                     std::size_t max_steps);
 

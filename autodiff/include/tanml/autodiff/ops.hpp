@@ -3,6 +3,7 @@
 // A negative axis counts from the last.
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -89,6 +90,13 @@ Var max(const Var& x);
 Var max(const Var& x, int axis, Keep keep = Keep::no);
 Var min(const Var& x);
 Var min(const Var& x, int axis, Keep keep = Keep::no);
+/// These two catch max(x, 0.0) where maximum was meant.
+template <std::floating_point Number>
+[[deprecated("that number is an axis: for two values, use maximum")]] Var max(const Var& x, Number axis) {
+  return max(x, static_cast<int>(axis));
+}
+template <std::floating_point Number>
+Var min(const Var& x, Number use_minimum_for_two_values) = delete;
 /// The position of the first of the largest among at most 2²⁴ numbers, or NaN if one is NaN. Without an axis
 /// it is the row-major position. Derivatives treat it as a constant.
 Var argmax(const Var& x);
@@ -107,8 +115,7 @@ Var softmax(const Var& x, int axis);
 // ---- Linear algebra ----
 
 /// The matrix product. A vector counts as a row on the left and as a column on the right. Axes before the
-/// last two index a batch of matrices, and broadcast as in NumPy: (8, 1, m, k) with (4, k, n) is (8, 4, m,
-/// n).
+/// last two index a batch of matrices, and broadcast: (8, 1, m, k) with (4, k, n) is (8, 4, m, n).
 Var matmul(const Var& a, const Var& b);
 
 /// The squared distance from each row of `a` (m, d) to each row of `b` (r, d), as (m, r). It costs one matrix
@@ -183,8 +190,8 @@ using HostFunction = std::function<Tensor(const std::vector<Tensor>&)>;
 /// no derivative until custom_vjp gives it one. `name` is for messages.
 Var host_call(const std::string& name, HostFunction f, const std::vector<Var>& arguments, const Shape& shape);
 
-/// x itself. A plan that needs the result writes "label: numbers" to standard error, at each replay and at
-/// each step of a loop.
+/// x itself. A plan that needs the result writes "label: numbers" to standard error, at each replay, and at
+/// each step of a loop that changes it.
 Var debug_print(const std::string& label, const Var& x);
 
 // ---- Across tasks ----

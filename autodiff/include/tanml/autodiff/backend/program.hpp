@@ -99,7 +99,7 @@ struct Operand {
 enum class Kind : std::uint8_t {
   /// out = op(inputs). `argument` is the seed of Op::random.
   map,
-  /// out = the sum or max (`op`) over the last loop of the one input, or the sum of the product of two.
+  /// out = the sum, max or min (`op`) over the last loop of the one input, or the sum of the product of two.
   reduce,
   /// Loops (m, n, k). out = inputs[0] · inputs[1] summed over k, plus inputs[2] if has_addend(); then, by
   /// `op`, as it is (identity), through relu, or gated by the last input.
