@@ -19,6 +19,7 @@ template <class T>
 const T& look_up(const std::map<std::string, T>& choices, const Field& name) {
   if (const auto found = choices.find(name.text()); found != choices.end()) return found->second;
   std::vector<std::string> names;
+  names.reserve(choices.size());
   for (const auto& choice : choices) names.push_back(choice.first);
   name.refuse(fmt::format("is {:?}, but must be one of {}", name.text(), fmt::join(names, ", ")));
 }

@@ -111,7 +111,7 @@ TEST_CASE("check_derivatives does not take a jump, a kink or a bad step for roun
 
 TEST_CASE("a check says what to do about a captured Var, and that works") {
   const Tensor weights = three_numbers();
-  const Var captured = Tape().constant(weights);
+  Var captured = Tape().constant(weights);
   const char* advice = "capture a Tensor and call arguments[0].tape().constant(tensor)";
   CHECK_FAILS(check_derivatives([&](Args x) { return x[0] * captured; }, {weights}), advice);
   CHECK_FAILS(check_derivatives([&](Args /*x*/) { return captured; }, {weights}), advice);

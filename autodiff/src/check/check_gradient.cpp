@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <cmath>
 #include <ctime>
@@ -76,7 +77,8 @@ GradientCost cost_of(std::size_t evaluations, std::size_t repeats, const Work& w
 GradientCost cost_of_gradient(const Differentiable& f, std::size_t entries) {
   const std::size_t repeats = std::clamp<std::size_t>(entries, 4, 16);
   const auto block = [&] { return cost_of(1, repeats, f.gradient); };
-  return std::ranges::min({block(), block(), block()}, {}, &GradientCost::wall_seconds);
+  const std::array blocks{block(), block(), block()};
+  return std::ranges::min(blocks, {}, &GradientCost::wall_seconds);
 }
 
 void judge_arguments(GradientCheck& check, const detail::Differences& differences) {

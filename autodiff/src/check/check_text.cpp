@@ -31,9 +31,9 @@ std::string worst_entry_line(const GradientCheck& check) {
   const GradientEntry& worst = check.worst;
   Shape index = check.arguments.at(worst.argument).gradient.shape();
   std::size_t rest = worst.position;
-  for (auto axis = index.rbegin(); axis != index.rend(); ++axis) {
-    const std::size_t length = *axis;
-    *axis = rest % length;
+  for (std::size_t axis = index.size(); axis-- > 0;) {
+    const std::size_t length = index[axis];
+    index[axis] = rest % length;
     rest /= length;
   }
   return fmt::format("Worst entry: {}{}, {:.12g} by autodiff and {:.12g} by differences\n", worst.name,

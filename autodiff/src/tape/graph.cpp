@@ -117,11 +117,12 @@ std::vector<NodeId> Graph::between(const std::vector<NodeId>& sources,
     ancestors.push_back(id);
     for (const NodeId input : nodes_[id].inputs) needed[input] = true;
   }
+  std::ranges::reverse(ancestors);
   std::vector<NodeId> found;
-  for (auto id = ancestors.rbegin(); id != ancestors.rend(); ++id) {
-    depends[*id] =
-        std::ranges::any_of(nodes_[*id].inputs, [&](NodeId input) -> bool { return depends[input]; });
-    if (depends[*id]) found.push_back(*id);
+  for (const NodeId id : ancestors) {
+    depends[id] =
+        std::ranges::any_of(nodes_[id].inputs, [&](NodeId input) -> bool { return depends[input]; });
+    if (depends[id]) found.push_back(id);
   }
   return found;
 }

@@ -42,8 +42,8 @@ Var log(const Var& x);
 Var log1p(const Var& x);
 Var sin(const Var& x);
 Var cos(const Var& x);
-/// The angle of the point (x, y), from −π to π.
-Var atan2(const Var& y, const Var& x);
+/// The angle whose tangent is a / b, from −π to π, as std::atan2 gives it.
+Var atan2(const Var& a, const Var& b);
 Var erf(const Var& x);
 /// The logarithm of |Γ(x)|.
 Var lgamma(const Var& x);

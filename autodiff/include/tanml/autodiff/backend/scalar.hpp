@@ -65,6 +65,7 @@ inline double polygamma(int n, double x) {
       for (int k = 0; k < n; ++k) power /= base;
       return power;
     };
+    // NOLINTNEXTLINE(modernize-avoid-c-arrays): NVRTC has no std::array.
     const double bernoulli[] = {1. / 6, -1. / 30, 1. / 42, -1. / 30, 5. / 66, -691. / 2730, 7. / 6, -3617. / 510};
     const int converges_from = 12 + n;  // There the first term left out is below the rounding error.
     double total = 0;
