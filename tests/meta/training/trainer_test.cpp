@@ -8,6 +8,7 @@
 #include "support/messages.hpp"
 #include "support/tasks.hpp"
 #include "tanml/autodiff/check.hpp"
+#include "tanml/autodiff/ops.hpp"
 #include "tanml/meta/adapter.hpp"
 #include "training/tasks/size_groups.hpp"
 #include "training/tasks/task_set.hpp"
