@@ -67,7 +67,7 @@ bool is_linear(const Var& term, const Var& cotangent) {
 Var without_unused_nan(const Var& term, const Var& cotangent) {
   Var size = sum(abs(cotangent));
   if (!size.tasks().shared() && size.tasks() != term.tasks()) size = sum_tasks(size);
-  return select(equal(size, 0) > equal(0 * term, 0), 0, term);
+  return zero_unused_nonfinite(term, equal(size, 0));
 }
 
 }  // namespace

@@ -24,7 +24,6 @@ class LoopRule {
   }
 
   std::multimap<std::size_t, Adjoint> record() {
-    if (seeds_.empty()) return {};
     while (!pull_back_step()) {
     }
     replay_forward_loop();
@@ -44,7 +43,7 @@ class LoopRule {
     std::multimap<std::size_t, Adjoint> terms;
     for (const auto& [input, term] : terms_) {
       // A while loop that takes no step is a branch not taken, for what only its body reads.
-      const bool skippable = input > loop_.steps_input() && !known_number(parts_.steps);
+      const bool skippable = input >= loop_.first_capture() && !known_number(parts_.steps);
       if (active_inputs_[input])
         terms.emplace(
             input, Adjoint{term(reverse), skippable || adjoints_.at(input).guarded() || is_guarded(input)});

@@ -23,8 +23,6 @@ Var gate(const Var& open, const Adjoint& g) {
 
 Var attains(const Var& x, const Var& extreme) { return elementwise(Op::attains, {x, extreme}); }
 
-Var is_finite(const Var& x) { return equal(0 * x, 0); }
-
 Var multiply_or_zero(const Var& a, const Var& b) { return elementwise(Op::multiply_or_zero, {a, b}); }
 
 Var chain(const Adjoint& g, const Var& slope) {
@@ -36,14 +34,12 @@ Var chain_quotient(const Adjoint& g, const Var& divisor) {
 }
 
 /// A product in which a zero column of `a` cancels NaN and infinity in the row of `b` that it meets, and the
-/// other way round. Finite entries stay, since derivatives of this product depend on them.
+/// other way round.
 Var guarded_matmul(const Var& a, const Var& b) {
-  const auto cleaned = [](const Var& x, const Var& partner_is_zero) {
-    return select(partner_is_zero > is_finite(x), 0, x);
-  };
   const Var zero_columns = equal(sum(abs(a), 0, Keep::yes), 0);
   const Var zero_rows = equal(sum(abs(b), 1, Keep::yes), 0);
-  return matmul(cleaned(a, transpose(zero_rows)), cleaned(b, transpose(zero_columns)));
+  return matmul(zero_unused_nonfinite(a, transpose(zero_rows)),
+                zero_unused_nonfinite(b, transpose(zero_columns)));
 }
 
 Var matmul_rule(const Var& y, const Adjoint& g, std::size_t input) {
@@ -117,7 +113,7 @@ Var solve_rule(const Var& y, const Adjoint& g, std::size_t input) {
   if (g.guarded) lower = guarded_factor(lower, g.value, transposed ? Transposed::yes : Transposed::no);
   Var back = solve_triangular(lower, g.value, transposed ? Transposed::no : Transposed::yes);
   if (input == 1) return back;
-  const Var x = g.guarded ? select(equal(back, 0) > is_finite(y), 0, y) : y;
+  const Var x = g.guarded ? zero_unused_nonfinite(y, equal(back, 0)) : y;
   return lower_triangle(transposed ? matmul(x, transpose(-back)) : matmul(-back, transpose(x)), 1);
 }
 

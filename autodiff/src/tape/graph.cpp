@@ -162,6 +162,10 @@ Var filled(const Var& like, double number) {
   return lifted(broadcast(lifted(number, like.tape()), like.shape()), like.tape(), like.tasks());
 }
 
+Var is_finite(const Var& x) { return equal(0 * x, 0); }
+
+Var zero_unused_nonfinite(const Var& x, const Var& unused) { return select(unused > is_finite(x), 0, x); }
+
 Var record(Node node, const std::vector<Var>& inputs) {
   const Tape tape = common_tape(name_of(node.op), inputs);
   const std::shared_ptr<Graph>& graph = Access::graph(tape);

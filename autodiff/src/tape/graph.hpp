@@ -134,6 +134,13 @@ Var fresh(const Var& x);
 /// `number` in the shape, and on the tape and task axis, of `like`.
 Var filled(const Var& like, double number);
 
+/// 1 or 0 for each element.
+Var is_finite(const Var& x);
+
+/// x, with 0 for each NaN or infinity where `unused` is 1. Finite entries stay, since derivatives depend on
+/// them.
+Var zero_unused_nonfinite(const Var& x, const Var& unused);
+
 /// The value of a plain number or scalar constant.
 std::optional<double> known_number(const Var& x);
 

@@ -89,7 +89,7 @@ Var norm(const Var& x) { return detail::elementwise(Op::norm_root, {sum(square(x
 Var log_sum_exp(const Var& x, int axis, Keep keep) {
   const Var top = stop_gradient(max(x, axis, Keep::yes));
   // Subtracting an infinite top would give NaN.
-  const Var total = sum(exp(x - select(equal(0 * top, 0), top, 0)), axis, Keep::yes);
+  const Var total = sum(exp(x - select(detail::is_finite(top), top, 0)), axis, Keep::yes);
   // Where all are −∞, so is the top, and a total of 1 in place of 0 spares the derivative 0 / 0.
   return drop_axis(top + log(total + equal(total, 0)), axis, keep);
 }

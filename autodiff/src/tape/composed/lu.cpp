@@ -61,7 +61,7 @@ Var solve_factorised(const Values& arguments, Transposed transposed) {
     const bool plain = transposed == Transposed::no;
     const Var back = solve_factorised(x, plain ? Transposed::yes : Transposed::no);
     // A column that select did not take may hold NaN.
-    const Var used = select(equal(sum(abs(g), 0, Keep::yes), 0) > equal(0 * solution, 0), 0, solution);
+    const Var used = detail::zero_unused_nonfinite(solution, equal(sum(abs(g), 0, Keep::yes), 0));
     return {plain ? matmul(-back, transpose(used)) : matmul(used, transpose(-back)), back, 0, 0, 0};
   };
   return custom_vjp(substitute, rule)(arguments);
