@@ -1,3 +1,4 @@
+find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(Iconv REQUIRED)
 find_package(JPEG REQUIRED)
 find_package(LibArchive REQUIRED)
@@ -11,5 +12,5 @@ tanml_add_library(meta)
 target_link_libraries(
   tanml_meta
   PUBLIC tanml::autodiff tanml::kernels
-  PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> Iconv::Iconv JPEG::JPEG LibArchive::LibArchive
-          ${NLOPT_LIBRARIES} PNG::PNG utf8proc::utf8proc ZLIB::ZLIB)
+  PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>
+          Iconv::Iconv JPEG::JPEG LibArchive::LibArchive ${NLOPT_LIBRARIES} PNG::PNG utf8proc::utf8proc ZLIB::ZLIB)

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 # The folders of meta/src. Each may use itself and those before it.
-LAYERS = ("io", "table", "data", "learner", "training", "models", "evaluation")
+LAYERS = ("io", "table", "data", "learner", "training", "history", "ensemble", "models", "evaluation")
 MOST_SOURCES = 16
 
 COUNTED_SUFFIXES = {".cpp", ".hpp"}

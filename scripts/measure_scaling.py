@@ -13,10 +13,9 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from measure_recipe import ARCHIVE, print_header, print_row
+from measure_recipe import print_header, print_row
 
 SINE = "--task task --target y"
-ICU = "--task patient --order minute --target value"
 
 
 class Run(NamedTuple):
@@ -79,32 +78,22 @@ def measure_growth(seeds: range) -> None:
 
 
 def measure_landmarks(seeds: range) -> None:
-    urine = f"icu {shlex.quote(str(archive))} --variable Urine --tasks 3000"
-    sine = "sine --tasks 2048 --test-tasks 20000"
-    paper = f"{SINE} --recipe paper --kernel gaussian --iterations 1000"
-    exact = {"exact": "--landmarks 0 --batch 3000"}
-    usual = {**exact, "landmarks": ""}
+    settings = f"{SINE} --recipe paper --kernel gaussian --iterations 1000"
     fewer = "--landmarks 256 --batch 256"
-    by_hand = {
-        **exact,
+    methods = {
+        "exact": "--landmarks 0 --batch 3000",
         "landmarks": fewer,
         "landmarks, at T/M times the rate": f"{fewer} --adaptation-rate 4e-4",
     }
-    print_header(["problem", "method", "NMSE", "s"])
-    for name, data, settings, methods in (
-        ("Urine, `default`", urine, ICU, usual),
-        ("sinusoids, `default`", sine, SINE, usual),
-        ("sinusoids, `paper`", sine, paper, by_hand),
-    ):
-        for method, flags in methods.items():
-            errors, seconds = [], []
-            for seed in seeds:
-                run(f"tanml data {data} --seed {seed} -o train.csv --test-output test.csv")
-                seconds.append(
-                    run(f"tanml train train.csv {settings} {flags} --seed {seed} -o model").seconds
-                )
-                errors.append(nmse("model", "test.csv"))
-            print_row([name, method, with_error(errors), f"{statistics.fmean(seconds):.3g}"])
+    print_header(["method", "NMSE", "s"])
+    for method, flags in methods.items():
+        errors, seconds = [], []
+        for seed in seeds:
+            sizes = "--tasks 2048 --test-tasks 20000"
+            run(f"tanml data sine {sizes} --seed {seed} -o train.csv --test-output test.csv")
+            seconds.append(run(f"tanml train train.csv {settings} {flags} --seed {seed} -o model").seconds)
+            errors.append(nmse("model", "test.csv"))
+        print_row([method, with_error(errors), f"{statistics.fmean(seconds):.3g}"])
 
 
 def linear_rows(name: str, centres: list[list[float]], tasks: int, rng: random.Random) -> str:
@@ -155,7 +144,6 @@ PARTS = {
     "updates": measure_updates,
     "ranks": measure_ranks,
 }
-archive = ARCHIVE.resolve()
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -94,6 +94,16 @@ int report_misuse(const CLI::App& app, std::string_view message) {
   return misused;
 }
 
+template <class Number>
+CLI::Option& add_numbers(CLI::App& app, const std::string& names, std::vector<Number>& values,
+                         const std::string& help) {
+  const auto read = [&values](const CLI::results_t& texts) {
+    values.clear();
+    for (const std::string& text : texts) values.push_back(read_value<Number>(text));
+  };
+  return *as_list(add_option(app, names, help, read)).default_str(fmt::format("{}", fmt::join(values, ",")));
+}
+
 }  // namespace
 
 Option& Option::required() {
@@ -158,12 +168,11 @@ Option Command::option(const std::string& names, std::vector<std::string>& value
 }
 
 Option Command::option(const std::string& names, std::vector<std::size_t>& values, const std::string& help) {
-  const auto read = [&values](const CLI::results_t& texts) {
-    values.clear();
-    for (const std::string& text : texts) values.push_back(read_value<std::size_t>(text));
-  };
-  CLI::Option& option = as_list(add_option(*app_, names, help, read));
-  return Option(*option.type_name("N,...")->default_str(fmt::format("{}", fmt::join(values, ","))));
+  return Option(*add_numbers(*app_, names, values, help).type_name("N,..."));
+}
+
+Option Command::option(const std::string& names, std::vector<double>& values, const std::string& help) {
+  return Option(*add_numbers(*app_, names, values, help).type_name("X,..."));
 }
 
 Option Command::option(const std::string& names, Reader read, const std::string& help) {

@@ -71,6 +71,7 @@ class Command {
   Option option(const std::string& names, double& value, const std::string& help);
   Option option(const std::string& names, std::vector<std::string>& values, const std::string& help);
   Option option(const std::string& names, std::vector<std::size_t>& values, const std::string& help);
+  Option option(const std::string& names, std::vector<double>& values, const std::string& help);
   Option option(const std::string& names, Reader read, const std::string& help);
 
   /// One of some named values. It is for `help` to say which is the default.

@@ -53,6 +53,7 @@ void ColumnFlags::add_to(Command& command) {
               "Where time counts from [task for dates, calendar for numbers]")
       .heading("Table")
       .needs(time);
+  add_column_option(command, "--weight", weight, "A column that says how much each row counts, from 0 up");
 }
 
 void ColumnFlags::add_features_to(Command& command) {
@@ -68,6 +69,7 @@ meta::Columns ColumnFlags::columns(bool needs_task) const {
   if (named.targets.empty()) throw UsageError("--target is required");
   meta::Columns columns = named;
   if (!order.empty()) columns.order = order;
+  if (!weight.empty()) columns.weight = weight;
   for (const std::string& name : categorical) columns.kinds[name] = meta::ColumnKind::category;
   for (const std::string& name : named.targets) {
     if (classify) columns.kinds[name] = meta::ColumnKind::category;

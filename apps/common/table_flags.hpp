@@ -25,9 +25,10 @@ struct DataFlags {
 
 /// The part that each column plays.
 struct ColumnFlags {
-  /// But for the order column and the kinds.
+  /// But for the order, the weight and the kinds.
   meta::Columns named;
   std::string order;
+  std::string weight;
   std::vector<std::string> categorical;
   bool classify = false;
 
@@ -36,7 +37,7 @@ struct ColumnFlags {
   void add_features_to(Command& command);
   /// Whether any flag but --task and --target was given.
   bool has_features() const {
-    return !named.features.empty() || !order.empty() || !categorical.empty() || classify;
+    return !named.features.empty() || !order.empty() || !weight.empty() || !categorical.empty() || classify;
   }
   /// Throws without --target, and without --task if that is needed.
   meta::Columns columns(bool needs_task = true) const;

@@ -8,6 +8,7 @@
 #include "common/device.hpp"
 #include "common/text_table.hpp"
 #include "tanml/meta/images.hpp"
+#include "tanml/meta/io.hpp"
 
 namespace tanml::apps {
 namespace {
@@ -28,7 +29,11 @@ std::string describe_build() {
 
 std::string describe_kind(const meta::Model& model, const std::string& column) {
   const meta::ColumnKind kind = model.columns().kinds.at(column);
-  if (kind == meta::ColumnKind::category) return "one of " + joined(model.categories(column));
+  if (kind == meta::ColumnKind::category) {
+    constexpr std::size_t most_listed = 1000;
+    const std::vector<std::string> texts = model.categories(column);
+    return "one of " + (texts.size() > most_listed ? meta::counted(texts.size(), "text") : joined(texts));
+  }
   return kind == meta::ColumnKind::date ? "dates" : "numbers";
 }
 
@@ -39,6 +44,7 @@ std::string describe_columns(const meta::Model& model) {
     rows.push_back({"target", name, describe_kind(model, name)});
   for (const std::string& name : columns.features) {
     TextRow& row = rows.emplace_back(TextRow{"feature", name, describe_kind(model, name)});
+    if (name == columns.weight) row.front() = "weight";
     if (name != columns.order) continue;
     row.front() = "order";
     if (columns.time_origin == meta::TimeOrigin::task) row.back() += ", counted from each task's start";
@@ -50,6 +56,7 @@ std::string describe_target(const meta::Model& model, std::size_t target) {
   std::vector<TextRow> rows{{"Learned for", model.columns().targets[target]},
                             {"training tasks", fmt::to_string(model.training_task_count(target))},
                             {"validation tasks", fmt::to_string(model.validation_tasks(target).size())}};
+  if (const auto likelihood = model.likelihood(target)) rows.push_back({"likelihood", *likelihood});
   for (const auto& [name, tensor] : model.parameters(target))
     rows.push_back({name, autodiff::to_string(tensor.shape())});
   return text_table(rows, 2);

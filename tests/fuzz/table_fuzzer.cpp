@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <sstream>
 
-#include "data/encoding.hpp"
+#include "data/inputs/encoding.hpp"
 
 namespace {
 

@@ -114,6 +114,19 @@ void Scaling::check(std::size_t table_inputs) const {
   }
 }
 
+double Scaling::Reader::operator()(std::size_t task, std::size_t row) const {
+  const double x = input->at(task, row);
+  return ((log_scale > 0 ? std::asinh(x / log_scale) : x) - mean) / deviation;
+}
+
+Scaling::Reader Scaling::reader(const TaskData& data, std::size_t input) const {
+  for (std::size_t source = 0, next = log_scales.size(); next <= input; ++source) {
+    if (log_scales[source] > 0 && next++ == input)
+      return {source, &data.inputs[source], log_scales[source], means[input], deviations[input]};
+  }
+  return {input, &data.inputs[input], 0, means[input], deviations[input]};
+}
+
 TaskData Scaling::apply(TaskData data) const {
   for (std::size_t i = 0; i < log_scales.size(); ++i) {
     if (log_scales[i] > 0)

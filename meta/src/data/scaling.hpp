@@ -31,6 +31,19 @@ struct Scaling {
   std::size_t outputs() const { return classes == 0 ? 1 : classes; }
   std::span<const double> output_means() const { return std::span(means).last(outputs()); }
 
+  /// Gives one of the predictor's inputs without a copy of the data.
+  struct Reader {
+    /// The table's input that it is made from.
+    std::size_t source;
+    const TaskData::Input* input;
+    double log_scale;
+    double mean;
+    double deviation;
+
+    double operator()(std::size_t task, std::size_t row) const;
+  };
+  Reader reader(const TaskData& data, std::size_t input) const;
+
   TaskData apply(TaskData data) const;
   /// From (rows, the table's inputs) to (rows, the predictor's).
   Tensor apply(const Tensor& x) const;

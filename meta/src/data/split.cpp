@@ -21,19 +21,22 @@ Rows shuffled(const Rows& rows, Random& random) {
   return result;
 }
 
-/// In time order if there is an order column, and else at random.
+}  // namespace
+
 Rows as_met(const TaskData& data, Rows rows, Random& random) {
   if (data.time.empty()) return shuffled(rows, random);
   std::ranges::stable_sort(rows, {}, [&](std::size_t row) { return data.time[row]; });
   return rows;
 }
 
-}  // namespace
-
-std::vector<Split> tasks_to_halve(const TaskData& data, const NoteCallback& note) {
+std::vector<Split> tasks_to_halve(const TaskData& data, const NoteCallback& note, bool uses_single_rows) {
   std::vector<Split> tasks = data.all_tasks();
   std::size_t open_rows = 0;
   for (Split& task : tasks) open_rows += std::exchange(task.query, {}).size();
+  const auto is_left_out = [&](const Split& task) {
+    return task.support.size() < (uses_single_rows ? 1 : 2);
+  };
+  const auto short_tasks = std::ranges::count_if(tasks, is_left_out);
   std::erase_if(tasks, [](const Split& task) { return task.support.size() < 2; });
   if (tasks.empty()) {
     throw Error(fmt::format(
@@ -44,8 +47,9 @@ std::vector<Split> tasks_to_halve(const TaskData& data, const NoteCallback& note
   if (open_rows > 0) {
     note(fmt::format("Left out {} without a value of {}.", counted(open_rows, "row"), target));
   }
-  if (const std::size_t short_tasks = data.task_count() - tasks.size(); short_tasks > 0) {
-    note(fmt::format("Left out {} with fewer than two values of {}.", counted(short_tasks, "task"), target));
+  if (short_tasks > 0) {
+    note(fmt::format("Left out {} with {} of {}.", counted(short_tasks, "task"),
+                     uses_single_rows ? "no value" : "fewer than two values", target));
   }
   return tasks;
 }

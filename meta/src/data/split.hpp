@@ -8,8 +8,9 @@
 namespace tanml::meta::detail {
 
 /// The tasks that can be halved, with all but their open rows as the support. Says what is left out, and
-/// throws if that is everything.
-std::vector<Split> tasks_to_halve(const TaskData& data, const NoteCallback& note);
+/// throws if that is everything. The caller may have a use of its own for tasks of one row.
+std::vector<Split> tasks_to_halve(const TaskData& data, const NoteCallback& note,
+                                  bool uses_single_rows = false);
 
 /// Keeps ⌊n/2⌋ support rows, drawn at random, and makes the rest the query.
 Split halve_at_random(const Split& whole, Random& random);
@@ -20,5 +21,8 @@ Split halve_as_in_use(const TaskData& data, const Split& whole, Random& random);
 /// All of a split's support rows, unless they are more than a head takes. Then it is the latest if there is
 /// an order column, and else a sample.
 Rows support_within_limit(const TaskData& data, const Split& split);
+
+/// Rows in time order if there is an order column, and else at random.
+Rows as_met(const TaskData& data, Rows rows, Random& random);
 
 }  // namespace tanml::meta::detail

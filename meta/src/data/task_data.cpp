@@ -22,12 +22,22 @@ TaskData TaskData::of_inputs(const Tensor& x) {
   return data;
 }
 
+void TaskData::leave_out(std::size_t row) {
+  weights.resize(target.size(), 1);
+  weights[row] = 0;
+}
+
 std::vector<Split> TaskData::all_tasks() const {
   std::vector<Split> splits(task_count());
   for (std::size_t task = 0; task < splits.size(); ++task) {
     splits[task].task = task;
-    for (std::uint32_t row = offsets[task]; row < offsets[task + 1]; ++row)
-      (std::isnan(target[row]) ? splits[task].query : splits[task].support).push_back(row);
+    for (std::uint32_t row = offsets[task]; row < offsets[task + 1]; ++row) {
+      if (std::isnan(target[row])) {
+        splits[task].query.push_back(row);
+      } else if (weight(row) > 0) {
+        splits[task].support.push_back(row);
+      }
+    }
   }
   return splits;
 }
@@ -73,7 +83,8 @@ TaskData TaskData::select(std::span<const Split> splits, std::span<const std::si
                     .target_column = target_column,
                     .classes = classes,
                     .time_input = time_input,
-                    .weekly = weekly};
+                    .weekly = weekly,
+                    .dated = dated};
   Rows tasks;
   Rows rows;
   for (std::size_t i = 0; i < (order.empty() ? splits.size() : order.size()); ++i) {
@@ -87,6 +98,7 @@ TaskData TaskData::select(std::span<const Split> splits, std::span<const std::si
   for (const auto& [values, per_task] : inputs)
     selected.inputs.push_back({values_at(values, per_task ? tasks : rows), per_task});
   selected.target = values_at(target, rows);
+  if (!weights.empty()) selected.weights = values_at(weights, rows);
   if (!time.empty()) selected.time = values_at(time, rows);
   return selected;
 }

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -54,6 +55,16 @@ struct TaskData {
   std::vector<double> target{};
   /// 0 unless the target has classes.
   std::size_t classes = 0;
+  /// How much each row counts, or empty if all count alike. A known row of weight 0 is left out.
+  std::vector<double> weights{};
+
+  /// An input that stands in for a value that is not known, and its likely error.
+  struct Doubt {
+    std::uint32_t row;
+    double deviation;
+  };
+  /// Those of each input, in order of their rows. `select` drops them.
+  std::map<std::size_t, std::vector<Doubt>> doubts{};
 
   /// The order column as it was read, if there is one.
   std::vector<double> time{};
@@ -61,12 +72,17 @@ struct TaskData {
   std::optional<std::size_t> time_input{};
   /// Whether it is dates, and the inputs have the day of the week.
   bool weekly = false;
+  /// Whether it is dates.
+  bool dated = false;
 
   /// One task of open rows, from (rows, inputs).
   static TaskData of_inputs(const Tensor& x);
 
   std::size_t task_count() const { return offsets.size() - 1; }
   std::size_t outputs() const { return classes == 0 ? 1 : classes; }
+
+  double weight(std::size_t row) const { return weights.empty() ? 1 : weights[row]; }
+  void leave_out(std::size_t row);
 
   /// Each with its open rows as the query, and the rest as the support.
   std::vector<Split> all_tasks() const;

@@ -74,7 +74,7 @@ Scores scores_of(std::span<const Errors> errors, std::span<const Baseline* const
 
 /// The scores of each of the splits, which have support rows and one prediction each, and of them all.
 Evaluation score_splits(const TaskData& data, std::span<const Split> splits,
-                        std::span<const Prediction> predictions, const TargetModel& learned) {
+                        std::span<const TargetPrediction> predictions, const TargetModel& learned) {
   const std::vector<const Baseline*> baselines = baselines_for(data, learned);
   const std::vector<bool> seen = learned.has_seen(data, splits);
   Evaluation evaluation{.target = data.target_column};
@@ -86,7 +86,7 @@ Evaluation score_splits(const TaskData& data, std::span<const Split> splits,
     std::vector<Errors> own(overall.size());
     for (std::size_t i = 0; i < own.size(); ++i) {
       const Prediction prediction =
-          i < baselines.size() ? baselines[i]->predict(data, learned, split) : predictions[task];
+          i < baselines.size() ? baselines[i]->predict(data, learned, split) : predictions[task].values;
       own[i].add(targets, prediction);
       overall[i].add(targets, prediction);
     }
@@ -118,7 +118,9 @@ std::vector<Evaluation> Model::evaluate(const Table& table, std::uint64_t seed, 
     Random random(seed);
     std::vector<Split> splits = tasks_to_halve(data, run.note);
     for (Split& split : splits) split = halve_as_in_use(data, split, random);
-    const std::vector<Prediction> predictions = predict_splits(*data_, target, data, splits, run.device);
+    data_->targets[target].screen(data, table.data(), splits, run.note);
+    const std::vector<TargetPrediction> predictions =
+        predict_splits(*data_, target, data, splits, run.device);
     evaluations.push_back(score_splits(data, splits, predictions, data_->targets[target]));
     warn_of_seen_tasks(evaluations.back().tasks, run);
   }

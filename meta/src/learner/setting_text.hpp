@@ -23,9 +23,10 @@ namespace tanml::meta::detail {
 constexpr auto names_of(bool /*type*/) { return std::array{"false", "true"}; }
 constexpr auto names_of(Recipe /*type*/) { return std::array{"default", "paper"}; }
 constexpr auto names_of(Part /*type*/) {
-  return std::array{"log-inputs", "warp",     "gradient-similarity", "fit-similarity",
-                    "final-step", "process",  "fresh-splits",        "shrinkage",
-                    "clipping",   "schedule", "rotations",           "distortions"};
+  return std::array{"log-inputs", "warp",          "gradient-similarity", "fit-similarity",
+                    "final-step", "process",       "fresh-splits",        "shrinkage",
+                    "clipping",   "schedule",      "rotations",           "distortions",
+                    "history",    "history-kernel"};
 }
 constexpr auto names_of(AlgorithmKind /*type*/) {
 #define TANML_ALGORITHM(kind, name) name,

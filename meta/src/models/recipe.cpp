@@ -1,6 +1,7 @@
 #include "models/recipe.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "learner/heads/head.hpp"
@@ -31,11 +32,23 @@ Settings paper_recipe(const Settings& chosen) {
   return settings;
 }
 
+/// An algorithm's adaptation adds nothing measurable to the head's, so it is there only if a setting asks for
+/// it.
+std::vector<Part> parts_left_out(const Settings& chosen) {
+  std::vector<Part> parts = chosen.without.value_or(std::vector<Part>{});
+  const bool asked_for = chosen.algorithm || chosen.kernel || chosen.landmarks || chosen.whole_theta ||
+                         chosen.frozen || chosen.adaptation_rate || chosen.kernel_rate;
+  for (const Part part : {Part::gradient_similarity, Part::final_step}) {
+    if (!asked_for && std::ranges::count(parts, part) == 0) parts.push_back(part);
+  }
+  return parts;
+}
+
 Settings default_recipe(const Settings& chosen) {
   Settings settings{
       .recipe = Recipe::standard,
       .algorithm = chosen.algorithm.value_or(AlgorithmKind::tanml),
-      .without = chosen.without.value_or(std::vector<Part>{}),
+      .without = parts_left_out(chosen),
       .hidden = chosen.hidden.value_or(Sizes{16}),
       .batch = 0,
       .iterations = 500,
@@ -43,6 +56,7 @@ Settings default_recipe(const Settings& chosen) {
       .validation = 0,
   };
   if (settings.has(Part::fit_similarity)) settings.prototypes = 8;
+  settings.period = chosen.period;
   if (!settings.hidden->empty()) settings.activation = Activation::gelu;
   freeze_hidden_layers(settings);
   return settings;
@@ -93,7 +107,10 @@ ModelSpec resolve_common(const Settings& settings, double base_rate) {
 void add_bayesian_head(const Settings& settings, const TaskData& data, ModelSpec& spec) {
   spec.head = HeadKind::bayesian;
   spec.prototypes = settings.prototypes.value_or(1);
-  spec.warp = settings.has(Part::warp);
+  // A warp would stretch a value that most rows share until the mean falls to it.
+  const auto zeros = std::ranges::count(data.target, 0);
+  const auto known = std::ranges::count_if(data.target, [](double y) { return !std::isnan(y); });
+  spec.warp = settings.has(Part::warp) && (data.classes > 0 || 10 * zeros < 3 * known);
   for (const LikelihoodRow* row : likelihood_table()) {
     if (!row->suits(data)) continue;
     spec.likelihood = row->name;
@@ -147,6 +164,9 @@ ModelSpec resolve_for_table(const Settings& settings, const TaskData& data) {
   spec.hidden_scale = 3;
   spec.output_scale = 0.1;
   add_bayesian_head(settings, data, spec);
+  spec.ensemble = data.classes <= 2;
+  if (spec.ensemble && settings.has(Part::history))
+    spec.history = settings.has(Part::history_kernel) ? HistoryKind::kernel : HistoryKind::linear;
   spec.halves_in_order = true;
   spec.fresh_splits = settings.has(Part::fresh_splits);
   spec.shrinkage = settings.has(Part::shrinkage);
@@ -154,7 +174,7 @@ ModelSpec resolve_for_table(const Settings& settings, const TaskData& data) {
   return spec;
 }
 
-bool stops_at_zero(const Settings& settings) { return settings.recipe == Recipe::standard; }
+bool guards_values(const Settings& settings) { return settings.recipe == Recipe::standard; }
 
 bool full_batch_is_exact(const Settings& settings) { return settings.recipe == Recipe::paper; }
 

@@ -24,8 +24,8 @@ void check_limits(const Settings& settings);
 ModelSpec resolve_for_images(const Settings& settings);
 ModelSpec resolve_for_table(const Settings& settings, const TaskData& data);
 
-/// Whether predictions stop at 0 if no training target was below it.
-bool stops_at_zero(const Settings& settings);
+/// Whether inputs are repaired, and predictions stop at 0 if no training target was below it.
+bool guards_values(const Settings& settings);
 
 /// How many of so many training tasks an iteration takes. Nothing if they all stay on the device and are
 /// each other's references, as the exact method has it.

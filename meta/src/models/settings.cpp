@@ -131,11 +131,13 @@ std::vector<SettingInfo> setting_table() {
 
 Settings Settings::completed() const {
   Settings settings = detail::recipe_settings(*this);
+  if (period && !settings.period) throw Error("period applies only to the default recipe for tables");
   for_each_setting([&](std::string_view name, auto field, const auto&... /*rest*/) {
     if (!(this->*field)) return;
     if (!(settings.*field))
       throw Error(fmt::format("{} does not apply to {}", name, describe_learner(settings)));
-    settings.*field = this->*field;
+    // The recipe has taken those parts that are left out, and may have added to them.
+    if (name != "without") settings.*field = this->*field;
   });
   check_parts(settings);
   if (settings.ways) check_images(settings);

@@ -13,9 +13,11 @@ namespace tanml::meta::detail {
 
 enum class PredictorKind { mlp, convolutional };
 enum class HeadKind { none, bayesian, ridge };
+enum class HistoryKind { none, linear, kernel };
 
 constexpr auto names_of(PredictorKind /*type*/) { return std::array{"mlp", "convolutional"}; }
 constexpr auto names_of(HeadKind /*type*/) { return std::array{"none", "bayesian", "ridge"}; }
+constexpr auto names_of(HistoryKind /*type*/) { return std::array{"none", "linear", "kernel"}; }
 
 /// The parts that a model has, and their constants. A recipe resolves it once and the model's file keeps it,
 /// so that predictions and updates never depend on a later version's defaults.
@@ -43,6 +45,10 @@ struct ModelSpec {
   std::string likelihood = "none";
   bool warp = false;
   std::vector<std::string> covariance{};
+
+  /// Whether an Ensemble blends the learner's predictions with others, and what it has beside the learner.
+  bool ensemble = false;
+  HistoryKind history = HistoryKind::none;
 
   /// Whether a training task's support is its earliest rows, if it has an order.
   bool halves_in_order = false;

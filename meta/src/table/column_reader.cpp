@@ -33,6 +33,10 @@ KindWording wording_of_kind(ColumnKind kind) {
 }  // namespace
 
 void ColumnReader::add(std::string_view cell, std::size_t line) {
+  if (const int zone = setup_.role == Role::order ? zone_of(cell) : 0; zone != 0 || !column_.zones.empty()) {
+    column_.zones.resize(column_.values.size());
+    column_.zones.push_back(zone);
+  }
   if (settled_) {
     column_.values.emplace_back();
     store(read(cell, line), column_.values.size() - 1);
@@ -45,24 +49,29 @@ void ColumnReader::add(std::string_view cell, std::size_t line) {
   if (number == tallies_.size()) tallies_.push_back({.first_line = line});
   ++tallies_[number].count;
   column_.values.push_back(static_cast<double>(number));
-  if (texts_.size() <= max_categories) return;
+  if (texts_.size() <= voting_texts) return;
 
-  settle_kind();
-  if (kind() != ColumnKind::category) return;
-  refuse(
-      cell, line,
-      fmt::format("is past the limit of {} different texts in a column{}", max_categories,
-                  setup_.role == Role::feature ? "; to leave it out, name the others with --features" : ""));
+  choose_kind();
+  if (kind() != ColumnKind::category) return settle_kind();
+  const bool feature = setup_.role == Role::feature;
+  if (const std::size_t limit = feature ? max_categories : max_classes; texts_.size() > limit) {
+    refuse(cell, line,
+           fmt::format("is past the limit of {} different texts in a column{}", limit,
+                       feature ? "; to leave it out, name the others with --features" : ""));
+  }
+}
+
+void ColumnReader::choose_kind() {
+  if (setup_.kind) return;
+  guessed_ = true;
+  KindVote vote;
+  for (std::size_t i = 0; i < texts_.size(); ++i) vote.add(texts_[i], tallies_[i].count);
+  setup_.kind = setup_.role == Role::order ? vote.number_or_date() : vote.winner();
 }
 
 void ColumnReader::settle_kind() {
   if (std::exchange(settled_, true)) return;
-  guessed_ = !setup_.kind;
-  if (guessed_) {
-    KindVote vote;
-    for (std::size_t i = 0; i < texts_.size(); ++i) vote.add(texts_[i], tallies_[i].count);
-    setup_.kind = setup_.role == Role::order ? vote.number_or_date() : vote.winner();
-  }
+  choose_kind();
   if (kind() == ColumnKind::category) {
     convert_to_categories();
   } else {

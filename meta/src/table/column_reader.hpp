@@ -12,7 +12,10 @@
 
 namespace tanml::meta::detail {
 
-inline constexpr std::size_t max_categories = 1000;
+/// A column's kind is told from so many different texts, at most.
+inline constexpr std::size_t voting_texts = 1000;
+inline constexpr std::size_t max_classes = 1000;
+inline constexpr std::size_t max_categories = 250'000;
 
 /// Which of a cell's Readings holds: a DecimalMark among numbers, and a DateOrder among dates.
 using Convention = std::size_t;
@@ -20,7 +23,8 @@ using Convention = std::size_t;
 enum class Role { feature, order, target };
 
 /// Turns a column's cells into values in one pass, though later cells decide what earlier ones mean. At first
-/// it keeps each different text. When they are too many for categories, it settles on a kind and drops them.
+/// it keeps each different text. When they are many, it settles on a kind, and keeps them only for
+/// categories.
 class ColumnReader {
  public:
   struct Setup {
@@ -61,6 +65,7 @@ class ColumnReader {
     std::optional<double> second{};
   };
 
+  void choose_kind();
   void convert_to_values();
   void convert_to_categories();
   Value read(std::string_view cell, std::size_t line);

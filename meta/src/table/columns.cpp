@@ -48,6 +48,12 @@ std::vector<std::string> used_columns(const Columns& columns) {
 Columns checked(Columns columns) {
   std::vector<std::string>& features = columns.features;
   if (columns.order && std::ranges::count(features, *columns.order) == 0) features.push_back(*columns.order);
+  if (columns.weight) {
+    if (columns.weight == columns.order) throw Error("the order column cannot be the weight too");
+    if (std::ranges::count(features, *columns.weight) == 0) features.push_back(*columns.weight);
+    if (columns.kinds.try_emplace(*columns.weight, ColumnKind::number).first->second != ColumnKind::number)
+      throw Error(fmt::format("the weight column {} must hold numbers", in_quotes(*columns.weight)));
+  }
   if (columns.targets.empty()) throw Error("no target column is named");
   if (columns.targets.size() > max_targets)
     throw Error(fmt::format("there are more than {} targets", max_targets));

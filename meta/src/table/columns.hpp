@@ -26,7 +26,8 @@ std::vector<std::string> value_columns(const Columns& columns);
 /// Those, after the task column if there is one.
 std::vector<std::string> used_columns(const Columns& columns);
 
-/// A copy with the order column among the features. Throws if a part is unfilled, or a column has two.
+/// A copy with the order and the weight among the features. Throws if a part is unfilled, or a column has
+/// two.
 Columns checked(Columns columns);
 
 /// Gives `time_origin` its default, once the order column's kind is known.

@@ -115,6 +115,7 @@ void assign_columns(Columns columns, Header& header) {
   }
   for (std::string& name : columns.features) respell(name);
   if (columns.order) respell(*columns.order);
+  if (columns.weight) respell(*columns.weight);
   for (const auto& [given, kind] : std::exchange(columns.kinds, {})) {
     std::string name = given;
     respell(name);

@@ -129,6 +129,7 @@ class TableReader {
       if (task.empty())
         throw Error(fmt::format("the task column {} is empty", in_quotes(table_.columns.task)));
       const std::uint32_t row = tasks_.add_row(task);
+      table_.set_line(row, line);
       if (lacks_target(fields)) {
         table_.open_rows.push_back({row, csv_record(fields)});
         text_bytes_ += sizeof(OpenRow) + table_.open_rows.back().record.size();
@@ -176,7 +177,8 @@ std::vector<std::string> drop_empty_features(TableData& table) {
   std::vector<std::string>& names = table.columns.features;
   for (std::size_t i = names.size(); i-- > 0 && names.size() > 1;) {
     const std::vector<double>& values = table.cells[i].values;
-    if (!std::ranges::all_of(values, [](double value) { return std::isnan(value); })) continue;
+    const auto is_blank = [](double value) { return std::isnan(value); };
+    if (names[i] == table.columns.weight || !std::ranges::all_of(values, is_blank)) continue;
     dropped.insert(dropped.begin(), names[i]);
     table.columns.kinds.erase(names[i]);
     names.erase(names.begin() + static_cast<std::ptrdiff_t>(i));

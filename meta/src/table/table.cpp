@@ -80,8 +80,11 @@ TableData table_of_tasks(const TableData& whole, std::span<const std::size_t> ta
     const TaskRows& task = task_at(whole, index);
     for (const std::size_t row : task.rows) {
       const std::uint32_t new_row = gatherer.add_row(task.name);
-      for (std::size_t i = 0; i < part.cells.size(); ++i)
+      part.set_line(new_row, whole.line(row));
+      for (std::size_t i = 0; i < part.cells.size(); ++i) {
         part.cells[i].values.push_back(whole.cells[i].values[row]);
+        if (!whole.cells[i].zones.empty()) part.cells[i].zones.push_back(whole.cells[i].zones[row]);
+      }
       if (whole.is_open(row))
         part.open_rows.push_back({new_row, whole.open_rows[whole.open_place(row)].record});
     }

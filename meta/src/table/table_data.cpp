@@ -17,10 +17,17 @@ std::string cell_text(const Column& column, ColumnKind kind, std::size_t row) {
   const double value = column.values[row];
   if (std::isnan(value)) return "";
   if (kind == ColumnKind::category) return csv_field(column.categories[static_cast<std::size_t>(value)]);
-  return kind == ColumnKind::date ? date_text(value) : fmt::to_string(value);
+  if (kind == ColumnKind::number) return fmt::to_string(value);
+  return date_text(value, column.zones.empty() ? 0 : column.zones[row]);
 }
 
 }  // namespace
+
+std::vector<double> Column::local_times() const {
+  std::vector<double> times = values;
+  for (std::size_t row = 0; row < zones.size(); ++row) times[row] += zones[row];
+  return times;
+}
 
 const Column& TableData::column(const std::string& name) const {
   const std::vector<std::string> names = value_columns(columns);
@@ -28,6 +35,26 @@ const Column& TableData::column(const std::string& name) const {
   if (found == names.end())
     throw Error(fmt::format("{} has no feature or target {}", source, in_quotes(name)));
   return cells[found - names.begin()];
+}
+
+std::size_t TableData::line(std::size_t row) const {
+  if (lines.empty()) return 0;
+  const auto& [earlier, its_line] = *std::prev(lines.upper_bound(row));
+  return its_line + row - earlier;
+}
+
+void TableData::set_line(std::size_t row, std::size_t number) {
+  if (line(row) != number) lines.emplace_hint(lines.end(), row, number);
+}
+
+std::string TableData::place(std::size_t row) const {
+  return lines.empty() ? fmt::format("row {} of {}", row + 1, source)
+                       : fmt::format("{}:{}", source, line(row));
+}
+
+bool TableData::has_target(std::size_t row) const {
+  return std::ranges::any_of(targets(),
+                             [row](const Column& target) { return !std::isnan(target.values[row]); });
 }
 
 bool TableData::is_open(std::size_t row) const {

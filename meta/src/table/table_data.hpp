@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
@@ -29,6 +30,11 @@ struct TaskRows {
 struct Column {
   std::vector<double> values;
   std::vector<std::string> categories{};
+  /// For the order column: the seconds by which each row's clock is ahead of UTC. Empty if none is.
+  std::vector<std::int32_t> zones{};
+
+  /// The dates as their own clocks show them.
+  std::vector<double> local_times() const;
 };
 
 struct OpenRow {
@@ -46,6 +52,8 @@ struct TableData {
   /// Every column's name, the unused ones too.
   std::vector<std::string> header;
   std::vector<OpenRow> open_rows;
+  /// The line of each row that is not on the line after the last row's. Empty unless it was read.
+  std::map<std::size_t, std::size_t> lines{};
 
   std::size_t row_count() const { return cells.front().values.size(); }
   std::span<const Column> features() const { return std::span(cells).first(columns.features.size()); }
@@ -53,6 +61,15 @@ struct TableData {
   /// Throws unless it is a feature or a target.
   const Column& column(const std::string& name) const;
 
+  /// 0 unless it was read.
+  std::size_t line(std::size_t row) const;
+  /// Call it for the rows in turn.
+  void set_line(std::size_t row, std::size_t number);
+  /// For messages, such as "visits.csv:41".
+  std::string place(std::size_t row) const;
+
+  /// Whether it has a value for any target. With several, it may be open too.
+  bool has_target(std::size_t row) const;
   bool is_open(std::size_t row) const;
   /// An open row's place among `open_rows`.
   std::size_t open_place(std::size_t row) const;

@@ -61,6 +61,8 @@ void add_prediction_columns(const TargetPrediction& prediction, const std::strin
     if (prediction.values.lower.shape() != prediction.values.mean.shape()) return;
     columns.push_back(number_column("lower" + suffix, prediction.values.lower));
     columns.push_back(number_column("upper" + suffix, prediction.values.upper));
+    for (const auto& [level, values] : prediction.quantiles)
+      columns.push_back(number_column(fmt::format("quantile{}_{}", suffix, level), values));
     return;
   }
   columns.push_back({"prediction" + suffix, std::bind_front(predicted_class, std::cref(prediction))});
@@ -98,7 +100,8 @@ void Table::write_predictions(std::ostream& csv, std::span<const TargetPredictio
     const Tensor& mean = prediction.values.mean;
     const std::size_t width =
         prediction.classes.empty() || is_score(prediction) ? 1 : prediction.classes.size();
-    if (mean.size() != open_row_count() * width) {
+    const auto fits = [&](const auto& quantile) { return quantile.second.size() == mean.size(); };
+    if (mean.size() != open_row_count() * width || !std::ranges::all_of(prediction.quantiles, fits)) {
       throw Error(fmt::format("predictions of shape {} cannot fill {}", autodiff::to_string(mean.shape()),
                               counted(open_row_count(), "open row")));
     }

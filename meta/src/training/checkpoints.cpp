@@ -34,10 +34,12 @@ std::string table_checksum(const TableData& table) {
   Checksum checksum;
   checksum.add(encode_list(columns.targets));
   if (columns.order) checksum.add(*columns.order + to_text(*columns.time_origin));
+  if (columns.weight) checksum.add(*columns.weight);
   for (const std::string& name : value_columns(columns)) checksum.add(name + to_text(columns.kinds.at(name)));
   for (const Column& column : table.cells) {
     checksum.add(bytes_of(std::span(column.values)));
     checksum.add(encode_list(column.categories));
+    if (!column.zones.empty()) checksum.add(bytes_of(std::span(column.zones)));
   }
   for (const TaskRows& task : table.tasks) {
     checksum.add(task.name);

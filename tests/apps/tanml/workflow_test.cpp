@@ -46,6 +46,17 @@ TEST_CASE_FIXTURE(Visits, "each algorithm trains a model that evaluate and predi
   }
 }
 
+TEST_CASE_FIXTURE(Visits, "predict adds the quantiles that are asked for and refuses impossible ones") {
+  folder.write("open.csv", "id,day,y\np,1,3\np,2,\n");
+  output(train("--period 2"));
+  CHECK_CONTAINS(output("tanml info model"), "likelihood");
+  CHECK(output("tanml predict model open.csv --level 0.8 --quantiles 0.9,0.25")
+            .starts_with("id,day,y,prediction,lower,upper,quantile_0.25,quantile_0.9\n"));
+  const Outcome refused = run("tanml predict model open.csv --level 95");
+  CHECK(refused.status == 2);
+  CHECK_CONTAINS(refused.err, "--level has 95, but must be above 0 and below 1");
+}
+
 TEST_CASE_FIXTURE(Visits, "a model may come through a pipe") {
   output(train(""));
   for (const char* command : {"info {}", "predict {} new.csv", "evaluate {} new.csv", "explain {} new.csv"}) {

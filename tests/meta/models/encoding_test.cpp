@@ -1,4 +1,4 @@
-#include "data/encoding.hpp"
+#include "data/inputs/encoding.hpp"
 
 #include <fmt/format.h>
 

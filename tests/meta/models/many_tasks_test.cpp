@@ -50,8 +50,9 @@ double error_of(const Model& model, const Table& table) {
 TEST_CASE("the default recipe turns to batches for many tasks and still knows all their names") {
   std::vector<std::string> notes;
   const test::Scratch folder;
-  Model::train(table_of(parallel_lines("p", 4200)), {.iterations = 60}, noting(notes)).save(folder / "model");
-  CHECK_CONTAINS(notes.back(), "Training on 4200 tasks in batches of 512, with 32 landmarks.");
+  Model::train(table_of(parallel_lines("p", 4200)), {.landmarks = 32, .iterations = 60}, noting(notes))
+      .save(folder / "model");
+  CHECK_CONTAINS(notes.front(), "Training on 4200 tasks in batches of 512, with 32 landmarks.");
   const Model model = Model::load(folder / "model");
   CHECK(model.training_tasks().size() == 4096);
   CHECK(model.training_task_count() == 4200);
@@ -117,7 +118,8 @@ TEST_CASE("a lone outlying task becomes a landmark") {
 }
 
 TEST_CASE("an update learns a new cluster and keeps the old ones and the descriptors") {
-  const Model before = Model::train(clustered({0, 1}, 64, 0), {.iterations = 300});
+  const Model before =
+      Model::train(clustered({0, 1}, 64, 0), {.algorithm = AlgorithmKind::tanml, .iterations = 300});
   const Model after = before.updated(clustered({2}, 32, 1), {.most_landmarks = 34});
   const Table old_kinds = clustered({0, 1}, 200, 2);
   const Table new_kind = clustered({2}, 200, 3);
@@ -130,15 +132,16 @@ TEST_CASE("an update learns a new cluster and keeps the old ones and the descrip
 }
 
 TEST_CASE("an update learns a cluster that lies beyond an old one and warns of what it cannot learn") {
-  const Model before = Model::train(lines_of_slopes({-2, 2}, 64, 0), {.iterations = 300});
+  const Model before =
+      Model::train(lines_of_slopes({-2, 2}, 64, 0), {.algorithm = AlgorithmKind::tanml, .iterations = 300});
   std::vector<std::string> notes;
   for (const std::vector<double>& slopes : {std::vector<double>{6}, {-2, 2, -2, 2, 6}}) {
     const Model after = before.updated(lines_of_slopes(slopes, 40, 1), {}, noting(notes));
     CHECK(error_of(after, lines_of_slopes({6}, 100, 2)) < 0.36);  // The noise is 0.3.
     CHECK(error_of(after, lines_of_slopes({-2, 2}, 100, 3)) < 0.36);
-    CHECK(notes.back().starts_with("Added"));
+    CHECK(notes.back().starts_with("Recalibrated"));
   }
-  before.updated(lines_of_slopes({2}, 40, 1, 3), {.iterations = 20}, noting(notes));
+  before.updated(lines_of_slopes({2}, 40, 1, 30), {.iterations = 20}, noting(notes));
   CHECK_CONTAINS(notes.back(), "train afresh on all of them");
 }
 

@@ -70,7 +70,7 @@ TEST_CASE("every setting of an algorithm changes what is learned") {
              {{"prototypes", "2"}, {"kernel", "mix"}, {"frozen", "none"}, {"whole-theta", "true"}});
   for (const char* part : {"warp", "gradient-similarity", "fit-similarity", "final-step", "process",
                            "fresh-splits", "shrinkage", "clipping", "schedule"}) {
-    check_each({.iterations = 3}, {{"without", part}});
+    check_each({.algorithm = AlgorithmKind::tanml, .iterations = 3}, {{"without", part}});
   }
 }
 
@@ -93,11 +93,13 @@ TEST_CASE("validation tasks are a share of the table that is not trained on") {
 
 TEST_CASE("training says which rows and tasks it leaves out") {
   std::vector<std::string> notes;
-  const Model model =
-      Model::train(table_of("a,1,1\na,2,2\na,3,\nb,1,1\nb,2,\n"), {.iterations = 1}, noting(notes));
+  const Table table = table_of("a,1,1\na,2,2\na,3,\nb,1,1\nb,2,\nc,1,\n");
+  const Model model = Model::train(table, {.recipe = Recipe::paper, .iterations = 1}, noting(notes));
   CHECK(model.training_tasks() == std::vector<std::string>{"a"});
-  CHECK(notes == std::vector<std::string>{"Left out 2 rows without a value of \"y\".",
-                                          "Left out 1 task with fewer than two values of \"y\"."});
+  CHECK(notes == std::vector<std::string>{"Left out 3 rows without a value of \"y\".",
+                                          "Left out 2 tasks with fewer than two values of \"y\"."});
+  Model::train(table, {.iterations = 1}, noting(notes));
+  CHECK(notes.at(3) == "Left out 1 task with no value of \"y\".");
   CHECK_FAILS(Model::train(table_of("a,1,1\nb,1,1\n")),
               "in.csv: no task in column \"id\" has two rows with a value");
 }

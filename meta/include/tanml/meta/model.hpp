@@ -116,6 +116,15 @@ struct Explanation {
   std::vector<TaskExplanation> tasks;
 };
 
+/// What to tell of a number's predictive distribution, beside its mean. All lie between 0 and 1.
+struct PredictOptions {
+  /// The share that `lower` and `upper` hold.
+  double level = 0.9;
+  std::vector<double> quantiles{};
+
+  bool operator==(const PredictOptions&) const = default;
+};
+
 struct UpdateOptions {
   /// That the model may have afterwards. It loses none that it has.
   std::size_t most_landmarks = 256;
@@ -129,10 +138,11 @@ struct UpdateOptions {
 class Model {
  public:
   /// Of the files that `save` writes. `load` reads all earlier ones too.
-  static constexpr int format_version = 2;
+  static constexpr int format_version = 3;
 
-  /// Leaves out open rows, and tasks with fewer than two others. Throws if training diverges, or would not
-  /// fit in memory. A table that is moved in is freed before the last target's first iteration.
+  /// Leaves out open rows. The learner also does without tasks that have fewer than two others. Throws if
+  /// training diverges, or would not fit in memory. A table that is moved in is freed before the last
+  /// target's first iteration.
   static Model train(Table table, const Settings& settings = {}, const RunOptions& run = {});
   /// A model that has learned from these tasks too, without the old ones. It keeps the scaling, and the θ0 at
   /// which any descriptors were taken. The table must have the model's columns.
@@ -145,7 +155,8 @@ class Model {
 
   /// Adapts to each task's rows that have a target, and predicts the open rows in the table's order. The
   /// table must have the model's columns.
-  std::vector<TargetPrediction> predict(const Table& table, const RunOptions& run = {}) const;
+  std::vector<TargetPrediction> predict(const Table& table, const RunOptions& run = {},
+                                        const PredictOptions& options = {}) const;
 
   /// Adapts to ⌊n/2⌋ of each task's n rows and scores the rest. They are the earliest if there is an order
   /// column, and else drawn by the seed. There is an evaluation for each target.
@@ -165,6 +176,9 @@ class Model {
 
   /// `target` is a place in `columns().targets`.
   const Parameters& parameters(std::size_t target = 0) const;
+  /// The predictive distribution that the default recipe picked, such as "negative-binomial": see
+  /// docs/recipe.md. Other models, and those of more than two classes, pick none.
+  std::optional<std::string> likelihood(std::size_t target = 0) const;
   /// A model that was trained in batches names only a sample, but counts them all.
   const std::vector<std::string>& training_tasks(std::size_t target = 0) const;
   std::size_t training_task_count(std::size_t target = 0) const;

@@ -22,7 +22,7 @@ enum class Recipe {
 enum class Part {
   log_inputs,           ///< A second, logarithmic form of each skewed input.
   warp,                 ///< The learned map of a skewed or heavy-tailed target.
-  gradient_similarity,  ///< TANML's regression on the training tasks' gradients.
+  gradient_similarity,  ///< TANML's regression on the training tasks' gradients, if `algorithm` is set.
   fit_similarity,       ///< The prototypes.
   final_step,
   process,  ///< The Gaussian process on a task's residuals.
@@ -30,8 +30,10 @@ enum class Part {
   shrinkage,  ///< Variational Bayes.
   clipping,
   schedule,
-  rotations,    ///< Of images: turned and mirrored classes as new ones.
-  distortions,  ///< Of images: small shifts, turns and stretches.
+  rotations,       ///< Of images: turned and mirrored classes as new ones.
+  distortions,     ///< Of images: small shifts, turns and stretches.
+  history,         ///< The regression on descriptors of a task's history.
+  history_kernel,  ///< Its kernel term, without which it is linear.
 };
 
 /// The table of algorithms: each one's enumerator, and its name in settings and in model files.

@@ -49,6 +49,8 @@ struct Columns {
   std::optional<TimeOrigin> time_origin{};
   /// The kind of a column that is not named here is told from its cells.
   std::map<std::string, ColumnKind> kinds{};
+  /// How much each row counts, from 0 up. It is always a feature too. Only the default recipe takes one.
+  std::optional<std::string> weight{};
 
   bool operator==(const Columns&) const = default;
 };
@@ -87,6 +89,8 @@ struct TargetPrediction {
   std::vector<std::string> classes{};
   /// NaN in a row that has this target already.
   Prediction values{};
+  /// Those that were asked for, by their level, each in the shape of the mean.
+  std::map<double, Tensor> quantiles{};
 };
 
 /// A row is *open* if it lacks a target: it is there to be predicted. A table never changes, and its copies

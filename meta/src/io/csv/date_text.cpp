@@ -162,16 +162,25 @@ Readings read_date(std::string_view text) {
   return date;
 }
 
-std::string date_text(double seconds) {
+int zone_of(std::string_view text) {
+  const std::size_t sign = text.find_first_of("+-", text.find(':'));
+  return sign == std::string_view::npos ? 0 : read_zone(trimmed(text.substr(sign))).value_or(0);
+}
+
+std::string date_text(double seconds, int zone) {
+  seconds += zone;
   const double days = std::floor(seconds / seconds_per_day);
   const std::chrono::year_month_day date{std::chrono::sys_days(std::chrono::days(static_cast<int>(days)))};
   std::string text = fmt::format("{:04}-{:02}-{:02}", static_cast<int>(date.year()),
                                  static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()));
   const double clock = seconds - days * seconds_per_day;
-  if (clock == 0) return text;
+  if (clock == 0 && zone == 0) return text;
   const auto whole = static_cast<int>(clock);
   text += fmt::format("T{:02}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60);
-  return clock == whole ? text : text + fmt::format("{:.9f}", clock - whole).substr(1);
+  if (clock != whole) text += fmt::format("{:.9f}", clock - whole).substr(1);
+  if (zone == 0) return text;
+  return fmt::format("{}{}{:02}:{:02}", text, zone < 0 ? '-' : '+', std::abs(zone) / 3600,
+                     std::abs(zone) / 60 % 60);
 }
 
 }  // namespace tanml::meta::detail

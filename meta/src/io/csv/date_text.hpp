@@ -14,7 +14,10 @@ inline constexpr double seconds_per_day = 86'400;
 /// that names its zone is taken to UTC, and one without a date is a duration.
 Readings read_date(std::string_view text);
 
-/// In ISO 8601, such as "2024-01-31" or "2024-01-31T08:30:00".
-std::string date_text(double seconds);
+/// The seconds by which the zone that a time names is ahead of UTC, or 0 if it names none.
+int zone_of(std::string_view text);
+
+/// In ISO 8601, such as "2024-01-31", "2024-01-31T08:30:00" or, in a zone, "2024-01-31T09:30:00+01:00".
+std::string date_text(double seconds, int zone = 0);
 
 }  // namespace tanml::meta::detail

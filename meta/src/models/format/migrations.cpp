@@ -92,10 +92,24 @@ void migrate_version_1(Safetensors& contents) {
              metadata_entry(contents, "columns.kind." + targets[i]) == "category");
 }
 
+/// Version 2 had only the learner.
+void migrate_version_2(Safetensors& contents) {
+  std::map<std::string, std::string> added;
+  for (const auto& [key, value] : contents.metadata) {
+    if (!key.ends_with("spec.predictor") || key.starts_with("columns.")) continue;
+    const std::string prefix = key.substr(0, key.rfind('.') + 1);
+    added[prefix + "ensemble"] = "false";
+    added[prefix + "history"] = "none";
+  }
+  contents.metadata.merge(added);
+}
+
 }  // namespace
 
 Safetensors migrated(Safetensors contents) {
-  if (metadata_entry(contents, "format_version") == "1") migrate_version_1(contents);
+  const std::string version = metadata_entry(contents, "format_version");
+  if (version == "1") migrate_version_1(contents);
+  if (version == "1" || version == "2") migrate_version_2(contents);
   return contents;
 }
 

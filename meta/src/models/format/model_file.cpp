@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "learner/setting_text.hpp"
-#include "table/columns.hpp"
 
 namespace tanml::meta {
 namespace detail {
@@ -13,41 +12,8 @@ using Metadata = std::map<std::string, std::string>;
 
 std::string target_prefix(std::size_t target) { return fmt::format("target{}.", target); }
 std::string profiles_prefix(std::size_t target) { return fmt::format("profiles{}.", target); }
+std::string ensemble_prefix(std::size_t target) { return fmt::format("ensemble{}.", target); }
 std::string unnamed_key(std::size_t target) { return fmt::format("unnamed{}", target); }
-
-std::string harmonics_key(const Cycle& cycle) { return fmt::format("inputs.harmonics.{}", cycle.name); }
-
-std::vector<std::string> read_texts(const Safetensors& contents, const std::string& key) {
-  return decode_list<std::string>(metadata_entry(contents, key));
-}
-
-std::vector<double> read_numbers(const Safetensors& contents, const std::string& key) {
-  return decode_list<double>(metadata_entry(contents, key));
-}
-
-void write_columns(const Columns& columns, Metadata& metadata) {
-  metadata["columns.task"] = columns.task;
-  metadata["columns.targets"] = encode_list(columns.targets);
-  metadata["columns.features"] = encode_list(columns.features);
-  for (const auto& [name, kind] : columns.kinds) metadata["columns.kind." + name] = to_text(kind);
-  if (!columns.order) return;
-  metadata["columns.order"] = *columns.order;
-  metadata["columns.time_origin"] = to_text(*columns.time_origin);
-}
-
-Columns read_columns(const Safetensors& contents) {
-  Columns columns{.task = metadata_entry(contents, "columns.task"),
-                  .targets = read_texts(contents, "columns.targets"),
-                  .features = read_texts(contents, "columns.features")};
-  if (contents.metadata.contains("columns.order")) {
-    columns.order = metadata_entry(contents, "columns.order");
-    columns.time_origin = from_text<TimeOrigin>(metadata_entry(contents, "columns.time_origin"));
-  }
-  for (const std::string& name : value_columns(checked(columns))) {
-    columns.kinds[name] = from_text<ColumnKind>(metadata_entry(contents, "columns.kind." + name));
-  }
-  return checked(columns);
-}
 
 void write_scaling(const Scaling& scaling, const std::string& prefix, Metadata& metadata) {
   metadata[prefix + "scaling.means"] = encode_list(scaling.means);
@@ -117,6 +83,9 @@ void write_target(const TargetModel& learned, std::size_t target, Safetensors& c
     contents.tensors[unnamed_key(target)] = Tensor({learned.unnamed_tasks.size()}, learned.unnamed_tasks);
   if (learned.mixed) write_mixed(*learned.mixed, prefix, contents.metadata);
   add_tensors(learned.parameters, prefix, contents);
+  if (!learned.ensemble) return;
+  contents.metadata[prefix + "likelihood"] = to_text(learned.ensemble->distribution.family);
+  add_tensors(to_tensors(*learned.ensemble), ensemble_prefix(target), contents);
 }
 
 TargetModel read_target(const Safetensors& contents, const Encoding& encoding, std::size_t target) {
@@ -129,6 +98,11 @@ TargetModel read_target(const Safetensors& contents, const Encoding& encoding, s
                       .mixed = read_mixed(contents, encoding, target)};
   learned.spec = read_spec(contents, prefix, learned.shape(encoding.time_input()));
   if (learned.spec.predictor != PredictorKind::mlp) throw Error("the spec is that of a model of images");
+  if (learned.spec.ensemble) {
+    learned.ensemble = to_ensemble(tensors_under(ensemble_prefix(target), contents),
+                                   from_text<Family>(metadata_entry(contents, prefix + "likelihood")),
+                                   learned.shape(encoding.time_input()));
+  }
   if (const auto unnamed = contents.tensors.find(unnamed_key(target)); unnamed != contents.tensors.end()) {
     const std::span<const double> hashes = unnamed->second.values<double>();
     learned.unnamed_tasks.assign(hashes.begin(), hashes.end());
@@ -140,34 +114,9 @@ TargetModel read_target(const Safetensors& contents, const Encoding& encoding, s
 
 }  // namespace
 
-void write_encoding(const Encoding& encoding, Metadata& metadata) {
-  write_columns(encoding.columns, metadata);
-  for (const auto& [name, texts] : encoding.categories)
-    metadata["columns.categories." + name] = encode_list(texts);
-  metadata["inputs.incomplete"] = encode_list(encoding.incomplete);
-  metadata["inputs.fills"] = encode_list(encoding.fills);
-  for (std::size_t i = 0; i < cycles.size(); ++i)
-    metadata[harmonics_key(cycles[i])] = to_text(encoding.harmonics[i]);
-}
-
-Encoding read_encoding(const Safetensors& contents) {
-  Encoding encoding{.columns = read_columns(contents),
-                    .incomplete = read_texts(contents, "inputs.incomplete"),
-                    .fills = read_numbers(contents, "inputs.fills")};
-  for (const auto& [name, kind] : encoding.columns.kinds) {
-    if (kind == ColumnKind::category)
-      encoding.categories[name] = read_texts(contents, "columns.categories." + name);
-  }
-  for (std::size_t i = 0; i < cycles.size(); ++i) {
-    encoding.harmonics[i] = from_text<std::size_t>(metadata_entry(contents, harmonics_key(cycles[i])));
-  }
-  encoding.check();
-  return encoding;
-}
-
 Safetensors to_safetensors(const ModelData& model) {
   Safetensors contents;
-  write_encoding(model.encoding, contents.metadata);
+  write_encoding(model.encoding, contents);
   write_settings(model.settings, contents);
   for (std::size_t i = 0; i < model.targets.size(); ++i) write_target(model.targets[i], i, contents);
   return contents;

@@ -27,13 +27,25 @@ auto with_model_file(const std::filesystem::path& path, const Read& read) {
   }
 }
 
-/// The part of the metadata that a support vector machine's file has too.
-void write_encoding(const Encoding& encoding, std::map<std::string, std::string>& metadata);
+inline std::vector<std::string> read_texts(const Safetensors& contents, const std::string& key) {
+  return decode_list<std::string>(metadata_entry(contents, key));
+}
+
+inline std::vector<double> read_numbers(const Safetensors& contents, const std::string& key) {
+  return decode_list<double>(metadata_entry(contents, key));
+}
+
+/// The part that a support vector machine's file has too.
+void write_encoding(const Encoding& encoding, Safetensors& contents);
 Encoding read_encoding(const Safetensors& contents);
 
 void write_spec(const ModelSpec& spec, const std::string& prefix, Safetensors& contents);
 /// Every field must be there: no default stands in. Throws for a part or a size that this version refuses.
 ModelSpec read_spec(const Safetensors& contents, const std::string& prefix, const DataShape& shape);
+
+Tensors to_tensors(const Ensemble& ensemble);
+/// Throws unless the tensors agree with each other and with the data.
+Ensemble to_ensemble(const Tensors& tensors, Family family, const DataShape& shape);
 
 void write_settings(const Settings& settings, Safetensors& contents);
 /// As they were written. They tell users how the model was trained, and decide nothing.

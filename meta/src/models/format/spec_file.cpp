@@ -25,6 +25,8 @@ void for_each_field(Spec& spec, const Visit& visit) {
   visit("likelihood", spec.likelihood);
   visit("warp", spec.warp);
   visit("covariance", spec.covariance);
+  visit("ensemble", spec.ensemble);
+  visit("history", spec.history);
   visit("halves_in_order", spec.halves_in_order);
   visit("fresh_splits", spec.fresh_splits);
   visit("shrinkage", spec.shrinkage);
@@ -74,6 +76,7 @@ ModelSpec read_spec(const Safetensors& contents, const std::string& prefix, cons
   check_limits(sizes);
   if (has_intervals(make_learner(spec, shape)) && shape.classes > 0)
     throw Error(fmt::format("the likelihood {} is not for classes", in_quotes(spec.likelihood)));
+  if (spec.ensemble && spec.head != HeadKind::bayesian) throw Error("an ensemble needs the Bayesian head");
   return spec;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "data/encoding.hpp"
+#include "data/inputs/encoding.hpp"
 #include "tanml/meta/svm.hpp"
 
 namespace tanml::meta::detail {

@@ -74,7 +74,7 @@ void SvmModel::save(const std::filesystem::path& path) const {
   if (options.kernel.uses_nu()) contents.metadata["settings.nu"] = fmt::to_string(options.kernel.nu);
   if (options.kernel.uses_degree())
     contents.metadata["settings.degree"] = fmt::to_string(options.kernel.degree);
-  write_encoding(data_->encoding, contents.metadata);
+  write_encoding(data_->encoding, contents);
   replace_file(path, seal(std::move(contents), detail::svm_format));
 }
 

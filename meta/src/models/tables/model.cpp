@@ -61,6 +61,11 @@ std::vector<std::string> Model::categories(const std::string& column) const {
   return found == data_->encoding.categories.end() ? std::vector<std::string>{} : found->second;
 }
 
+std::optional<std::string> Model::likelihood(std::size_t target) const {
+  const auto& ensemble = target_of(*data_, target).ensemble;
+  return ensemble ? std::optional(detail::to_text(ensemble->distribution.family)) : std::nullopt;
+}
+
 const Parameters& Model::parameters(std::size_t target) const { return target_of(*data_, target).parameters; }
 
 const std::vector<std::string>& Model::training_tasks(std::size_t target) const {

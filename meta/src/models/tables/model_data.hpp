@@ -8,8 +8,9 @@
 #include <string>
 #include <vector>
 
-#include "data/encoding.hpp"
+#include "data/inputs/encoding.hpp"
 #include "data/scaling.hpp"
+#include "ensemble/ensemble.hpp"
 #include "models/spec.hpp"
 #include "models/tables/profiles.hpp"
 #include "tanml/meta/adapter.hpp"
@@ -35,9 +36,17 @@ struct TargetModel {
   Profiles profiles{};
   /// A baseline, in the table's units.
   std::optional<MixedModel> mixed{};
+  /// If the spec calls for one, it has the last word on predictions.
+  std::optional<Ensemble> ensemble{};
 
   DataShape shape(std::optional<std::size_t> time_input) const {
     return {scaling.inputs(), scaling.classes, time_input};
+  }
+
+  /// Takes out the support rows whose target seems mistyped, and says so.
+  void screen(const TaskData& data, const TableData& table, std::span<Split> splits,
+              const NoteCallback& note) const {
+    if (ensemble && data.classes == 0) ensemble->screen.apply(data, table, splits, note);
   }
 
   void add_unnamed(const TaskData& data, std::span<const Split> tasks);
@@ -66,10 +75,24 @@ struct ModelData {
   std::unique_ptr<AdapterPool> adapters = std::make_unique<AdapterPool>();
 };
 
-/// For each split, what the model predicts for its query rows, in the table's units. `probes`, which is
-/// (rows, inputs), takes the place of every split's query.
-std::vector<Prediction> predict_splits(const ModelData& model, std::size_t target, const TaskData& data,
-                                       std::span<const Split> splits, const autodiff::Device& device,
-                                       const Tensor* probes = nullptr);
+/// For each split, the values and the quantiles that the model predicts for its query rows, in the table's
+/// units. Throws for a number that overflows.
+std::vector<TargetPrediction> predict_splits(const ModelData& model, std::size_t target, const TaskData& data,
+                                             std::span<const Split> splits, const autodiff::Device& device,
+                                             const PredictOptions& options = {});
+
+Error overflow_in(const TaskData& data, const Split& split);
+
+/// The same from the learner alone, overflows and all. `probes`, which is (rows, inputs), takes the place of
+/// every split's query.
+std::vector<Prediction> learner_predictions(const ModelData& model, std::size_t target, const TaskData& data,
+                                            std::span<const Split> splits, const autodiff::Device& device,
+                                            const Tensor* probes = nullptr);
+/// A task with a negative target of its own may be predicted more.
+bool stops_at_zero(const Scaling& scaling, const TaskData& data, const Split& split);
+/// From a learner's intervals, or its probabilities of two classes.
+Spreads spreads_of(const Prediction& prediction);
+EnsembleInput ensemble_input(const ModelData& model, std::size_t target, const TaskData& data,
+                             const autodiff::Device& device);
 
 }  // namespace tanml::meta::detail

@@ -37,7 +37,7 @@ Tensor draw_probes(const TaskData& data, std::span<const Split> tasks) {
 std::vector<double> squared_errors(const ModelData& model, std::size_t target, const TaskData& data,
                                    std::span<const Split> splits, const autodiff::Device& device) {
   std::vector<double> errors;
-  for (const Prediction& prediction : predict_splits(model, target, data, splits, device)) {
+  for (const Prediction& prediction : learner_predictions(model, target, data, splits, device)) {
     const Tensor targets = data.targets(splits[errors.size()].query);
     errors.push_back(squared_distance(targets.values<double>(), prediction.mean.values<double>()));
   }
@@ -69,7 +69,7 @@ std::vector<double> held_out_errors(const ModelData& model, std::size_t target, 
 Tensor profiles_of(const ModelData& model, std::size_t target, const TaskData& data, const Tensor& probes,
                    std::span<const Split> tasks, const autodiff::Device& device) {
   std::vector<double> values;
-  for (const Prediction& prediction : predict_splits(model, target, data, tasks, device, &probes)) {
+  for (const Prediction& prediction : learner_predictions(model, target, data, tasks, device, &probes)) {
     const std::span<const double> mean = prediction.mean.values<double>();
     values.insert(values.end(), mean.begin(), mean.end());
   }
@@ -189,6 +189,7 @@ std::vector<TaskExplanation> explain_tasks(const ModelData& model, std::size_t t
     std::vector<Neighbour> nearest = nearest_tasks(data.names[tasks[i].task], row_of(profiles, i), known,
                                                    names, std::max(neighbours, outlier_neighbours));
     const double score = outlier_score(nearest, errors[i]);
+    if (!(score < max_magnitude)) throw overflow_in(data, tasks[i]);
     const auto lower = std::lower_bound(usual.begin(), usual.end(), score) - usual.begin();
     nearest.resize(std::min(neighbours, nearest.size()));
     explanations.push_back(

@@ -7,6 +7,7 @@
 
 #include "io/text.hpp"
 #include "learner/heads/head.hpp"
+#include "learner/parts.hpp"
 
 namespace tanml::meta::detail {
 namespace {
@@ -44,13 +45,47 @@ void calibrate_intervals(const Learner& learner, std::span<const Task> training,
   }
 }
 
+double measure_optimism(const Learner& learner, std::span<const Task> training, const Parameters& parameters,
+                        TrainOptions options) {
+  constexpr double usual_optimism = 0.15;
+  // With fewer tasks the measure is noise. With more, or after a brief training, there is little to measure.
+  constexpr std::size_t least_tasks = 9;
+  constexpr std::size_t most_tasks = 400;
+  constexpr std::size_t least_iterations = 100;
+  constexpr std::size_t most_iterations = 500;
+  if (training.size() < least_tasks || training.size() > most_tasks) return usual_optimism;
+  if (options.iterations < least_iterations || options.batches) return usual_optimism;
+  std::vector<Task> kept;
+  std::vector<Task> held_out;
+  for (const std::size_t task : Random(options.seed).permutation(training.size()))
+    (3 * held_out.size() < training.size() ? held_out : kept).push_back(training[task]);
+  options.iterations = std::min(options.iterations, most_iterations);
+  options.note = [](const std::string&) {};
+  const Parameters trial = Trainer(learner, kept, {}, options).train();
+  // Each task's error counts by its root, so that one large task does not decide.
+  const auto error_with = [&](const Parameters& own) {
+    const std::vector<Prediction> predictions =
+        Adapter(learner, own, options.device, autodiff::Precision::float64).predict(held_out);
+    double total = 1e-100;
+    for (std::size_t task = 0; task < held_out.size(); ++task) {
+      Tensor mean = predictions[task].mean;
+      if (!has_intervals(learner))
+        mean = Scaling{.means = {}, .deviations = {}, .classes = 2}.restored({mean}).mean;
+      total += std::sqrt(squared_distance(mean.values<double>(), held_out[task].query.y.values<double>()));
+    }
+    return total;
+  };
+  const double ratio = error_with(trial) / error_with(parameters);
+  return std::isfinite(ratio) ? std::clamp(ratio * ratio - 1, 0.0, 3.0) : usual_optimism;
+}
+
 void warn_of_misfit(const ModelData& model, std::size_t target, const TaskData& data,
                     std::span<const Split> tasks, const RunOptions& run) {
-  const std::vector<Prediction> predictions = predict_splits(model, target, data, tasks, run.device);
+  const std::vector<TargetPrediction> predictions = predict_splits(model, target, data, tasks, run.device);
   double rows = 0;
   double covered = 0;
   for (std::size_t task = 0; task < tasks.size(); ++task) {
-    const Prediction& own = predictions[task];
+    const Prediction& own = predictions[task].values;
     for (std::size_t row = 0; row < own.lower.size(); ++row) {
       const double y = data.target[tasks[task].query[row]];
       ++rows;

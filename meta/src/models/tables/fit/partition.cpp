@@ -27,7 +27,7 @@ Partition partition_tasks(const TaskData& data, const ModelSpec& spec, double va
   // Far from the trainer's streams, so that the split is independent of the starting values.
   constexpr std::uint64_t split_stream = std::uint64_t{1} << 32;
   Random random(spec.seed, split_stream);
-  std::vector<Split> tasks = tasks_to_halve(data, note);
+  std::vector<Split> tasks = tasks_to_halve(data, note, spec.history != HistoryKind::none);
   const std::size_t held_out = count_validation_tasks(validation, tasks.size());
   const std::vector<std::size_t> ranks = random.permutation(tasks.size());
   Partition partition;

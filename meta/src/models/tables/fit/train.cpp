@@ -36,6 +36,9 @@ struct Job {
   std::vector<Task> training{};
   std::vector<Task> validation{};
   std::vector<Task> landmarks{};
+  /// For the ensemble: a sample of the tasks that are not held out, with those of one row.
+  TaskData sample{};
+  TargetScreen screen{};
 };
 
 /// Gives the job its landmarks. `tasks` are in random order, unless all are taken.
@@ -54,6 +57,17 @@ LandmarkPlaces pick_landmarks(const TaskData& data, std::span<const Split> tasks
     job.landmarks.push_back(std::move(candidates[task]));
   }
   return places;
+}
+
+/// The named tasks, and as large a share of those that have one known row.
+TaskData ensemble_sample(const TaskData& data, std::span<const Split> named, std::size_t all_tasks) {
+  std::vector<Split> sample(named.begin(), named.end());
+  std::size_t count = 0;
+  for (Split& task : data.all_tasks()) {
+    const bool taken = task.support.size() == 1 && count++ % (all_tasks / named.size()) == 0;
+    if (taken && sample.size() < 2 * most_named_tasks) sample.push_back({task.task, std::move(task.support)});
+  }
+  return select_whole_tasks(data, sample);
 }
 
 /// Adds the target to the model, with all that does not come from training.
@@ -75,7 +89,7 @@ Job prepare_target(const TaskData& data, const RunOptions& run, ModelData& model
                   .training_tasks = task_names(data, named),
                   .validation_tasks = task_names(data, partition.validation)});
   target.scaling.never_negative =
-      stops_at_zero(settings) && data.classes == 0 && !has_negative_target(data, tasks);
+      guards_values(settings) && data.classes == 0 && !has_negative_target(data, tasks);
   target.add_unnamed(data, std::span(tasks).subspan(named.size()));
   check_model_fits_file(model);
   const JobSize size = size_of_job(data, spec, batch.has_value());
@@ -90,6 +104,7 @@ Job prepare_target(const TaskData& data, const RunOptions& run, ModelData& model
           .table = select_whole_tasks(data, sample),
           .training = target.scaling.tasks(data, named),
           .validation = target.scaling.tasks(data, partition.validation)};
+  if (spec.ensemble) job.sample = ensemble_sample(data, named, tasks.size());
   if (!batch) {
     if (run.ranks.count > 1)
       run.note("There are too few tasks to share among the ranks, unless --batch is smaller.");
@@ -105,15 +120,36 @@ Job prepare_target(const TaskData& data, const RunOptions& run, ModelData& model
   return job;
 }
 
-void train_target(const Job& job, Checkpoints& checkpoints, ModelData& model) {
+void add_ensemble(const Job& job, const RunOptions& run, ModelData& model) {
+  constexpr std::size_t most_history_steps = 800;
+  TargetModel& target = model.targets.back();
+  const ModelSpec& spec = target.spec;
+  std::optional<HistoryOptions> history;
+  double optimism = 0;
+  if (spec.history != HistoryKind::none) {
+    optimism = measure_optimism(job.learner, job.training, target.parameters, job.options);
+    history = {.kernel = spec.history == HistoryKind::kernel,
+               .period = model.settings.period,
+               .most_steps = std::min(2 * spec.iterations, most_history_steps),
+               .seed = spec.seed,
+               .device = run.device};
+  }
+  const Ensemble& ensemble = target.ensemble.emplace(
+      Ensemble::fit(ensemble_input(model, model.targets.size() - 1, job.sample, run.device),
+                    job.sample.all_tasks(), {job.screen, history, optimism, spec.seed}));
+  run.note(fmt::format("Learned {}: {}.", in_quotes(job.sample.target_column), ensemble.summary()));
+}
+
+void train_target(const Job& job, const RunOptions& run, Checkpoints& checkpoints, ModelData& model) {
+  TargetModel& target = model.targets.back();
   Trainer trainer = make_if_it_fits(job.size, [&] {
     return Trainer(job.learner, job.options.batches ? job.landmarks : job.training, job.validation,
                    job.options);
   });
-  TargetModel& target = model.targets.back();
   target.parameters = checkpoints.train(trainer);
   calibrate_intervals(job.learner, job.training, target.parameters, job.options.device);
   target.profiles = learn_profiles(model, model.targets.size() - 1, job.table, job.options.device);
+  if (target.spec.ensemble) add_ensemble(job, run, model);
 }
 
 }  // namespace
@@ -129,16 +165,22 @@ Model Model::train(Table table, const Settings& settings, const RunOptions& run)
     const std::size_t one_pass = (tasks + *batch - 1) / *batch;
     completed.iterations = std::clamp(one_pass, *completed.iterations, TrainOptions::most_iterations);
   }
-  ModelData model{.encoding = Encoding::fit(held->data(), run.note), .settings = completed};
+  if (completed.period && !held->columns().order) throw Error("period needs an order column");
+  const EncodingKind kind = guards_values(completed) ? EncodingKind::guarded : EncodingKind::plain;
+  ModelData model{.encoding = Encoding::fit(held->data(), run.note, kind), .settings = completed};
   Checkpoints checkpoints([&] { return table_checksum(held->data()); }, completed, run);
   for (std::size_t left = model.encoding.columns.targets.size(); left > 0; --left) {
+    TargetScreen screen;
     const auto numbers = [&] {
-      TaskData result = model.encoding.apply(held->data(), model.targets.size());
+      TaskData result = model.encoding.apply_to_training(held->data(), model.targets.size());
+      if (guards_values(completed) && result.classes == 0)
+        screen = TargetScreen::fit(result, held->data(), run.note);
       if (left == 1) held.reset();
       return result;
     };
-    const Job job = prepare_target(numbers(), run, model);
-    train_target(job, checkpoints, model);
+    Job job = prepare_target(numbers(), run, model);
+    job.screen = screen;
+    train_target(job, run, checkpoints, model);
   }
   return Model(std::move(model));
 }

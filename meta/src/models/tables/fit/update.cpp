@@ -104,8 +104,9 @@ LandmarkPlaces add_landmarks(Adapter adapter, std::span<const Task> tasks, std::
   return places;
 }
 
-void update_target(const ModelData& old_model, const TaskData& data, const UpdateOptions& update,
-                   const RunOptions& run, Checkpoints& checkpoints, ModelData& model) {
+void update_target(const ModelData& old_model, const TaskData& data, const TargetScreen& screen,
+                   const UpdateOptions& update, const RunOptions& run, Checkpoints& checkpoints,
+                   ModelData& model) {
   const std::size_t number = model.targets.size();
   const TargetModel& old = old_model.targets[number];
   const DataShape shape = old.shape(data.time_input);
@@ -163,6 +164,15 @@ void update_target(const ModelData& old_model, const TaskData& data, const Updat
   target.parameters = train(options);
   target.scaling.never_negative &= !has_negative_target(data, tasks);
   remember_tasks(data, tasks, run.device, model);
+  if (target.ensemble) {
+    // Tasks to come are likely to be like the newest, so those count for half at least, unless they are few.
+    const auto count = static_cast<double>(tasks.size());
+    const double share = std::max(count / (count + old_tasks), 0.5 * count / (count + 5));
+    const TaskData whole = select_whole_tasks(data, sample);
+    target.ensemble->recalibrate(ensemble_input(model, number, whole, run.device), whole.all_tasks(), screen,
+                                 share, spec.seed);
+    run.note(fmt::format("Recalibrated {}: {}.", in_quotes(data.target_column), target.ensemble->summary()));
+  }
   warn_of_misfit(model, number, data, sample, run);
 }
 
@@ -178,15 +188,20 @@ Model Model::updated(const Table& table, const UpdateOptions& options, const Run
   if (settings.prototypes) settings.prototypes = grown_prototypes(*settings.prototypes, options);
   check_limits(settings);
 
+  if (model.encoding.profile && table.columns() == columns()) model.encoding.profile->include(table.data());
   model.encoding.note_novelties(table.data(), run.note);
   const auto checksum = [&] {
     return table_checksum(table.data()) + checksum_of(to_safetensors(*data_)) +
            fmt::format(" {} {}", options.most_landmarks, options.iterations.value_or(0));
   };
   Checkpoints checkpoints(checksum, settings, run);
-  while (model.targets.size() < data_->targets.size())
-    update_target(*data_, model.encoding.apply(table.data(), model.targets.size()), options, run, checkpoints,
-                  model);
+  while (model.targets.size() < data_->targets.size()) {
+    TaskData numbers = model.encoding.apply(table.data(), model.targets.size());
+    const bool screened = data_->targets[model.targets.size()].ensemble && numbers.classes == 0;
+    const TargetScreen screen =
+        screened ? TargetScreen::fit(numbers, table.data(), run.note) : TargetScreen{};
+    update_target(*data_, numbers, screen, options, run, checkpoints, model);
+  }
   return Model(std::move(model));
 }
 

@@ -7,10 +7,14 @@
 #include <string>
 #include <vector>
 
-#include "data/cycles.hpp"
+#include "data/inputs/cycles.hpp"
+#include "data/inputs/repairs.hpp"
 #include "data/task_data.hpp"
 
 namespace tanml::meta::detail {
+
+/// The plain one takes every value as it stands.
+enum class EncodingKind { plain, guarded };
 
 /// What a model keeps of its training table, so as to turn any other into the same inputs.
 struct Encoding {
@@ -23,8 +27,18 @@ struct Encoding {
   /// The mean of each input, which stands in for a value that is missing or a category that is new.
   std::vector<double> fills{};
 
-  /// Throws for a feature with no values, or a target with one class.
-  static Encoding fit(const TableData& table, const NoteCallback& note);
+  // Only the default recipe has the rest.
+
+  /// With one, values are repaired, and cycles follow each row's own clock.
+  std::optional<TableProfile> profile{};
+  /// Each has an input that says whether a row falls on it.
+  std::vector<int> month_days{};
+  /// For each feature with too many categories for an input each: (targets, categories).
+  std::map<std::string, Tensor> effects{};
+
+  /// Throws for a feature with no values or too many categories, or a target with one class.
+  static Encoding fit(const TableData& table, const NoteCallback& note,
+                      EncodingKind kind = EncodingKind::plain);
 
   /// Throws unless the fields agree with each other.
   void check() const;
@@ -41,6 +55,8 @@ struct Encoding {
 
   /// Throws if the table has other columns, or a class that is new.
   TaskData apply(const TableData& table, std::size_t target) const;
+  /// The same for the table that it was fitted to, in which no input may give away a row's own target.
+  TaskData apply_to_training(const TableData& table, std::size_t target) const;
   /// Tells of the values that `apply` replaces because training had none like them.
   void note_novelties(const TableData& table, const NoteCallback& note) const;
 };

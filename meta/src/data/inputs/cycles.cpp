@@ -1,21 +1,13 @@
-#include "data/cycles.hpp"
+#include "data/inputs/cycles.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <numbers>
 #include <utility>
 
+#include "data/statistics.hpp"
+
 namespace tanml::meta::detail {
-namespace {
-
-/// The value with a share of 1 / parts of the others below it.
-double quantile(std::vector<double> values, std::ptrdiff_t parts) {
-  const auto place = values.begin() + std::ssize(values) / parts;
-  std::nth_element(values.begin(), place, values.end());
-  return *place;
-}
-
-}  // namespace
 
 Harmonics choose_harmonics(std::span<const double> dates, std::span<const TaskRows> tasks) {
   std::vector<double> spans;
@@ -31,8 +23,8 @@ Harmonics choose_harmonics(std::span<const double> dates, std::span<const TaskRo
   Harmonics harmonics{};
   if (gaps.empty()) return harmonics;
 
-  const double span = quantile(std::move(spans), 2);
-  const double gap = quantile(std::move(gaps), 4);
+  const double span = quantile_of(std::move(spans), 0.5);
+  const double gap = quantile_of(std::move(gaps), 0.25);
   for (std::size_t i = 0; i < cycles.size(); ++i) {
     // Twelve months span a year, though their first days are only eleven apart.
     if (span + gap < 0.98 * cycles[i].seconds) continue;

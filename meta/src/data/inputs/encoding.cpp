@@ -1,0 +1,313 @@
+#include "data/inputs/encoding.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <utility>
+
+#include "data/inputs/input_columns.hpp"
+#include "data/inputs/level_effects.hpp"
+#include "data/inputs/month_days.hpp"
+#include "io/text.hpp"
+#include "table/columns.hpp"
+
+namespace tanml::meta::detail {
+namespace {
+
+using Texts = std::vector<std::string>;
+
+constexpr std::size_t max_one_hot = 1000;
+/// With more categories, most have too few rows for a weight of their own.
+constexpr std::size_t usual_one_hot = 100;
+
+Texts new_categories(const Column& column, const Texts& known) {
+  Texts unknown;
+  std::set_difference(column.categories.begin(), column.categories.end(), known.begin(), known.end(),
+                      std::back_inserter(unknown));
+  return unknown;
+}
+
+Repairs repairs_of(const Encoding& encoding, const TableData& table) {
+  return encoding.profile ? encoding.profile->repair(table, [](const std::string&) {}) : Repairs{};
+}
+
+/// For each row of the table, with 0 where it is left out. Empty if all count alike.
+std::vector<double> row_weights(const TableData& table, const Repairs& repairs) {
+  const std::optional<std::string>& name = table.columns.weight;
+  if (!name && std::ranges::count(repairs.left_out, true) == 0) return {};
+  std::vector<double> weights = name ? table.column(*name).values : std::vector(table.row_count(), 1.0);
+  for (std::size_t row = 0; row < weights.size(); ++row) {
+    if (weights[row] < 0 || (is_nan(weights[row]) && table.has_target(row))) {
+      throw Error(fmt::format("{}: the weight in column {} is {}, but must be 0 or more", table.place(row),
+                              in_quotes(*name), weights[row] < 0 ? fmt::to_string(weights[row]) : "missing"));
+    }
+    if (repairs.left_out[row] || is_nan(weights[row])) weights[row] = 0;
+  }
+  return weights;
+}
+
+/// The weight is an input too, so one that was worked out from the target would give the answer away.
+void check_weights_hide(const TableData& table, const Column& target) {
+  constexpr std::size_t least_rows = 20;
+  const std::string& name = *table.columns.weight;
+  const Numbers& weights = table.column(name).values;
+  std::map<double, double> by_target;
+  std::size_t rows = 0;
+  for (std::size_t row = 0; row < weights.size(); ++row) {
+    if (is_nan(target.values[row]) || !(weights[row] > 0)) continue;
+    if (by_target.try_emplace(target.values[row], weights[row]).first->second != weights[row]) return;
+    ++rows;
+  }
+  Numbers sorted;
+  for (const auto& [value, weight] : by_target) sorted.push_back(weight);
+  const bool rises = std::ranges::is_sorted(sorted);
+  const bool falls = std::ranges::is_sorted(sorted, std::greater());
+  // Where no target recurs, any column is a function of it.
+  const bool follows = rises != falls || (!rises && 5 * sorted.size() < rows);
+  if (rows < least_rows || !follows) return;
+  throw Error(
+      fmt::format("{}: the weight in column {} follows from the target, and would give it away: use a weight "
+                  "that is known before the target is",
+                  table.source, in_quotes(name)));
+}
+
+/// Of the rows that the model will learn from, if the encoding has a profile.
+double mean_of_known(const Encoding& encoding, const TableData& table, const std::vector<double>& weights,
+                     const std::vector<double>& values) {
+  double mean = 0;
+  double count = 0;
+  for (std::size_t row = 0; row < values.size(); ++row) {
+    const double weight = encoding.profile && !table.has_target(row) ? 0 : weights.empty() ? 1 : weights[row];
+    if (weight > 0 && !is_nan(values[row])) mean += (values[row] - mean) * weight / (count += weight);
+  }
+  return mean;
+}
+
+/// The table's rows, task by task.
+Rows rows_by_task(const TableData& table) {
+  Rows rows;
+  for (const TaskRows& task : table.tasks) rows.insert(rows.end(), task.rows.begin(), task.rows.end());
+  return rows;
+}
+
+void add_doubts(const Encoding& encoding, const Repairs& repairs, const Rows& rows, TaskData& data) {
+  for (const auto& [name, cells] : repairs.cells) {
+    std::vector<double> deviations(rows.size());
+    for (const Repair& repair : cells)
+      deviations[repair.row] = repair.doubt / unit_of(encoding.columns, name);
+    const std::size_t input = first_input(encoding, name);
+    for (std::uint32_t row = 0; row < rows.size(); ++row) {
+      if (deviations[rows[row]] > 0) data.doubts[input].push_back({row, deviations[rows[row]]});
+    }
+  }
+}
+
+void add_effects(const TableData& table, Encoding& encoding) {
+  // One effect cannot speak for several classes, so those keep an input for each category while they can.
+  const auto has_many_classes = [](const Column& target) { return target.categories.size() > 2; };
+  const std::size_t most =
+      std::ranges::any_of(table.targets(), has_many_classes) ? max_one_hot : usual_one_hot;
+  for (const std::string& name : table.columns.features) {
+    const Column& column = table.column(name);
+    if (column.categories.size() <= most) continue;
+    std::vector<double> effects;
+    for (const Column& target : table.targets()) {
+      const Numbers own = LevelEffects::fit(column, target.values, table.tasks).of_levels;
+      effects.insert(effects.end(), own.begin(), own.end());
+    }
+    encoding.effects[name] = Tensor({table.targets().size(), column.categories.size()}, std::move(effects));
+  }
+}
+
+void add_calendar(const TableData& table, Encoding& encoding) {
+  const std::vector<double> times = clock_times(encoding, table);
+  encoding.harmonics = choose_harmonics(times, table.tasks);
+  if (!encoding.profile) return;
+  for (const Column& target : table.targets()) {
+    for (const int day : choose_month_days(times, target.values, table.tasks)) {
+      if (std::ranges::count(encoding.month_days, day) == 0) encoding.month_days.push_back(day);
+    }
+  }
+}
+
+/// From a column in the table's order. `rows` has each task's in turn.
+TaskData::Input to_input(const std::vector<double>& column, const Rows& rows, const Rows& offsets) {
+  Rows firsts;
+  for (std::size_t task = 0; task + 1 < offsets.size(); ++task) {
+    const std::uint32_t first = firsts.emplace_back(rows[offsets[task]]);
+    for (std::size_t i = offsets[task]; i < offsets[task + 1]; ++i) {
+      if (column[rows[i]] != column[first]) return {.values = values_at(column, rows)};
+    }
+  }
+  return {.values = values_at(column, firsts), .per_task = true};
+}
+
+std::string describe_dates(const Encoding& encoding) {
+  std::vector<std::string_view> names;
+  for (std::size_t i = 0; i < cycles.size(); ++i) {
+    if (encoding.harmonics[i] > 0) names.emplace_back(cycles[i].name);
+  }
+  return fmt::format(
+      "Time in {} is counted {}. Cycles: {}.{}", in_quotes(*encoding.columns.order),
+      encoding.columns.time_origin == TimeOrigin::task ? "from each task's start" : "by the calendar",
+      names.empty() ? "none" : fmt::to_string(fmt::join(names, ", ")),
+      encoding.month_days.empty() ? ""
+                                  : fmt::format(" Days of the month that stand out, with -1 as the last: {}.",
+                                                fmt::join(encoding.month_days, ", ")));
+}
+
+}  // namespace
+
+Encoding Encoding::fit(const TableData& table, const NoteCallback& note, EncodingKind kind) {
+  Encoding encoding{.columns = table.columns};
+  const Columns& columns = table.columns;
+  const bool guarded = kind == EncodingKind::guarded;
+  if (columns.weight && !guarded) throw Error("only the default recipe takes a weight column");
+  const Texts names = value_columns(columns);
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    const auto& [values, texts, zones] = table.cells[i];
+    const bool feature = i < columns.features.size();
+    const auto refuse = [&](std::string_view cause) {
+      throw Error(fmt::format("{}: column {} {}", table.source, in_quotes(names[i]), cause));
+    };
+    if (std::all_of(values.begin(), values.end(), is_nan)) refuse("has no values to learn from");
+    if (!feature && columns.kinds.at(names[i]) == ColumnKind::date)
+      refuse("has dates, which cannot be a target");
+    if (!feature && texts.size() == 1)
+      refuse(fmt::format("has only the one class {}", in_quotes(texts.front())));
+    if (!guarded && texts.size() > max_one_hot) {
+      refuse(
+          fmt::format("has {} categories, but the limit is {} outside the default recipe; to leave it out, "
+                      "name the others with --features",
+                      texts.size(), max_one_hot));
+    }
+    if (!feature && columns.weight) check_weights_hide(table, table.cells[i]);
+    if (!texts.empty()) encoding.categories[names[i]] = texts;
+    bool incomplete = false;
+    for (std::size_t row = 0; feature && !incomplete && row < values.size(); ++row)
+      incomplete = is_nan(values[row]) && (!guarded || table.has_target(row));
+    if (incomplete) encoding.incomplete.push_back(names[i]);
+  }
+  if (guarded) {
+    encoding.profile = TableProfile::fit(table);
+    add_effects(table, encoding);
+  }
+  if (columns.order && columns.kinds.at(*columns.order) == ColumnKind::date) {
+    add_calendar(table, encoding);
+    note(describe_dates(encoding));
+  }
+  const Repairs repairs = guarded ? encoding.profile->repair(table, note) : Repairs{};
+  const std::vector<double> weights = row_weights(table, repairs);
+  for (const std::vector<double>& input : unfilled_inputs(encoding, table, repairs, 0))
+    encoding.fills.push_back(mean_of_known(encoding, table, weights, input));
+  return encoding;
+}
+
+void Encoding::check() const {
+  for (const auto& [name, kind] : columns.kinds) {
+    const Texts texts = categories.contains(name) ? categories.at(name) : Texts{};
+    const bool sorted = std::adjacent_find(texts.begin(), texts.end(), std::greater_equal()) == texts.end();
+    if (sorted && texts.empty() == (kind != ColumnKind::category)) continue;
+    throw Error(fmt::format("the categories of column {} are absent or out of order", in_quotes(name)));
+  }
+  for (std::size_t i = 0; i < cycles.size(); ++i) {
+    if (harmonics[i] <= (columns.order ? cycles[i].most_harmonics : 0)) continue;
+    throw Error(
+        fmt::format("the {} cycle cannot have {}", cycles[i].name, counted(harmonics[i], "harmonic")));
+  }
+  for (const auto& [name, values] : effects) {
+    if (!categories.contains(name) ||
+        values.shape() != autodiff::Shape{columns.targets.size(), categories.at(name).size()})
+      throw Error(fmt::format("the effects of column {} do not fit its categories", in_quotes(name)));
+  }
+  if (!profile && (columns.weight || !effects.empty() || !month_days.empty()))
+    throw Error("weights, effects and days of the month need the profiles of the features");
+  if (std::ranges::any_of(month_days, [&](int day) { return !columns.order || day < -31 || day > 31; }))
+    throw Error("a day of the month is impossible");
+  if (fills.size() != count_inputs(*this)) {
+    throw Error(fmt::format("the columns make {}, but {} have fills", counted(count_inputs(*this), "input"),
+                            fills.size()));
+  }
+}
+
+Texts Encoding::classes(std::size_t target) const {
+  const auto found = categories.find(columns.targets.at(target));
+  return found == categories.end() ? Texts{} : found->second;
+}
+
+std::optional<std::size_t> Encoding::time_input() const {
+  return columns.order ? std::optional(first_input(*this, *columns.order)) : std::nullopt;
+}
+
+TaskData Encoding::apply(const TableData& table, std::size_t target) const {
+  if (table.columns != columns) {
+    throw Error(fmt::format("{} was not made with the model's columns: use Model::columns()", table.source));
+  }
+  const Column& column = table.targets()[target];
+  const Texts known = classes(target);
+  if (const Texts unknown = new_categories(column, known); !unknown.empty()) {
+    throw Error(fmt::format("{}: column {} has {}, but the model's classes are {}", table.source,
+                            in_quotes(columns.targets[target]), listed(unknown), listed(known)));
+  }
+  TaskData data{.source = table.source,
+                .task_column = columns.task,
+                .target_column = columns.targets[target],
+                .classes = known.size(),
+                .time_input = time_input(),
+                .weekly = harmonics[weekly_cycle] > 0,
+                .dated = columns.order && columns.kinds.at(*columns.order) == ColumnKind::date};
+  for (const TaskRows& task : table.tasks) {
+    data.names.push_back(task.name);
+    data.offsets.push_back(data.offsets.back() + static_cast<std::uint32_t>(task.rows.size()));
+  }
+  const Rows rows = rows_by_task(table);
+  const Repairs repairs = repairs_of(*this, table);
+  for (std::vector<double>& input : unfilled_inputs(*this, table, repairs, target)) {
+    std::replace_if(input.begin(), input.end(), is_nan, fills[data.inputs.size()]);
+    data.inputs.push_back(to_input(std::exchange(input, {}), rows, data.offsets));
+  }
+  data.target = values_at(column.values, rows);
+  if (!known.empty()) data.target = renumbered(std::move(data.target), column.categories, known);
+  if (columns.order) data.time = values_at(clock_times(*this, table), rows);
+  if (const std::vector<double> weights = row_weights(table, repairs); !weights.empty())
+    data.weights = values_at(weights, rows);
+  add_doubts(*this, repairs, rows, data);
+  return data;
+}
+
+TaskData Encoding::apply_to_training(const TableData& table, std::size_t target) const {
+  TaskData data = apply(table, target);
+  for (const auto& [name, of_levels] : effects) {
+    const LevelEffects own =
+        LevelEffects::fit(table.column(name), table.targets()[target].values, table.tasks);
+    data.inputs[first_input(*this, name)] = to_input(own.of_rows, rows_by_task(table), data.offsets);
+  }
+  return data;
+}
+
+void Encoding::note_novelties(const TableData& table, const NoteCallback& note) const {
+  if (table.columns != columns) return;
+  if (profile) profile->repair(table, note);
+  for (std::size_t i = 0; i < columns.features.size(); ++i) {
+    const std::string& name = columns.features[i];
+    const Column& column = table.features()[i];
+    const Texts unknown = categories.contains(name) ? new_categories(column, categories.at(name)) : Texts{};
+    if (!unknown.empty()) {
+      note(fmt::format("Column {} has {}, which training did not: an average category stands in.",
+                       in_quotes(name), listed(unknown)));
+    }
+    if (std::ranges::count(incomplete, name) > 0 || name == columns.weight ||
+        std::ranges::none_of(column.values, is_nan))
+      continue;
+    constexpr std::array stand_ins{"its mean", "the task's own mean", "the task's last value"};
+    const Fill fill =
+        profile && profile->features.contains(name) ? profile->features.at(name).fill : Fill::training_mean;
+    note(fmt::format("Column {} has missing values, which training did not: {} stands in.", in_quotes(name),
+                     stand_ins.at(static_cast<std::size_t>(fill))));
+  }
+}
+
+}  // namespace tanml::meta::detail

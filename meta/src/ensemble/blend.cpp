@@ -1,0 +1,236 @@
+#include "ensemble/blend.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <numeric>
+
+namespace tanml::meta::detail {
+namespace {
+
+/// Of the learner and at most two readings, in twentieths. The naive forecast starts with none.
+std::vector<Numbers> weight_grid(std::size_t members) {
+  constexpr int parts = 20;
+  std::vector<Numbers> grid;
+  for (int plain = 0; plain <= (members > 2 ? parts : 0); ++plain) {
+    for (int logarithmic = 0; logarithmic <= (members > 3 ? parts - plain : 0); ++logarithmic) {
+      Numbers& weights = grid.emplace_back(Numbers{1.0 * (parts - plain - logarithmic) / parts,
+                                                   1.0 * plain / parts, 1.0 * logarithmic / parts});
+      weights.resize(members);
+    }
+  }
+  return grid;
+}
+
+template <class Field>
+double weighted_median(std::span<const Spread> members, std::span<const double> weights, const Field& field) {
+  std::vector<std::pair<double, double>> sorted;
+  for (std::size_t i = 0; i < members.size(); ++i) {
+    if (weights[i] > 0) sorted.emplace_back(std::invoke(field, members[i]), weights[i]);
+  }
+  std::ranges::sort(sorted);
+  double below = 0;
+  for (const auto& [value, weight] : sorted) {
+    if ((below += weight) >= 0.5) return value;
+  }
+  return sorted.back().first;
+}
+
+/// A member that runs away, as a logarithm's trend does after a value near 0, is held near the majority.
+std::vector<Spread> restrained(std::span<const Spread> members, std::span<const double> weights) {
+  constexpr double most_deviations = 2;
+  constexpr double most_widths = 4;
+  const double deviation = weighted_median(members, weights, deviation_of);
+  const double radius = most_deviations * deviation;
+  const double mean = weighted_median(members, weights, &Spread::mean);
+  const double median = weighted_median(members, weights, &Spread::median);
+  const double widest = most_widths * normal_95th * deviation;
+  std::vector<Spread> held(members.begin(), members.end());
+  // The naive forecast cannot run away, and has a weight only where the others have failed.
+  for (Spread& member : std::span(held).first(held.size() - 1)) {
+    if (!(deviation > 0)) break;
+    member = {std::clamp(member.mean, mean - radius, mean + radius),
+              std::clamp(member.median, median - radius, median + radius), std::min(member.below, widest),
+              std::min(member.above, widest)};
+  }
+  return held;
+}
+
+/// Each check's scale, which no one member decides.
+Numbers scales_of(std::span<const Check> checks) {
+  Numbers scales;
+  for (const Check& check : checks) {
+    Mean mean;
+    for (std::size_t i = 0; i + 1 < check.members.size(); ++i) mean.add(deviation_of(check.members[i]));
+    scales.push_back(mean.value());
+  }
+  const double least = std::max(0.2 * quantile_of(scales, 0.5), 1e-100);
+  for (double& scale : scales) scale = std::max(scale, least);
+  return scales;
+}
+
+/// The logarithms of the mean's squared error and of the median's absolute error.
+double error_of(std::span<const Check> checks, const Numbers& scales, const Numbers& weights,
+                const BlendOptions& options) {
+  const double optimism = options.optimism * weights[0] * weights[0];
+  double squares = 1e-300;
+  double sizes = 1e-300;
+  for (std::size_t row = 0; row < checks.size(); ++row) {
+    const auto& [members, y, weight] = checks[row];
+    double mean = -y;
+    double median = -y;
+    for (std::size_t i = 0; i < weights.size(); ++i) {
+      mean += weights[i] * members[i].mean;
+      median += weights[i] * members[i].median;
+    }
+    const double scale = options.sparse ? 1 : scales[row];
+    squares += weight * (mean * mean + optimism * std::pow(members[0].mean - y, 2)) / scale;
+    sizes += weight * std::sqrt(median * median + optimism * std::pow(members[0].median - y, 2)) / scale;
+  }
+  // Most of a sparse target's error is chance that no member can lessen, so a small difference says more.
+  constexpr double sparse_gain = 4;
+  return options.sparse ? sparse_gain * std::log(squares) : 0.5 * std::log(squares) + std::log(sizes);
+}
+
+/// The logarithm of the interval score: the width, and 20 times any miss.
+double interval_error_of(std::span<const Check> checks, const Numbers& scales, const Numbers& weights) {
+  double total = 1e-300;
+  for (std::size_t row = 0; row < checks.size(); ++row) {
+    const auto& [members, y, weight] = checks[row];
+    const auto [mean, median, below, above] = mix(members, weights);
+    const double miss = std::max({median - below - y, y - median - above, 0.0});
+    total += weight * (below + above + 20 * miss) / scales[row];
+  }
+  return std::log(total);
+}
+
+Numbers fit_weights(std::span<const Check> checks, const BlendOptions& options) {
+  const std::size_t members = options.members;
+  const Numbers scales = scales_of(checks);
+  // Unless the checks say otherwise. The learner was never trained for tasks with no known row.
+  const double learner_weight = options.first ? 0.1 : 0.4;
+  Numbers even(members, members > 2 ? (1 - learner_weight) / static_cast<double>(members - 2) : 0);
+  even.front() = learner_weight;
+  even.back() = 0;
+  Numbers best;
+  double least = 0;
+  for (const Numbers& weights : weight_grid(members)) {
+    // Small differences between members are mostly chance, and an even mix is the safer for them.
+    constexpr double pull_to_even = 0.1;
+    double cost = error_of(checks, scales, weights, options);
+    // With no known row the means are much alike, and it is the widths that tell the members apart.
+    if (options.first && !options.sparse) cost += interval_error_of(checks, scales, weights);
+    for (std::size_t i = 0; i < members; ++i) cost += pull_to_even * std::pow(weights[i] - even[i], 2);
+    if (!best.empty() && !(cost < least)) continue;
+    least = cost;
+    best = weights;
+  }
+  return best;
+}
+
+}  // namespace
+
+Spread mix(std::span<const Spread> all, std::span<const double> weights) {
+  const std::vector<Spread> members = restrained(all, weights);
+  Spread mixed;
+  for (std::size_t i = 0; i < members.size(); ++i) {
+    if (weights[i] == 0) continue;
+    mixed.mean += weights[i] * members[i].mean;
+    mixed.median += weights[i] * members[i].median;
+    mixed.below += weights[i] * members[i].below;
+    mixed.above += weights[i] * members[i].above;
+  }
+  // A member that was held back may yet be right.
+  const double farthest = 2 * (mixed.below + mixed.above);
+  double variance = 0;
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    if (weights[i] > 0)
+      variance += weights[i] * std::pow(std::min(std::abs(all[i].median - mixed.median), farthest), 2);
+  }
+  mixed.below = std::hypot(mixed.below, normal_95th * std::sqrt(variance));
+  mixed.above = std::hypot(mixed.above, normal_95th * std::sqrt(variance));
+  return mixed;
+}
+
+Blend Blend::fit(std::span<const Check> checks, const BlendOptions& options) {
+  Blend blend{.weights = fit_weights(checks, options)};
+  if (checks.empty()) return blend;
+  Numbers below;
+  Numbers above;
+  double predicted = 0;
+  double total = 0;
+  double squares = 0;
+  for (const Check& check : checks) {
+    const Spread mixed = mix(check.members, blend.weights);
+    predicted += check.weight * mixed.mean;
+    total += check.weight * check.y;
+    squares += std::pow(check.weight * (check.y - mixed.mean), 2);
+    below.push_back(check.y < mixed.median ? (mixed.median - check.y) / mixed.below : 0);
+    above.push_back(check.y > mixed.median ? (check.y - mixed.median) / mixed.above : 0);
+  }
+  if (options.sparse && predicted > 0) {
+    // A loss that shrugs off outliers takes rare amounts for them. The total is mended as far as it is off by
+    // more than chance, in which a check's rows go together.
+    const double shortfall = total - predicted;
+    const double evidence = shortfall * shortfall / (shortfall * shortfall + 4 * squares + 1e-300);
+    blend.mean = std::clamp(1 + evidence * shortfall / predicted, 0.5, 3.0);
+  }
+  // The fewer the tasks, the more they flatter what was fitted to them.
+  const double share = 0.95 + std::min(0.11 / std::sqrt(static_cast<double>(options.tasks)), 0.025);
+  // With no known row, all errors of a task are much the same, and a tail rests on a twentieth of the tasks.
+  const auto tasks = static_cast<double>(options.tasks);
+  const double belief = options.first ? tasks / (tasks + 40) : 1;
+  blend.below = std::pow(std::clamp(quantile_of(below, share), 0.5, 10.0), belief);
+  blend.above = std::pow(std::clamp(quantile_of(above, share), 0.5, 10.0), belief);
+  return blend;
+}
+
+Spread Blend::apply(std::span<const Spread> members, std::span<const double> own_weights) const {
+  Spread mixed = mix(members, own_weights);
+  mixed.mean *= mean;
+  // The factors were found for the usual weights. Others get no narrowing, and the naive forecast no factor
+  // at all.
+  double moved = 0;
+  for (std::size_t i = 0; i < weights.size(); ++i) moved += std::max(weights[i] - own_weights[i], 0.0);
+  const auto own = [&](double factor) {
+    return std::lerp(std::lerp(factor, std::max(factor, 1.0), moved), 1.0, own_weights.back());
+  };
+  mixed.below *= own(below);
+  mixed.above *= own(above);
+  return mixed;
+}
+
+void Blend::approach(const Blend& other, double share) {
+  for (std::size_t i = 0; i < weights.size(); ++i)
+    weights[i] = std::lerp(weights[i], other.weights[i], share);
+  mean = std::lerp(mean, other.mean, share);
+  below = std::lerp(below, other.below, share);
+  above = std::lerp(above, other.above, share);
+}
+
+void reweigh(Numbers& weights, std::span<const Check> latest) {
+  // Bayes' rule with Student's t, so that only a gross failure counts for much. A member that has no weight
+  // gets a chance, and loses it again unless the rows speak for it.
+  constexpr double chance = 0.002;
+  // An error within this many deviations is no failure. Past them, the likelihood falls as the error's power.
+  constexpr double tolerance = 2;
+  constexpr double power = 3;
+  Numbers scores;
+  for (const double weight : weights) scores.push_back(std::log(weight + chance));
+  for (const auto& [members, y, weight] : latest) {
+    double scale = std::numeric_limits<double>::infinity();
+    for (const Spread& member : members)
+      scale = deviation_of(member) > 0 ? std::min(scale, deviation_of(member)) : scale;
+    for (std::size_t i = 0; i < members.size(); ++i) {
+      const double size = std::hypot(members[i].mean - y, tolerance * scale);
+      scores[i] -= weight * power * std::log(std::isfinite(size) ? size + 1e-100 : 1e300);
+    }
+  }
+  const double best = *std::ranges::max_element(scores);
+  for (std::size_t i = 0; i < weights.size(); ++i)
+    weights[i] = std::max(std::exp(scores[i] - best) - 5 * chance, 0.0);
+  const double total = std::reduce(weights.begin(), weights.end());
+  for (double& weight : weights) weight /= total;
+}
+
+}  // namespace tanml::meta::detail

@@ -1,0 +1,187 @@
+#include "ensemble/distribution.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "ensemble/blend.hpp"
+
+namespace tanml::meta::detail {
+namespace {
+
+constexpr double normal_lambda = 0.14;
+
+/// The quantile of Tukey's lambda distribution, scaled to be 1 at the 95th percentile.
+double tukey_quantile(double level, double lambda) {
+  const auto unscaled = [lambda](double p) { return std::pow(p, lambda) - std::pow(1 - p, lambda); };
+  return unscaled(level) / unscaled(0.95);
+}
+
+/// Within 0.02 of it from the levels 0.001 to 0.999.
+double normal_quantile(double level) { return normal_95th * tukey_quantile(level, normal_lambda); }
+
+double negative_binomial_quantile(double mean, double variance, double level) {
+  constexpr double most_summed = 100;
+  if (mean <= 0) return 0;
+  if (mean > most_summed) {
+    // Wilson and Hilferty: the cube root is close to normal.
+    const double spread = std::min(variance / (9 * mean * mean), 0.5);
+    return mean * std::pow(std::max(1 - spread + normal_quantile(level) * std::sqrt(spread), 0.0), 3);
+  }
+  const double success = std::clamp(mean / variance, 1e-3, 1 - 1e-9);
+  const double size = mean * success / (1 - success);
+  double count = 0;
+  double mass = std::pow(success, size);
+  for (double total = mass; total < level && mass > 1e-300; total += mass) {
+    mass *= (count + size) / (count + 1) * (1 - success);
+    ++count;
+  }
+  return count;
+}
+
+/// 0, or else a log-normal amount. The mean says how likely that is, beside the task's usual amount.
+double hurdle_quantile(double mean, double usual_amount, double deviation, double level) {
+  const double amount = std::max(mean, usual_amount);
+  const double chance = amount > 0 ? mean / amount : 0;
+  if (level <= 1 - chance) return 0;
+  return amount * std::exp(deviation * normal_quantile(1 - (1 - level) / chance) - deviation * deviation / 2);
+}
+
+bool has_bound(const Domain& domain) {
+  return domain.most < max_magnitude || (domain.least != 0 && domain.least > -max_magnitude);
+}
+
+std::vector<Distribution> candidates_for(const Domain& domain) {
+  if (domain.is_binary()) return {{Family::bernoulli}};
+  std::vector<Distribution> candidates;
+  for (const double lambda : {normal_lambda, 0.6, 0.35, 0.02, -0.1, -0.25})
+    candidates.push_back({has_bound(domain) ? Family::bounded : Family::continuous, lambda});
+  if (domain.least != 0 || has_bound(domain)) return candidates;
+  if (domain.is_sparse()) candidates.clear();
+  for (const double shape : {0.0, 0.003, 0.02, 0.1, 0.3, 0.6, 1.0, 2.0}) {
+    if (domain.zeros > 0.1 && shape > 0) candidates.push_back({Family::hurdle, shape});
+    for (const double own_share : {0.0, 0.5, 1.0}) {
+      if (domain.whole) candidates.push_back({Family::negative_binomial, shape, own_share});
+    }
+  }
+  return candidates;
+}
+
+/// The bound at one end, if rows pile up at it or crowd a round number just past it. A task's first and last
+/// rows do not count, since indices all start at one value, and rising series end at their greatest.
+std::optional<double> find_bound(const Numbers& values, double end, double other_end,
+                                 std::span<const double> round) {
+  const auto enough = [&](auto count) {
+    return count >= std::max<std::ptrdiff_t>(5, std::ssize(values) / 50);
+  };
+  if (end == other_end) return std::nullopt;
+  if (enough(std::ranges::count(values, end))) return end;
+  for (const double bound : round) {
+    const auto is_near = [&](double value) {
+      return std::abs(bound - value) < 0.02 * std::abs(bound - other_end);
+    };
+    if (bound >= end && enough(std::ranges::count_if(values, is_near))) return bound;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+bool is_mostly_zero(std::span<const double> values) {
+  constexpr std::size_t least_values = 8;
+  return values.size() >= least_values &&
+         static_cast<double>(std::ranges::count(values, 0)) > many_zeros * static_cast<double>(values.size());
+}
+
+Domain Domain::fit(const TaskData& data, std::span<const Split> tasks) {
+  Numbers all;
+  Numbers inner;
+  Mean amount;
+  for (const Split& task : tasks) {
+    for (const std::size_t row : task.support) {
+      const double y = all.emplace_back(data.target[row]);
+      if (data.time.empty() || (row != task.support.front() && row != task.support.back()))
+        inner.push_back(y);
+      if (y > 0) amount.add(y);
+    }
+  }
+  const auto [least, most] = std::ranges::minmax(all);
+  Domain domain{.whole = std::ranges::all_of(all, [](double y) { return y == std::round(y); }),
+                .amount = amount.value(),
+                .zeros = static_cast<double>(std::ranges::count(all, 0)) / static_cast<double>(all.size())};
+  if (domain.whole && least == 0 && most == 1) return {0, 1, true, 1, domain.zeros};
+  constexpr std::array shares{1.0, 100.0};
+  domain.least = find_bound(inner, least, most, {}).value_or(least >= 0 ? 0 : domain.least);
+  domain.most =
+      find_bound(inner, most, least, std::span(shares).first(least >= 0 ? 2 : 0)).value_or(domain.most);
+  return domain;
+}
+
+Domain Domain::for_task(std::span<const double> known) const {
+  Domain own = *this;
+  Mean amounts;
+  for (const double y : known) {
+    if (y < own.least) own.least = y >= 0 ? 0 : -max_magnitude;
+    if (y > own.most) own.most = max_magnitude;
+    own.whole &= y == std::round(y);
+    if (y > 0) amounts.add(y);
+  }
+  amounts.add(amount, amounts.weight > 0 ? 0.1 : 1);
+  own.amount = amounts.value();
+  return own;
+}
+
+double RowForecast::mean() const {
+  if (!domain.is_binary()) return std::clamp(spread.mean, domain.least, domain.most);
+  // Neither outcome is ever ruled out: it keeps this share of its usual chance.
+  constexpr double least_share = 0.05;
+  return std::clamp(spread.mean, least_share * (1 - domain.zeros), 1 - least_share * domain.zeros);
+}
+
+double Distribution::quantile(const RowForecast& row, double level) const {
+  const auto& [spread, domain] = row;
+  const double mean = row.mean();
+  double value = 0;
+  if (family == Family::bernoulli && domain.is_binary()) {
+    value = level > 1 - mean ? 1 : 0;
+  } else if (family == Family::negative_binomial && domain.whole && domain.least == 0) {
+    const double own = std::max(std::pow(deviation_of(spread), 2) - mean, 0.0);
+    const double usual = mean + shape * mean * mean + own_share * own;
+    // A row that is far less certain than usual, as with no known row, keeps its own width.
+    value = negative_binomial_quantile(mean, std::max(usual, mean + own - usual), level);
+  } else if (family == Family::hurdle && domain.least == 0) {
+    value = hurdle_quantile(mean, domain.amount, shape, level);
+  } else {
+    const bool is_lambda = family == Family::continuous || family == Family::bounded;
+    value = spread.median + (level < 0.5 ? spread.below : spread.above) *
+                                tukey_quantile(level, is_lambda ? shape : normal_lambda);
+  }
+  return std::clamp(domain.whole ? std::round(value) + 0.0 : value, domain.least, domain.most);
+}
+
+Distribution Distribution::fit(const Domain& domain, std::span<const RowForecast> rows,
+                               std::span<const double> y) {
+  Numbers scales;
+  for (const RowForecast& row : rows) scales.push_back(deviation_of(row.spread));
+  const double least_scale = std::max(0.5 * quantile_of(scales, 0.5), 1e-100);
+  std::optional<Distribution> best;
+  double least = 0;
+  for (const Distribution& candidate : candidates_for(domain)) {
+    double loss = 0;
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      for (const double level : {0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 0.99}) {
+        const double error = y[i] - candidate.quantile(rows[i], level);
+        // Each level counts alike, though a tail's losses are the smaller.
+        loss += error * (error > 0 ? level : level - 1) / std::sqrt(level * (1 - level)) /
+                std::max(scales[i], least_scale);
+      }
+    }
+    // A family that is made for such values wins a near tie.
+    if (candidate.family == Family::negative_binomial || candidate.family == Family::hurdle) loss *= 0.98;
+    if (best && !(loss < least)) continue;
+    least = loss;
+    best = candidate;
+  }
+  return *best;
+}
+
+}  // namespace tanml::meta::detail

@@ -1,0 +1,68 @@
+// From a mean, a median and two widths to a whole predictive distribution, by the likelihood that suits the
+// target.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <limits>
+#include <span>
+
+#include "history/regression.hpp"
+
+namespace tanml::meta::detail {
+
+enum class Family : std::uint8_t { continuous, bounded, negative_binomial, hurdle, bernoulli };
+
+constexpr auto names_of(Family /*type*/) {
+  return std::array{"continuous", "bounded", "negative-binomial", "hurdle", "bernoulli"};
+}
+
+/// With a larger share of zeros, a median says little.
+inline constexpr double many_zeros = 0.3;
+
+/// Whether there are enough values to tell, and many are 0.
+bool is_mostly_zero(std::span<const double> values);
+
+/// The values that a target can take.
+struct Domain {
+  double least = -max_magnitude;
+  double most = max_magnitude;
+  bool whole = false;
+  /// The mean of those above 0.
+  double amount = 0;
+  /// The share that are 0.
+  double zeros = 0;
+
+  /// The tasks' support rows are in order.
+  static Domain fit(const TaskData& data, std::span<const Split> tasks);
+
+  /// That of one task. A bound that its known values pass is none.
+  Domain for_task(std::span<const double> known) const;
+  bool is_binary() const { return whole && least == 0 && most == 1; }
+  /// Whether the median says little, since it is mostly at an end.
+  bool is_sparse() const { return is_binary() || (least == 0 && zeros > many_zeros); }
+};
+
+/// A prediction, and the domain of its task.
+struct RowForecast {
+  Spread spread;
+  Domain domain;
+
+  double mean() const;
+};
+
+struct Distribution {
+  Family family = Family::continuous;
+  /// Tukey's λ, in which 0.14 is close to normal and less has longer tails. For the negative binomial it is
+  /// the dispersion, and for the hurdle the deviation of an amount's logarithm.
+  double shape = 0.14;
+  /// For the negative binomial: how much of a row's own width, past Poisson's, adds to its variance.
+  double own_share = 0;
+
+  /// Of those that suit the domain, the one with the least pinball loss.
+  static Distribution fit(const Domain& domain, std::span<const RowForecast> rows, std::span<const double> y);
+
+  double quantile(const RowForecast& row, double level) const;
+};
+
+}  // namespace tanml::meta::detail

@@ -1,0 +1,61 @@
+// The default recipe's predictions: a blend of the learner and the regression on histories.
+#pragma once
+
+#include <functional>
+
+#include "data/outliers.hpp"
+#include "ensemble/blend.hpp"
+#include "ensemble/distribution.hpp"
+#include "history/history.hpp"
+
+namespace tanml::meta::detail {
+
+/// A table's tasks, and what predicts them beside an ensemble's own members.
+struct EnsembleInput {
+  const TaskData& data;
+  const Scaling& scaling;
+  /// Predicts splits of `data`, or of a copy with other inputs.
+  std::function<Spreads(const TaskData&, std::span<const Split>)> learner;
+  autodiff::Device device;
+};
+
+struct EnsembleOptions {
+  TargetScreen screen{};
+  std::optional<HistoryOptions> history{};
+  /// As in BlendOptions.
+  double optimism = 0;
+  std::uint64_t seed = 0;
+};
+
+/// For a number, or for the probability of the second of two classes.
+struct Ensemble {
+  TargetScreen screen{};
+  Domain domain{};
+  /// Of the input that is made from the order column, in training.
+  Range times{};
+  History history{};
+  Blend blend{};
+  /// For a task with no known row.
+  Blend first_blend{};
+  Distribution distribution{};
+
+  /// The tasks are all that is known of them, as support rows.
+  static Ensemble fit(const EnsembleInput& input, std::vector<Split> tasks, const EnsembleOptions& options);
+  /// Moves the blend and the widths a share of the way to those that suit new tasks.
+  void recalibrate(const EnsembleInput& input, std::vector<Split> tasks, const TargetScreen& own_screen,
+                   double share, std::uint64_t seed);
+
+  /// For each query row of the splits, end to end.
+  std::vector<RowForecast> predict(const EnsembleInput& input, std::span<const Split> splits) const;
+
+  /// For the user: the likelihood, the season and the weights.
+  std::string summary() const;
+
+  /// With the learner and the naive forecast.
+  std::size_t members() const { return history.readings.size() + 2; }
+};
+
+/// What each member predicts for each query row, end to end. The support rows are in order.
+std::vector<Check> consult(const EnsembleInput& input, const History& history, std::span<const Split> splits);
+
+}  // namespace tanml::meta::detail

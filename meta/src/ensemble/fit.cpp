@@ -1,0 +1,137 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "data/split.hpp"
+#include "ensemble/ensemble.hpp"
+
+namespace tanml::meta::detail {
+namespace {
+
+/// The latest rows of each task in order, and of as many tasks as make up a bounded sample.
+void take_sample(const TaskData& data, std::uint64_t seed, std::vector<Split>& tasks) {
+  constexpr std::ptrdiff_t most_of_a_task = 4096;
+  constexpr std::size_t most_rows = 200'000;
+  // Not the stream that deals the folds, whose permutation would undo this one.
+  constexpr std::uint64_t sample_stream = std::uint64_t{3} << 32;
+  Random random(seed, sample_stream);
+  std::vector<Split> sample;
+  std::size_t rows = 0;
+  for (const std::size_t i : random.permutation(tasks.size())) {
+    if (tasks[i].support.empty() || rows > most_rows) continue;
+    const Rows all = as_met(data, std::move(tasks[i].support), random);
+    sample.push_back({tasks[i].task, {all.end() - std::min(std::ssize(all), most_of_a_task), all.end()}});
+    rows += sample.back().support.size();
+  }
+  tasks = std::move(sample);
+}
+
+Range times_of(const TaskData& data, std::span<const Split> tasks) {
+  if (!data.time_input) return {};
+  const Numbers times = data.inputs[*data.time_input].in(tasks);
+  const auto [first, last] = std::ranges::minmax(times);
+  return {first, last};
+}
+
+/// What the members predicted for rows of training tasks.
+struct Trials {
+  std::vector<Check> with_support;
+  std::vector<Check> without;
+  /// For each of the first.
+  std::vector<Domain> domains;
+
+  void add(const EnsembleInput& input, const History& history, const Domain& domain,
+           std::span<const Split> splits) {
+    std::vector<Check> checks = consult(input, history, splits);
+    auto check = checks.begin();
+    for (const Split& split : splits) {
+      const Domain own = domain.for_task(values_at(input.data.target, split.support));
+      for (std::size_t row = 0; row < split.query.size(); ++row) {
+        (split.support.empty() ? without : with_support).push_back(std::move(*check++));
+        if (!split.support.empty()) domains.push_back(own);
+      }
+    }
+  }
+
+  /// With known rows, and without.
+  std::pair<Blend, Blend> blends(const Ensemble& ensemble, std::size_t tasks, double optimism) const {
+    const auto fit = [&](std::span<const Check> checks, bool first) {
+      return Blend::fit(checks, {ensemble.members(), tasks, optimism, first, ensemble.domain.is_sparse()});
+    };
+    return {fit(with_support, false), fit(without, true)};
+  }
+
+  Distribution distribution(const Ensemble& ensemble) const {
+    std::vector<RowForecast> rows;
+    Numbers y;
+    for (const Check& check : with_support) {
+      rows.push_back({ensemble.blend.apply(check.members, ensemble.blend.weights), domains[rows.size()]});
+      y.push_back(check.y);
+    }
+    return Distribution::fit(ensemble.domain, rows, y);
+  }
+};
+
+}  // namespace
+
+Ensemble Ensemble::fit(const EnsembleInput& input, std::vector<Split> tasks, const EnsembleOptions& options) {
+  const std::uint64_t seed = options.seed;
+  const TaskData& data = input.data;
+  Ensemble ensemble{.screen = options.screen, .times = times_of(data, tasks)};
+  take_sample(data, seed, tasks);
+  ensemble.domain = Domain::fit(data, tasks);
+  Trials trials;
+  // The history's squares of smaller numbers would underflow.
+  constexpr double least_size = 1e-100;
+  const auto [low, high] = options.screen.range;
+  const double size = std::max(-low, high);
+  if (options.history && !(size > 0 && size < least_size)) {
+    HistoryOptions own = *options.history;
+    own.sparse = ensemble.domain.is_sparse();
+    HistoryFit fit = fit_history(data, input.scaling, tasks, own);
+    ensemble.history = std::move(fit.history);
+    for (const auto& [history, checks] : fit.folds) trials.add(input, history, ensemble.domain, checks);
+  }
+  if (ensemble.history.readings.empty())
+    trials.add(input, ensemble.history, ensemble.domain, draw_checks(data, tasks, seed));
+  std::tie(ensemble.blend, ensemble.first_blend) = trials.blends(ensemble, tasks.size(), options.optimism);
+  ensemble.distribution = trials.distribution(ensemble);
+  return ensemble;
+}
+
+std::string Ensemble::summary() const {
+  const std::string season =
+      history.frame.period > 1 ? fmt::format(", and a season is {} steps", history.frame.period) : "";
+  return fmt::format(
+      "the likelihood is {}{}; the weight of the head is {:.2f}, and that of the history {:.2f}",
+      names_of(Family{}).at(static_cast<std::size_t>(distribution.family)), season, blend.weights[0],
+      1 - blend.weights[0]);
+}
+
+void Ensemble::recalibrate(const EnsembleInput& input, std::vector<Split> tasks,
+                           const TargetScreen& own_screen, double share, std::uint64_t seed) {
+  const TaskData& data = input.data;
+  times.include(times_of(data, tasks));
+  take_sample(data, seed, tasks);
+  Numbers y;
+  for (const Split& task : tasks) {
+    for (const std::size_t row : task.support) y.push_back(data.target[row]);
+  }
+  domain = domain.for_task(y);
+
+  Trials trials;
+  trials.add(input, history, domain, draw_checks(data, tasks, seed));
+  // An update fits too few of the learner's parameters to flatter it.
+  const auto [later, first] = trials.blends(*this, tasks.size(), 0);
+  // The learner has learned these tasks and the history has not, so only the learner can be right for old and
+  // new.
+  constexpr std::size_t least_tasks = 10;
+  const bool enough = tasks.size() >= least_tasks;
+  if (enough && later.weights[0] > blend.weights[0]) blend.weights = later.weights;
+  blend.approach(later, share);
+  first_blend.approach(first, share);
+  if (enough) distribution = trials.distribution(*this);
+  screen.include(enough ? own_screen : TargetScreen{own_screen.range});
+}
+
+}  // namespace tanml::meta::detail
