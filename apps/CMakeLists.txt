@@ -20,7 +20,6 @@ endfunction()
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenMP REQUIRED)
-find_package(PNG REQUIRED)
 
 add_custom_target(tanml_programs)
 # The programs spend their time in the libraries, so optimising them further would only slow the build.
@@ -42,7 +41,6 @@ endif()
 set_source_files_properties(common/command.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 tanml_add_app_library(datasets tanml_common)
-tanml_add_app_library(report PNG::PNG)
 tanml_add_app_library(experiments tanml_common tanml_report OpenMP::OpenMP_CXX)
 
 tanml_add_program(tanml tanml tanml_datasets tanml_report)

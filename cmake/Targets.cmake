@@ -21,10 +21,10 @@ function(tanml_configure target)
   endif()
 endfunction()
 
-# Defines the static library tanml::NAME from the calling folder's include/ and src/.
+# Defines the static library tanml::NAME from the calling folder's include/ and src/, and any further sources.
 function(tanml_add_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
-  add_library(tanml_${name} STATIC ${sources})
+  add_library(tanml_${name} STATIC ${sources} ${ARGN})
   add_library(tanml::${name} ALIAS tanml_${name})
   set_target_properties(tanml_${name} PROPERTIES EXPORT_NAME ${name} POSITION_INDEPENDENT_CODE ON)
   target_include_directories(

@@ -28,9 +28,12 @@ void check_writable(const fs::path& path) {
 }
 
 void check_distinct(const fs::path& output, const fs::path& other) {
-  if (fs::is_other(output) || fs::is_other(other) || resolved(output) != resolved(other)) return;
-  throw UsageError(
-      fmt::format("writing {} would replace {}: choose another name", output.string(), other.string()));
+  std::error_code absent;
+  const bool same = other == "-" ? fs::equivalent(output, "/dev/stdin", absent)
+                                 : !fs::is_other(other) && resolved(output) == resolved(other);
+  if (!same || fs::is_other(output)) return;
+  throw UsageError(fmt::format("writing {} would replace {}: choose another name", output.string(),
+                               other == "-" ? "the file on standard input" : other.string()));
 }
 
 }  // namespace tanml::apps

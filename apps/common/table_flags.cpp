@@ -1,6 +1,7 @@
 #include "common/table_flags.hpp"
 
 #include <iostream>
+#include <sstream>
 
 namespace tanml::apps {
 namespace {
@@ -30,19 +31,37 @@ void DataFlags::add_conventions_to(Command& command) {
       .choice("--date-order", options.date_order, {{"day-first", day_first}, {"month-first", month_first}},
               "If dates such as 01/02/2024 leave it open")
       .heading("Table");
+  const auto set_missing = [this](const std::string& list) {
+    options.missing.emplace();
+    std::istringstream texts(list);
+    for (std::string text; std::getline(texts, text, ',');) options.missing->push_back(text);
+  };
+  command
+      .option("--missing", set_missing,
+              "The texts that mean missing, in place of NA and the like; \"\" for none")
+      .value_name("TEXT,...")
+      .heading("Table");
+}
+
+void DataFlags::add_wide_to(Command& command) {
+  command
+      .flag("--wide", options.wide,
+            "There is a column for each period: --order and --target name the two columns that they make")
+      .heading("Table");
 }
 
 meta::Table DataFlags::read(const meta::Columns& columns, const meta::NoteCallback& notes) const {
   meta::ReadOptions own = options;
   own.note = notes;
-  if (path == "-") return meta::Table::read(std::cin, "standard input", columns, own);
+  if (path == "-") return meta::Table::read(std::cin, source(), columns, own);
   return meta::Table::read(path, columns, own);
 }
 
 void ColumnFlags::add_to(Command& command) {
   using enum meta::TimeOrigin;
   add_column_option(command, "--task", named.task,
-                    "The column that says whose a row is [required for a table]");
+                    "The column that says whose a row is, or several [required for a table]")
+      .value_name("COL,...");
   add_column_option(command, "--target", named.targets,
                     "The columns to predict; text means classes [required for a table]");
   add_features_to(command);

@@ -16,9 +16,14 @@ struct DataFlags {
   meta::ReadOptions options;
 
   void add_to(Command& command, const std::string& help);
-  /// All but DATA, for a command that names its tables in another way.
+  void add_wide_to(Command& command);
+  /// All but DATA and --wide, for a command that names its tables in another way.
   void add_conventions_to(Command& command);
-  bool has_conventions() const { return options.decimal_mark || options.date_order; }
+  bool has_conventions() const {
+    return options.decimal_mark || options.date_order || options.missing || options.wide;
+  }
+  /// What to call the table.
+  std::string source() const { return path == "-" ? "standard input" : path; }
   /// Says how the table was read.
   meta::Table read(const meta::Columns& columns, const meta::NoteCallback& notes = note) const;
 };

@@ -52,6 +52,12 @@ void Page::heading(std::string_view text) { add("h2", text); }
 void Page::subheading(std::string_view text) { add("h3", text); }
 void Page::paragraph(std::string_view text) { add("p", text); }
 
+void Page::list(const std::vector<std::string>& items) {
+  body_ += "<ul>\n";
+  for (const std::string& item : items) add("li", item);
+  body_ += "</ul>\n";
+}
+
 void Page::table(const std::vector<TextRow>& rows, std::size_t label_columns) {
   if (rows.empty()) return;
   body_ += fmt::format("<div class=\"table\"><table>\n<thead>{}</thead>\n<tbody>\n",
@@ -66,10 +72,11 @@ void Page::figure(const Figure& figure, std::string_view caption) {
   body_ += "</figure>\n";
 }
 
-void Page::save(const std::filesystem::path& path) const {
-  meta::replace_file(
-      path, fmt::format("{0}<title>{1}</title>\n</head>\n<body>\n<h1>{1}</h1>\n{2}</body>\n</html>\n", head,
-                        escaped(title_), body_));
+std::string Page::html() const {
+  return fmt::format("{0}<title>{1}</title>\n</head>\n<body>\n<h1>{1}</h1>\n{2}</body>\n</html>\n", head,
+                     escaped(title_), body_);
 }
+
+void Page::save(const std::filesystem::path& path) const { meta::replace_file(path, html()); }
 
 }  // namespace tanml::apps::report

@@ -20,10 +20,12 @@ class Page {
   void heading(std::string_view text);
   void subheading(std::string_view text);
   void paragraph(std::string_view text);
+  void list(const std::vector<std::string>& items);
   /// Takes what text_table does: the first row is the header, and the first `label_columns` are flush left.
   void table(const std::vector<TextRow>& rows, std::size_t label_columns = 1);
   void figure(const Figure& figure, std::string_view caption = {});
 
+  std::string html() const;
   /// Replaces the file whole or not at all.
   void save(const std::filesystem::path& path) const;
 

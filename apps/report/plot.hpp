@@ -10,6 +10,9 @@
 
 namespace tanml::apps::report {
 
+/// What a linear axis is marked with. Dates are seconds since the start of 1970.
+enum class Ticks { numbers, whole_numbers, dates };
+
 struct Axis {
   std::string label{};
   /// On a log axis, a value of 0 or less lies beyond the low end.
@@ -17,6 +20,7 @@ struct Axis {
   /// An end that is not given follows the data. What lies beyond an end is cut off.
   std::optional<double> low{};
   std::optional<double> high{};
+  Ticks ticks = Ticks::numbers;
 };
 
 enum class Mark { line, dashed, points };

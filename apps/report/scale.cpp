@@ -1,9 +1,11 @@
 #include "report/scale.hpp"
 
+#include <fmt/chrono.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <cmath>
 #include <limits>
 
@@ -27,8 +29,8 @@ std::string power_of_ten(int exponent) {
   return text;
 }
 
-std::vector<Tick> linear_ticks(double low, double high, double wanted) {
-  const double rough = (high - low) / wanted;
+std::vector<Tick> linear_ticks(double low, double high, double wanted, double least_step = 0) {
+  const double rough = std::max((high - low) / wanted, least_step);
   const double unit = std::pow(10, std::floor(std::log10(rough)));
   const double step = unit * (rough > 7 * unit ? 10 : rough > 3 * unit ? 5 : rough > 1.4 * unit ? 2 : 1);
   const int decimals = std::max(0, -static_cast<int>(std::floor(std::log10(step) + 1e-9)));
@@ -44,10 +46,49 @@ std::vector<Tick> linear_ticks(double low, double high, double wanted) {
   return ticks;
 }
 
+/// On whole years, months, Mondays, days or times of the day.
+std::vector<Tick> date_ticks(double low, double high, double wanted) {
+  using namespace std::chrono;
+  constexpr double hour = 3600;
+  constexpr double day = 24 * hour;
+  constexpr double mean_year = 365.2425 * day;
+  const auto date_at = [&](double time) {
+    return year_month_day(sys_days(days(std::lround(std::floor(time / day)))));
+  };
+  const auto start_of = [&](year_month month) {
+    return day * static_cast<double>(sys_days(month / 1).time_since_epoch().count());
+  };
+  const double rough = (high - low) / wanted;
+  std::vector<Tick> ticks;
+  if (rough > mean_year / 2) {
+    ticks = linear_ticks(1970 + low / mean_year, 1970 + high / mean_year, wanted, 1);
+    for (Tick& tick : ticks) tick.value = (tick.value - 1970) * mean_year;
+  } else if (rough > 14 * day) {
+    const unsigned stride = rough > 92 * day ? 6 : rough > 61 * day ? 3 : rough > 31 * day ? 2 : 1;
+    for (year_month month = date_at(low).year() / January; start_of(month) <= high; month += months(stride)) {
+      if (start_of(month) >= low)
+        ticks.push_back(
+            {start_of(month), fmt::format("{:%b %Y}", fmt::gmtime(std::lround(start_of(month))))});
+    }
+  } else {
+    constexpr std::array steps{1.0,      5.0,      15.0,      60.0, 300.0,   900.0,   hour,
+                               3 * hour, 6 * hour, 12 * hour, day,  2 * day, 7 * day, 14 * day};
+    constexpr double monday = 4 * day;
+    const double step = *std::ranges::lower_bound(steps, rough);
+    for (auto i = std::llround(std::ceil((low - monday) / step));
+         monday + static_cast<double>(i) * step <= high; ++i) {
+      const double time = monday + static_cast<double>(i) * step;
+      const char* const form = std::fmod(time, day) == 0 ? "{:%d %b}" : step < 60 ? "{:%T}" : "{:%R}";
+      ticks.push_back({time, fmt::format(fmt::runtime(form), fmt::gmtime(std::lround(time)))});
+    }
+  }
+  return ticks;
+}
+
 }  // namespace
 
 Scale::Scale(const Axis& axis, std::span<const double> values, double padding)
-    : log_(axis.log), low_(infinity), high_(-infinity) {
+    : log_(axis.log), kind_(axis.ticks), low_(infinity), high_(-infinity) {
   const auto usable = [&](double value) { return std::abs(transformed(value)) <= largest; };
   if (!usable(axis.low.value_or(1)) || !usable(axis.high.value_or(1)) ||
       axis.low.value_or(-infinity) >= axis.high.value_or(infinity)) {
@@ -65,7 +106,10 @@ Scale::Scale(const Axis& axis, std::span<const double> values, double padding)
 
   const double size = std::max({std::abs(low_), std::abs(high_), log_ ? 1 : 1 / largest});
   const bool spread = high_ - low_ > 1e-10 * size;
-  const double room = spread ? padding * (high_ - low_) : (log_ || size < 1e-290) ? 1 : size / 2;
+  const double room = spread                    ? padding * (high_ - low_)
+                      : (log_ || size < 1e-290) ? 1
+                      : kind_ == Ticks::dates   ? 86'400
+                                                : size / 2;
   if (!spread && axis.low) high_ = low_;
   if (!spread && axis.high) low_ = high_;
   if (!axis.low || (!spread && axis.high)) low_ -= room;
@@ -85,7 +129,9 @@ double Scale::position(double value) const {
 
 std::vector<Tick> Scale::ticks(double wanted) const {
   wanted = std::max(wanted, 3.0);
-  return log_ && high_ - low_ >= 1 ? log_ticks(wanted) : linear_ticks(low(), high(), wanted);
+  if (log_ && high_ - low_ >= 1) return log_ticks(wanted);
+  if (kind_ == Ticks::dates) return date_ticks(low(), high(), wanted);
+  return linear_ticks(low(), high(), wanted, kind_ == Ticks::whole_numbers ? 1 : 0);
 }
 
 std::vector<Tick> Scale::log_ticks(double wanted) const {

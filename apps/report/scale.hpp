@@ -34,6 +34,7 @@ class Scale {
   std::vector<Tick> log_ticks(double wanted) const;
 
   bool log_;
+  Ticks kind_;
   double low_;  ///< Both ends are transformed.
   double high_;
 };

@@ -1,9 +1,7 @@
-#include <fmt/format.h>
-
 #include "commands.hpp"
 #include "common/device.hpp"
-#include "common/output.hpp"
 #include "common/table_flags.hpp"
+#include "jobs/report_job.hpp"
 #include "ranking_report.hpp"
 #include "setting_flags.hpp"
 
@@ -23,19 +21,13 @@ struct CompareFlags {
 void compare(const CompareFlags& flags) {
   const std::vector<meta::Entrant> entrants =
       blaming_flags([&] { return meta::algorithm_entrants(flags.settings); });
-  if (!flags.report.empty()) {
-    check_distinct(flags.report, flags.data.path);
-    check_writable(flags.report);
-  }
+  const ReportJob page(flags.report, flags.data);
   const meta::Table table = flags.data.read(flags.columns.columns());
   const std::vector<meta::Ranking> rankings =
       cross_validate(table, entrants, flags.folds,
                      {.device = flags.device.open(), .progress = show_progress(), .note = note});
   print_by_target(rankings, flags.json, ranking_json, ranking_text);
-  if (flags.report.empty()) return;
-  ranking_page(rankings, entrants, flags.data.path == "-" ? "standard input" : flags.data.path)
-      .save(flags.report);
-  note(fmt::format("Wrote the report to {}.", flags.report));
+  page.write([&](const auto& context) { return ranking_page(rankings, entrants, context.source).html(); });
 }
 
 }  // namespace
@@ -48,9 +40,10 @@ void add_compare_command(Command& program) {
            "tanml compare visits.csv --task patient --order minute --target value --report visits.html"});
   auto& flags = command.on_run(compare);
   flags.data.add_to(command, "A table with a row for each observation");
+  flags.data.add_wide_to(command);
   flags.columns.add_to(command);
   command.option("--folds", flags.folds, "How many parts the tasks are dealt into").within(2, 100);
-  command.option("--report", flags.report, "Where to write the result as an HTML page").value_name("FILE");
+  add_report_flag(command, flags.report);
   command.flag("--json", flags.json, "Print JSON");
   flags.device.add_to(command);
   add_setting_flags(command, flags.settings);

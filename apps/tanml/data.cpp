@@ -7,6 +7,7 @@
 #include "commands.hpp"
 #include "common/output.hpp"
 #include "common/progress.hpp"
+#include "datasets/examples.hpp"
 #include "datasets/physionet.hpp"
 #include "datasets/synthetic.hpp"
 
@@ -79,15 +80,16 @@ struct GeneratorFlags {
     command.option("--points", options.points, "Rows for each task").within(1, 100'000);
   }
 
-  void write(std::vector<meta::NamedPoints> (*generate)(const Options&), std::size_t dimensions) const {
+  void write(std::vector<meta::NamedPoints> (*generate)(const Options&), const meta::Columns& columns) const {
     Options all = options;
     all.tasks = tables.total();
     all.seed = tables.seed;
-    if (const std::size_t numbers = all.tasks * all.points * (dimensions + 1); numbers > max_numbers) {
+    if (const std::size_t numbers = all.tasks * all.points * (columns.features.size() + 1);
+        numbers > max_numbers) {
       throw UsageError(fmt::format("that is {} numbers, but the limit is {}: ask for fewer tasks or points",
                                    numbers, max_numbers));
     }
-    write_tables(synthetic_columns(dimensions), generate(all), tables);
+    write_tables(columns, generate(all), tables);
   }
 };
 
@@ -97,8 +99,8 @@ void add_linear(Command& data) {
       data.subcommand({.name = "linear",
                        .summary = "Noisy linear functions whose coefficients form clusters",
                        .example = "tanml data linear --tasks 32 -o train.csv --test-output test.csv"});
-  auto& flags =
-      command.on_run<Flags>([](const Flags& given) { given.write(linear_tasks, given.options.dimensions); });
+  auto& flags = command.on_run<Flags>(
+      [](const Flags& given) { given.write(linear_tasks, synthetic_columns(given.options.dimensions)); });
   flags.add_to(command);
   command.option("--dimensions", flags.options.dimensions, "Features").within(1, 1000);
   command.option("--clusters", flags.options.clusters, "Clusters of tasks").within(1, 1000);
@@ -111,11 +113,30 @@ void add_sine(Command& data) {
       data.subcommand({.name = "sine",
                        .summary = "Sinusoids, with some straight lines as outliers",
                        .example = "tanml data sine --vary frequency --outliers 0.2 > train.csv"});
-  auto& flags = command.on_run<Flags>([](const Flags& given) { given.write(sine_tasks, 1); });
+  auto& flags =
+      command.on_run<Flags>([](const Flags& given) { given.write(sine_tasks, synthetic_columns(1)); });
   flags.add_to(command);
   command.choice("--vary", flags.options.family, {{"amplitude", amplitude}, {"frequency", frequency}},
                  "What differs between tasks [amplitude]");
   command.option("--outliers", flags.options.outliers, "The share of outlier tasks").within(0, 1);
+}
+
+void add_examples(Command& data) {
+  using Flags = GeneratorFlags<ExampleOptions, 50>;
+  const auto add = [&](const About& about, const ExampleOptions& usual, void (*write)(const Flags&)) {
+    Command command = data.subcommand(about);
+    Flags& flags = command.on_run(write) = {usual};
+    flags.add_to(command);
+  };
+  add({.name = "shops",
+       .summary = "Made-up daily sales, with promotions",
+       .example = "tanml data shops -o sales.csv"},
+      {.tasks = 40, .points = 182}, [](const Flags& given) { given.write(shop_tasks, shop_columns()); });
+  add({.name = "patients",
+       .summary = "Made-up kidney function at irregular visits",
+       .example = "tanml data patients -o visits.csv --test-output new.csv"},
+      {.tasks = 300, .points = 10},
+      [](const Flags& given) { given.write(patient_tasks, patient_columns()); });
 }
 
 /// Gives a count of 0 the patients that the other count leaves.
@@ -174,6 +195,7 @@ void add_data_command(Command& program) {
   add_linear(data);
   add_sine(data);
   add_icu(data);
+  add_examples(data);
 }
 
 }  // namespace tanml::apps

@@ -52,11 +52,30 @@ std::string describe_columns(const meta::Model& model) {
   return text_table(rows, 3);
 }
 
+/// What the settings left to training.
+void add_choices(const meta::TrainingSummary& summary, bool ordered, std::vector<TextRow>& rows) {
+  if (ordered)
+    rows.push_back({"season (--period)", summary.period ? fmt::format("{:g}", *summary.period) : "none"});
+  rows.push_back({"algorithm used", summary.algorithm});
+  if (summary.landmarks) rows.push_back({"landmarks used", fmt::to_string(*summary.landmarks)});
+  rows.push_back({"tasks in a batch", fmt::to_string(summary.batch)});
+  for (const auto& [name, parts] : meta::Settings{.without = summary.without}.entries()) {
+    if (!summary.without.empty()) rows.push_back({"also trained without", parts});
+  }
+}
+
 std::string describe_target(const meta::Model& model, std::size_t target) {
   std::vector<TextRow> rows{{"Learned for", model.columns().targets[target]},
                             {"training tasks", fmt::to_string(model.training_task_count(target))},
                             {"validation tasks", fmt::to_string(model.validation_tasks(target).size())}};
+  if (const auto summary = model.summary(target)) {
+    rows.push_back({"rows", fmt::to_string(summary->rows)});
+    if (summary->covered)
+      rows.push_back({"period covered", summary->covered->first + " to " + summary->covered->second});
+  }
   if (const auto likelihood = model.likelihood(target)) rows.push_back({"likelihood", *likelihood});
+  if (const auto summary = model.summary(target))
+    add_choices(*summary, model.columns().order.has_value(), rows);
   for (const auto& [name, tensor] : model.parameters(target))
     rows.push_back({name, autodiff::to_string(tensor.shape())});
   return text_table(rows, 2);

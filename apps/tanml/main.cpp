@@ -9,6 +9,8 @@ int main(int argc, char** argv) {
                   "tanml train train.csv --task task --target y -o sine.safetensors\n"
                   "tanml evaluate sine.safetensors test.csv"});
   add_data_command(program);
+  add_forecast_command(program);
+  add_backtest_command(program);
   add_train_command(program);
   add_update_command(program);
   add_evaluate_command(program);

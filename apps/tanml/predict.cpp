@@ -1,9 +1,9 @@
-#include <fmt/format.h>
-
 #include <iostream>
 
 #include "commands.hpp"
+#include "jobs/forecast_flags.hpp"
 #include "jobs/image_jobs.hpp"
+#include "jobs/report_job.hpp"
 
 namespace tanml::apps {
 namespace {
@@ -11,31 +11,55 @@ namespace {
 struct PredictFlags {
   ModelJobFlags job;
   meta::PredictOptions options;
+  std::size_t horizon = 0;
+  bool fitted = false;
+  std::string report;
   std::string support;
   std::vector<std::string> more_images;
 };
 
-void check_share(const char* flag, double share) {
-  if (!(share > 0 && share < 1))
-    throw UsageError(fmt::format("{} has {}, but must be above 0 and below 1", flag, share));
+void predict_table(const PredictFlags& flags, const meta::Model& model) {
+  ReportJob page(flags.report, flags.job.data, flags.job.model);
+  if (flags.horizon > 0 && !model.columns().order)
+    throw UsageError("--horizon needs a model that was trained with --order");
+  DataFlags data = flags.job.data;
+  data.options.keep_text = flags.fitted;
+  meta::Table table = data.read(model.columns(), page.notes());
+  if (flags.horizon > 0) table = table.continued(flags.horizon, page.notes());
+  const auto method = flags.fitted ? &meta::Model::fitted : &meta::Model::predict;
+  const std::vector<meta::TargetPrediction> predictions =
+      (model.*method)(table, flags.job.run(page.notes()), flags.options);
+  if (flags.fitted) {
+    table.write_fitted(std::cout, predictions);
+  } else {
+    table.write_predictions(std::cout, predictions);
+    if (table.open_row_count() == 0)
+      note(std::string("Every row has a target. Leave it empty in the rows to predict.") +
+           (model.columns().order ? " Or give --horizon." : ""));
+  }
+  page.write([&](tanml::report::Context context) {
+    context.level = flags.options.level;
+    return (flags.fitted ? tanml::report::fitted_page : tanml::report::prediction_page)(table, predictions,
+                                                                                        context);
+  });
 }
 
 void predict(const PredictFlags& flags) {
-  check_share("--level", flags.options.level);
-  for (const double level : flags.options.quantiles) check_share("--quantiles", level);
+  check_shares(flags.options);
+  if (flags.fitted && flags.horizon > 0)
+    throw UsageError("--fitted is for the known rows and --horizon for those to come: give one");
   if (!flags.support.empty()) {
     if (flags.options != meta::PredictOptions())
       throw UsageError("--quantiles and --level do not apply to images");
+    if (flags.fitted || flags.horizon > 0 || !flags.report.empty())
+      throw UsageError("--horizon, --fitted and --report do not apply to images");
     return predict_images(flags.job, flags.support, flags.more_images);
   }
   const auto model = meta::load_any_model(flags.job.model);
   if (std::holds_alternative<meta::ImageModel>(model))
     throw UsageError("a model of images needs --support: a folder with a few examples of each class");
   if (!flags.more_images.empty()) throw UsageError("a model of a table takes one table");
-  const auto& of_table = std::get<meta::Model>(model);
-  const meta::Table table = flags.job.data.read(of_table.columns());
-  table.write_predictions(std::cout, of_table.predict(table, flags.job.run(), flags.options));
-  if (table.open_row_count() == 0) note("Every row has a target. Leave it empty in the rows to predict.");
+  predict_table(flags, std::get<meta::Model>(model));
 }
 
 }  // namespace
@@ -45,13 +69,14 @@ void add_predict_command(Command& program) {
       {.name = "predict",
        .summary = "Adapt to each task's known targets, and predict those that are empty; or label images",
        .example = "tanml predict visits.safetensors new-patients.csv > predictions.csv\n"
+                  "tanml predict sales.safetensors sales.csv --horizon 14 --report next.html > next.csv\n"
                   "tanml predict characters.safetensors --support examples/ a.png b.jpg"});
   auto& flags = command.on_run(predict);
   flags.job.add_to(command);
-  command.option("--level", flags.options.level, "The share of values that lower and upper are to hold")
-      .value_name("P");
-  command.option("--quantiles", flags.options.quantiles, "Add a column for each, such as 0.1,0.5,0.9")
-      .value_name("Q,...");
+  add_horizon_flag(command, flags.horizon, "Predict the next H steps of each task, at its own pace");
+  command.flag("--fitted", flags.fitted, "Predict each known row from the others, and give its residual");
+  add_distribution_flags(command, flags.options);
+  add_report_flag(command, flags.report);
   command.files("IMAGE", flags.more_images,
                 "With --support, DATA is the first image to label, and these are more");
   command.option("--support", flags.support, "A folder or archive with a folder of examples for each class")

@@ -52,8 +52,9 @@ void add_train_command(Command& program) {
            "tanml train characters/ --ways 5 --shots 1 -o characters.safetensors"});
   auto& flags = command.on_run(train);
   flags.data.add_to(command, "A table with a row for each observation, or images in a folder for each class");
+  flags.data.add_wide_to(command);
   flags.columns.add_to(command);
-  flags.training.add_to(command);
+  flags.training.add_to(command).required();
   add_setting_flags(command, flags.settings);
   add_image_setting_flags(command, flags.settings);
 }

@@ -16,9 +16,12 @@ struct ModelJobFlags {
     command.option("MODEL", model, "What 'tanml train' wrote").required();
     data.add_to(command,
                 "A table with the columns that the model was trained on, or images for a model of them");
+    data.add_wide_to(command);
     device.add_to(command);
   }
-  meta::RunOptions run() const { return {.device = device.open(), .note = note}; }
+  meta::RunOptions run(const meta::NoteCallback& notes = note) const {
+    return {.device = device.open(), .progress = show_progress(), .note = notes};
+  }
 };
 
 }  // namespace tanml::apps

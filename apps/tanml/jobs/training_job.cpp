@@ -48,15 +48,22 @@ std::string status_of(const meta::Progress& progress) {
 
 }  // namespace
 
-void TrainingFlags::add_to(Command& command) {
-  command.option("-o,--output", output, "Where to write the model").value_name("FILE").required();
-  command.flag("--resume", resume, "Go on from FILE.checkpoint, which a stopped run left");
+Option TrainingFlags::add_to(Command& command) {
+  const auto set_output = [this](const std::string& text) {
+    if (text.empty()) throw Error("the name is empty");
+    output = text;
+  };
+  const Option path =
+      command.option("-o,--output", set_output, "Where to write the model").value_name("FILE");
+  command.flag("--resume", resume, "Go on from FILE.checkpoint, which a stopped run left").needs(path);
   command.option("--checkpoint-seconds", checkpoint_seconds, "The time between checkpoints").within(0, 1e6);
   device.add_to(command);
+  return path;
 }
 
 TrainingJob::TrainingJob(const TrainingFlags& flags, const std::string& source) : flags_(flags) {
   if (has_other_ranks() && source == "-") throw UsageError("only one rank gets standard input: name a file");
+  if (flags.output.empty()) return;
   check_distinct(flags.output, source);
   check_distinct(checkpoint_of(flags.output), source);
   if (cluster_.leads()) check_writable(flags.output);
@@ -70,7 +77,7 @@ meta::NoteCallback TrainingJob::notes() const {
 
 /// Beside the model, unless that goes to a device or a pipe.
 meta::CheckpointOptions TrainingJob::prepare_checkpoints() const {
-  if (fs::is_other(flags_.output)) return {};
+  if (flags_.output.empty() || fs::is_other(flags_.output)) return {};
   const std::string path = checkpoint_of(flags_.output);
   if (cluster_.leads() && !flags_.resume && fs::exists(path)) {
     fs::rename(path, path + ".old");
@@ -96,7 +103,7 @@ void TrainingJob::run(const std::function<AnyModel(const meta::RunOptions&)>& tr
       return !interruption.requested();
     };
     const AnyModel trained = train(run);
-    if (!cluster_.leads()) return;
+    if (!cluster_.leads() || flags_.output.empty()) return;
     std::visit([&](const auto& model) { model.save(flags_.output); }, trained);
     if (!run.checkpoint.path.empty()) fs::remove(run.checkpoint.path);
     note(fmt::format("Wrote the model to {}.", flags_.output));

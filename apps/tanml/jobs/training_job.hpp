@@ -17,10 +17,12 @@ struct TrainingFlags {
   double checkpoint_seconds = meta::CheckpointOptions().interval.count();
   DeviceFlags device;
 
-  void add_to(Command& command);
+  /// Returns --output.
+  Option add_to(Command& command);
 };
 
-/// A run that writes a model, with its progress bar, its checkpoints, Ctrl-C, and any other ranks.
+/// A run that writes a model if it is told where, with its progress bar, its checkpoints, Ctrl-C, and any
+/// other ranks.
 class TrainingJob {
  public:
   /// Throws unless the model can be written without harm to the data at `source`.

@@ -81,6 +81,11 @@ struct TaskData {
   std::size_t task_count() const { return offsets.size() - 1; }
   std::size_t outputs() const { return classes == 0 ? 1 : classes; }
 
+  /// A row's place in the table that these tasks were made from.
+  std::size_t row_in(const TableData& table, std::size_t task, std::size_t row) const {
+    return table.tasks[task].rows[row - offsets[task]];
+  }
+
   double weight(std::size_t row) const { return weights.empty() ? 1 : weights[row]; }
   void leave_out(std::size_t row);
 

@@ -27,6 +27,19 @@ struct EnsembleOptions {
   std::uint64_t seed = 0;
 };
 
+/// The rows that an update brings.
+struct Recalibration {
+  /// All that is known of new tasks, as support rows.
+  const EnsembleInput& input;
+  std::vector<Split> tasks;
+  /// Known tasks, with their later rows as the query.
+  const EnsembleInput& continued;
+  std::span<const Split> later;
+  TargetScreen screen;
+  double share = 0;
+  std::uint64_t seed = 0;
+};
+
 /// For a number, or for the probability of the second of two classes.
 struct Ensemble {
   TargetScreen screen{};
@@ -41,9 +54,8 @@ struct Ensemble {
 
   /// The tasks are all that is known of them, as support rows.
   static Ensemble fit(const EnsembleInput& input, std::vector<Split> tasks, const EnsembleOptions& options);
-  /// Moves the blend and the widths a share of the way to those that suit new tasks.
-  void recalibrate(const EnsembleInput& input, std::vector<Split> tasks, const TargetScreen& own_screen,
-                   double share, std::uint64_t seed);
+  /// Moves the blend and the widths a share of the way to those that suit new rows.
+  void recalibrate(Recalibration news);
 
   /// For each query row of the splits, end to end.
   std::vector<RowForecast> predict(const EnsembleInput& input, std::span<const Split> splits) const;

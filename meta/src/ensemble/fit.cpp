@@ -108,30 +108,34 @@ std::string Ensemble::summary() const {
       1 - blend.weights[0]);
 }
 
-void Ensemble::recalibrate(const EnsembleInput& input, std::vector<Split> tasks,
-                           const TargetScreen& own_screen, double share, std::uint64_t seed) {
-  const TaskData& data = input.data;
-  times.include(times_of(data, tasks));
-  take_sample(data, seed, tasks);
+void Ensemble::recalibrate(Recalibration news) {
+  const TaskData& data = news.input.data;
+  std::vector<Split>& tasks = news.tasks;
+  if (!tasks.empty()) times.include(times_of(data, tasks));
+  take_sample(data, news.seed, tasks);
   Numbers y;
   for (const Split& task : tasks) {
     for (const std::size_t row : task.support) y.push_back(data.target[row]);
   }
+  for (const Split& task : news.later) {
+    for (const std::size_t row : task.query) y.push_back(news.continued.data.target[row]);
+  }
   domain = domain.for_task(y);
 
   Trials trials;
-  trials.add(input, history, domain, draw_checks(data, tasks, seed));
+  if (!tasks.empty()) trials.add(news.input, history, domain, draw_checks(data, tasks, news.seed));
+  if (!news.later.empty()) trials.add(news.continued, history, domain, news.later);
   // An update fits too few of the learner's parameters to flatter it.
-  const auto [later, first] = trials.blends(*this, tasks.size(), 0);
-  // The learner has learned these tasks and the history has not, so only the learner can be right for old and
+  const auto [later, first] = trials.blends(*this, tasks.size() + news.later.size(), 0);
+  // The learner has learned new tasks and the history has not, so only the learner can be right for old and
   // new.
   constexpr std::size_t least_tasks = 10;
   const bool enough = tasks.size() >= least_tasks;
   if (enough && later.weights[0] > blend.weights[0]) blend.weights = later.weights;
-  blend.approach(later, share);
-  first_blend.approach(first, share);
+  if (!trials.with_support.empty()) blend.approach(later, news.share);
+  if (!trials.without.empty()) first_blend.approach(first, news.share);
   if (enough) distribution = trials.distribution(*this);
-  screen.include(enough ? own_screen : TargetScreen{own_screen.range});
+  screen.include(enough ? news.screen : TargetScreen{news.screen.range});
 }
 
 }  // namespace tanml::meta::detail

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "learner/setting_text.hpp"
+#include "models/tables/runs.hpp"
 
 namespace tanml::meta {
 namespace {
@@ -141,16 +142,9 @@ std::vector<Ranking> cross_validate(const Table& table, std::span<const Entrant>
   }
 
   std::size_t finished_runs = 0;
-  std::set<std::string> told;
-  RunOptions each_run{.device = run.device};
-  each_run.note = [&](const std::string& note) {
-    if (told.insert(note).second) run.note(note);
-  };
+  RunOptions each_run{.device = run.device, .note = detail::once_each(run.note)};
   each_run.progress = [&](const Progress& progress) {
-    constexpr std::size_t steps = 1000;
-    return !run.progress || run.progress({.iteration = steps * finished_runs +
-                                                       steps * progress.iteration / progress.iterations,
-                                          .iterations = steps * folds * entrants.size()});
+    return !run.progress || detail::part_of(run.progress, finished_runs, folds * entrants.size())(progress);
   };
 
   for (std::size_t i = 0; i < entrants.size(); ++i) {

@@ -1,101 +1,67 @@
-// A model's errors beside those of the baselines.
+// A model's errors on other tasks, beside those of the baselines.
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
+#include <set>
 
 #include "data/split.hpp"
-#include "evaluation/baselines.hpp"
+#include "evaluation/judge.hpp"
+#include "evaluation/traces.hpp"
 #include "io/text.hpp"
 
 namespace tanml::meta {
+namespace detail {
 namespace {
 
-using namespace detail;
-
-std::optional<double> quotient(double numerator, double denominator) {
-  const double value = numerator / denominator;
-  return std::isfinite(value) ? std::optional(value) : std::nullopt;
-}
-
-/// Sums over the rows that one method has predicted.
-struct Errors {
-  double rows = 0;
-  double correct = 0;
-  double intervals = 0;
-  double covered = 0;
-  double absolute = 0;
-  double squared = 0;
-  double squared_targets = 0;
-
-  /// A row has one number, or one for each class.
-  void add(const Tensor& targets, const Prediction& prediction) {
-    const std::size_t width = targets.shape()[1];
-    const std::span<const double> y = targets.values<double>();
-    const std::span<const double> mean = prediction.mean.values<double>();
-    for (std::size_t first = 0; first < y.size(); first += width) {
-      rows += 1;
-      correct += y[std::ranges::max_element(mean.subspan(first, width)) - mean.begin()];
-    }
-    for (std::size_t i = 0; i < y.size(); ++i) {
-      absolute += std::abs(y[i] - mean[i]);
-      squared += (y[i] - mean[i]) * (y[i] - mean[i]);
-      squared_targets += y[i] * y[i];
-    }
-    for (std::size_t i = 0; i < prediction.lower.size(); ++i) {
-      intervals += 1;
-      covered += prediction.lower[i] <= y[i] && y[i] <= prediction.upper[i] ? 1 : 0;
-    }
+/// `tasks` have all their rows as the support, in the order in which they become known.
+std::vector<ScoresAt> by_known_rows(const Judge& judge, std::vector<Split> tasks,
+                                    const std::set<std::size_t>& counts, const NoteCallback& note) {
+  const std::size_t most = *counts.rbegin();
+  const std::size_t left_out =
+      std::erase_if(tasks, [&](const Split& task) { return task.support.size() <= most; });
+  if (tasks.empty()) {
+    throw Error(fmt::format(
+        "{}: no task has more than {} of {}, so none is left to score: use smaller --known counts",
+        judge.data.source, counted(most, "value"), in_quotes(judge.data.target_column)));
   }
-
-  Score score(bool classes) const {
-    return {.rmse = std::sqrt(squared / rows),
-            .mae = absolute / rows,
-            .nmse = quotient(squared, squared_targets),
-            .accuracy = classes ? std::optional(correct / rows) : std::nullopt,
-            .coverage = quotient(covered, intervals)};
-  }
-};
-
-/// `errors` has those of each baseline, and then the model's.
-Scores scores_of(std::span<const Errors> errors, std::span<const Baseline* const> baselines,
-                 std::size_t support_rows, bool classes) {
-  const Errors& model = errors.back();
-  Scores scores{.support_rows = support_rows,
-                .query_rows = static_cast<std::size_t>(model.rows),
-                .model = model.score(classes)};
-  for (std::size_t i = 0; i < baselines.size(); ++i) {
-    scores.baselines.push_back({.name = baselines[i]->name,
-                                .score = errors[i].score(classes),
-                                .ratio = quotient(model.squared, errors[i].squared)});
+  if (left_out > 0)
+    note(fmt::format("The scores by known rows leave out {} with no more than {}.", counted(left_out, "task"),
+                     counted(most, "value")));
+  std::vector<ScoresAt> scores;
+  for (const std::size_t count : counts) {
+    std::vector<Split> splits;
+    for (const auto& [task, rows, none] : tasks) {
+      splits.push_back({task,
+                        {rows.begin(), rows.begin() + static_cast<std::ptrdiff_t>(count)},
+                        {rows.begin() + static_cast<std::ptrdiff_t>(most), rows.end()}});
+    }
+    Tally tally;
+    judge.judge(std::move(splits),
+                [&](const Split& /*split*/, const Outcome& outcome) { tally.add(outcome); });
+    scores.push_back({count, tally.scores()});
   }
   return scores;
 }
 
-/// The scores of each of the splits, which have support rows and one prediction each, and of them all.
-Evaluation score_splits(const TaskData& data, std::span<const Split> splits,
-                        std::span<const TargetPrediction> predictions, const TargetModel& learned) {
-  const std::vector<const Baseline*> baselines = baselines_for(data, learned);
-  const std::vector<bool> seen = learned.has_seen(data, splits);
+Evaluation score_halves(const Judge& judge, const std::vector<Split>& halves, bool details) {
+  const TaskData& data = judge.data;
+  const std::vector<bool> seen = judge.model.targets[judge.target].has_seen(data, halves);
   Evaluation evaluation{.target = data.target_column};
-  std::vector<Errors> overall(baselines.size() + 1);
-  std::size_t support_rows = 0;
-  for (std::size_t task = 0; task < splits.size(); ++task) {
-    const Split& split = splits[task];
-    const Tensor targets = data.targets(split.query);
-    std::vector<Errors> own(overall.size());
-    for (std::size_t i = 0; i < own.size(); ++i) {
-      const Prediction prediction =
-          i < baselines.size() ? baselines[i]->predict(data, learned, split) : predictions[task].values;
-      own[i].add(targets, prediction);
-      overall[i].add(targets, prediction);
-    }
-    support_rows += split.support.size();
-    evaluation.tasks.push_back({.name = data.names[split.task],
-                                .seen_in_training = seen[task],
-                                .scores = scores_of(own, baselines, split.support.size(), data.classes > 0)});
-  }
-  evaluation.overall = scores_of(overall, baselines, support_rows, data.classes > 0);
+  Tally overall;
+  std::optional<Tracer> tracer;
+  if (details) tracer.emplace(judge.table, judge.target);
+  judge.judge(halves, [&](const Split& split, const Outcome& outcome) {
+    Tally own;
+    own.add(outcome);
+    overall.add(outcome);
+    evaluation.tasks.push_back({data.names[split.task], seen[evaluation.tasks.size()], own.scores()});
+    if (!tracer) return;
+    for (std::size_t i = 0; i < split.query.size(); ++i)
+      tracer->add(data.row_in(judge.table, split.task, split.query[i]), outcome.model().values, i);
+    evaluation.tasks.back().trace = tracer->trace(split.task);
+  });
+  evaluation.overall = overall.scores();
+  evaluation.calibration = overall.calibration();
   return evaluation;
 }
 
@@ -109,19 +75,35 @@ void warn_of_seen_tasks(const std::vector<TaskScores>& tasks, const RunOptions& 
 }
 
 }  // namespace
+}  // namespace detail
 
-std::vector<Evaluation> Model::evaluate(const Table& table, std::uint64_t seed, const RunOptions& run) const {
+std::vector<Evaluation> Model::evaluate(const Table& table, std::uint64_t seed, const RunOptions& run,
+                                        const EvaluateOptions& options) const {
+  using namespace detail;
+  const std::set<std::size_t> counts(options.known.begin(), options.known.end());
+  if (counts.size() > EvaluateOptions::most_counts)
+    throw Error(fmt::format("there are {} counts of known rows, but the limit is {}", counts.size(),
+                            EvaluateOptions::most_counts));
   data_->encoding.note_novelties(table.data(), run.note);
+  const RunOptions quiet{.device = run.device};
   std::vector<Evaluation> evaluations;
   for (std::size_t target = 0; target < data_->targets.size(); ++target) {
     const TaskData data = data_->encoding.apply(table.data(), target);
+    std::vector<ScoresAt> by_known;
+    if (!counts.empty()) {
+      Random random(seed);
+      std::vector<Split> tasks = data.all_tasks();
+      for (Split& task : tasks) task.support = as_met(data, std::move(task.support), random);
+      by_known =
+          by_known_rows({*data_, target, table.data(), data, quiet}, std::move(tasks), counts, run.note);
+    }
     Random random(seed);
-    std::vector<Split> splits = tasks_to_halve(data, run.note);
-    for (Split& split : splits) split = halve_as_in_use(data, split, random);
-    data_->targets[target].screen(data, table.data(), splits, run.note);
-    const std::vector<TargetPrediction> predictions =
-        predict_splits(*data_, target, data, splits, run.device);
-    evaluations.push_back(score_splits(data, splits, predictions, data_->targets[target]));
+    std::vector<Split> halves = tasks_to_halve(data, run.note);
+    for (Split& split : halves) split = halve_as_in_use(data, split, random);
+    Judge judge{*data_, target, table.data(), data, run};
+    if (options.details) judge.quantiles.assign(usual_quantiles.begin(), usual_quantiles.end());
+    evaluations.push_back(score_halves(judge, halves, options.details));
+    evaluations.back().by_known = std::move(by_known);
     warn_of_seen_tasks(evaluations.back().tasks, run);
   }
   return evaluations;

@@ -4,6 +4,8 @@
 #include <utf8proc.h>
 
 #include <algorithm>
+#include <cstdlib>
+#include <memory>
 
 namespace tanml::meta {
 namespace detail {
@@ -61,6 +63,25 @@ std::string lower_case(std::string_view text) {
     i += std::max<std::ptrdiff_t>(length, 1);
   }
   return lower;
+}
+
+std::string composed(std::string_view text) {
+  if (is_ascii(text)) return std::string(text);
+  utf8proc_uint8_t* result = nullptr;
+  const std::ptrdiff_t length =
+      utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &result,
+                   static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE));
+  const std::unique_ptr<char, decltype(&std::free)> owner(reinterpret_cast<char*>(result), std::free);
+  return length < 0 ? std::string(text) : std::string(owner.get(), length);
+}
+
+std::vector<std::string> split_at_commas(std::string_view text) {
+  std::vector<std::string> parts;
+  for (std::size_t start = 0, end = 0; end != std::string_view::npos; start = end + 1) {
+    end = text.find(',', start);
+    parts.emplace_back(trimmed(text.substr(start, end - start)));
+  }
+  return parts;
 }
 
 std::optional<double> parse_number(std::string_view text) {

@@ -1,11 +1,13 @@
 // Users' text: taking it apart, and showing it in messages.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "tanml/meta/io.hpp"
 
@@ -25,6 +27,15 @@ std::string_view trimmed(std::string_view text);
 /// Lowers the letters of ASCII and Latin-1, and the common ones of Greek and Cyrillic. The order of a saved
 /// model's inputs follows from it, so it may never lower more.
 std::string lower_case(std::string_view text);
+
+/// In Unicode's form NFC, in which a letter and its accent are one character.
+std::string composed(std::string_view text);
+inline bool is_ascii(std::string_view text) {
+  return std::ranges::all_of(text, [](char c) { return (c & 0x80) == 0; });
+}
+
+/// The parts between commas, without the blanks around them.
+std::vector<std::string> split_at_commas(std::string_view text);
 
 /// The value of a finite decimal number such as "-1.5e3", with nothing around it.
 std::optional<double> parse_number(std::string_view text);

@@ -51,7 +51,18 @@ bool TextSource::append_to(std::string& text) {
 void TextSource::read_signature() {
   const std::string_view start = undecoded_;
   if (start.starts_with("PK\3\4") || start.starts_with("\xD0\xCF\x11\xE0")) {
-    throw Error("this is a workbook or a zip archive: save the table as CSV");
+    throw Error(
+        "this is a workbook or a zip archive: save the table as CSV, which in Excel is File, Save As, CSV "
+        "UTF-8");
+  }
+  // A header may start with the same letters, but not go on with a control character.
+  const bool parquet = start.starts_with("PAR1") && start.size() > 4 && start[4] != '\t' &&
+                       static_cast<unsigned char>(start[4]) < ' ';
+  if (parquet || start.starts_with(std::string_view("ARROW1\0", 7))) {
+    throw Error(
+        fmt::format("this is a {} file: save the table as CSV, as with pandas.read_{}(FILE).to_csv(NEW_FILE, "
+                    "index=False)",
+                    parquet ? "Parquet" : "Feather", parquet ? "parquet" : "feather"));
   }
   // Without a byte order mark, UTF-16 shows in the zero half of a first character that is ASCII.
   const auto zero_at = [&](std::size_t i) { return start.size() >= 2 && start[i] == '\0'; };

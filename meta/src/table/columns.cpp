@@ -4,12 +4,22 @@
 
 #include <algorithm>
 #include <set>
+#include <tuple>
 
 #include "io/text.hpp"
 
-bool tanml::meta::same_name(std::string_view a, std::string_view b) {
-  return detail::folded(a) == detail::folded(b);
+namespace tanml::meta {
+
+bool same_name(std::string_view a, std::string_view b) { return detail::name_key(a) == detail::name_key(b); }
+
+bool Columns::operator==(const Columns& other) const {
+  const auto parts = [](const Columns& of) {
+    return std::tie(of.task, of.targets, of.features, of.order, of.time_origin, of.kinds, of.weight);
+  };
+  return parts(*this) == parts(other);
 }
+
+}  // namespace tanml::meta
 
 namespace tanml::meta::detail {
 
@@ -21,6 +31,8 @@ std::string folded(std::string_view name) {
   std::erase_if(text, [](char c) { return std::string_view(" \t\r\n_.").find(c) != std::string_view::npos; });
   return text;
 }
+
+std::string name_key(std::string_view name) { return folded(composed(name)); }
 
 void check_name(std::string_view name, std::string_view owner) {
   if (name.empty()) throw Error(fmt::format("the {}'s name is empty", owner));
@@ -79,6 +91,12 @@ Columns checked(Columns columns) {
     }
   }
   return columns;
+}
+
+void check_horizon(const Columns& columns, std::size_t horizon) {
+  if (!columns.order) throw Error("a horizon needs an order column: train with --order");
+  if (horizon == 0 || horizon > Table::most_horizon)
+    throw Error(fmt::format("the horizon is {}, but must be from 1 to {}", horizon, Table::most_horizon));
 }
 
 void settle_time_origin(Columns& columns) {

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "io/text.hpp"
-#include "table/table_data.hpp"
+#include "table/table_builder.hpp"
 
 namespace tanml::meta {
 namespace detail {
@@ -60,6 +60,9 @@ TableData table_of_points(const Columns& columns, std::span<const NamedPoints> t
   TableData table{.source = "the table", .columns = completed_for_points(columns)};
   table.header = used_columns(table.columns);
   table.cells.resize(value_columns(table.columns).size());
+  if (!table.columns.task.empty()) table.places.task = {0};
+  for (std::size_t i = table.places.task.size(); i < table.header.size(); ++i)
+    table.places.values.push_back(i);
   TaskGatherer gatherer;
   for (const NamedPoints& task : tasks)
     naming_place("task " + in_quotes(task.name), [&] { add_task(task, gatherer, table); });
@@ -73,24 +76,12 @@ const TaskRows& task_at(const TableData& table, std::size_t index) {
 }
 
 TableData table_of_tasks(const TableData& whole, std::span<const std::size_t> tasks) {
-  TableData part{.source = whole.source, .columns = whole.columns, .header = whole.header};
-  for (const Column& column : whole.cells) part.cells.push_back({.categories = column.categories});
-  TaskGatherer gatherer;
+  TableBuilder part(whole);
   for (const std::size_t index : tasks) {
     const TaskRows& task = task_at(whole, index);
-    for (const std::size_t row : task.rows) {
-      const std::uint32_t new_row = gatherer.add_row(task.name);
-      part.set_line(new_row, whole.line(row));
-      for (std::size_t i = 0; i < part.cells.size(); ++i) {
-        part.cells[i].values.push_back(whole.cells[i].values[row]);
-        if (!whole.cells[i].zones.empty()) part.cells[i].zones.push_back(whole.cells[i].zones[row]);
-      }
-      if (whole.is_open(row))
-        part.open_rows.push_back({new_row, whole.open_rows[whole.open_place(row)].record});
-    }
+    for (const std::size_t row : task.rows) part.copy(task.name, row);
   }
-  part.tasks = std::move(gatherer).finish();
-  return part;
+  return std::move(part).finish();
 }
 
 Tensor matrix_of(std::span<const Column> cells, const Rows& rows) {

@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "io/csv/csv.hpp"
+#include "io/csv/date_spelling.hpp"
 #include "io/csv/date_text.hpp"
 #include "io/text.hpp"
 
@@ -29,12 +30,67 @@ std::vector<double> Column::local_times() const {
   return times;
 }
 
-const Column& TableData::column(const std::string& name) const {
-  const std::vector<std::string> names = value_columns(columns);
-  const auto found = std::ranges::find(names, name);
-  if (found == names.end())
-    throw Error(fmt::format("{} has no feature or target {}", source, in_quotes(name)));
-  return cells[found - names.begin()];
+std::size_t TableData::place_of(const std::string& name) const {
+  std::size_t before = 0;
+  for (const auto* names : {&columns.features, &columns.targets}) {
+    const auto found = std::ranges::find(*names, name);
+    if (found != names->end()) return before + (found - names->begin());
+    before += names->size();
+  }
+  throw Error(fmt::format("{} has no feature or target {}", source, in_quotes(name)));
+}
+
+Rows TableData::in_time_order(Rows rows) const {
+  if (!columns.order) return rows;
+  const auto time = [&times = column(*columns.order).values](std::size_t row) { return times[row]; };
+  if (!std::ranges::is_sorted(rows, {}, time)) std::ranges::stable_sort(rows, {}, time);
+  return rows;
+}
+
+Rows TableData::known_rows(const TaskRows& task) const {
+  Rows rows = task.rows;
+  std::erase_if(rows, [&](std::size_t row) { return !has_target(row); });
+  return in_time_order(std::move(rows));
+}
+
+Rows TableData::owners() const {
+  Rows result(row_count());
+  for (std::uint32_t task = 0; task < tasks.size(); ++task) {
+    for (const std::size_t row : tasks[task].rows) result[row] = task;
+  }
+  return result;
+}
+
+RowValues TableData::values_of(std::size_t row) const {
+  RowValues own{.values = {}, .line = line(row)};
+  own.values.reserve(cells.size());
+  for (const Column& cell : cells) {
+    own.values.push_back(cell.values[row]);
+    if (!cell.zones.empty()) own.zone = cell.zones[row];
+  }
+  return own;
+}
+
+void TableData::drop_feature(std::size_t place) {
+  const auto erase_from = [place](auto& list) {
+    list.erase(list.begin() + static_cast<std::ptrdiff_t>(place));
+  };
+  columns.kinds.erase(columns.features[place]);
+  erase_from(columns.features);
+  erase_from(cells);
+  erase_from(places.values);
+}
+
+std::vector<std::string> TableData::drop_empty_features() {
+  std::vector<std::string> dropped;
+  const std::vector<std::string>& names = columns.features;
+  for (std::size_t i = names.size(); i-- > 0 && names.size() > 1;) {
+    const auto is_blank = [](double value) { return std::isnan(value); };
+    if (names[i] == columns.weight || !std::ranges::all_of(cells[i].values, is_blank)) continue;
+    dropped.insert(dropped.begin(), names[i]);
+    drop_feature(i);
+  }
+  return dropped;
 }
 
 std::size_t TableData::line(std::size_t row) const {
@@ -75,6 +131,38 @@ std::string TableData::record(std::string_view task, std::size_t row) const {
       fields.push_back(cell_text(*column++, columns.kinds.at(name), row));
   }
   return fmt::format("{}", fmt::join(fields, ","));
+}
+
+std::string TableData::spelt_out(std::string_view task, std::size_t row) const {
+  std::vector<std::string> fields(header.size());
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    const std::size_t features = columns.features.size();
+    const std::string& name = i < features ? columns.features[i] : columns.targets[i - features];
+    const Column& own = cells[i];
+    fields[places.values[i]] =
+        name == columns.order && !order_spelling.empty()
+            ? csv_field(spelled_date(own.values[row], own.zones.empty() ? 0 : own.zones[row], order_spelling))
+            : cell_text(own, columns.kinds.at(name), row);
+  }
+  if (places.task.size() == 1) fields[places.task[0]] = csv_field(task);
+  if (places.task.size() > 1) {
+    Record key;
+    key.parse(task, ',');
+    for (std::size_t i = 0; i < places.task.size(); ++i) fields[places.task[i]] = csv_field(key.fields()[i]);
+  }
+  return fmt::format("{}", fmt::join(fields, ","));
+}
+
+std::string joined_key(std::span<const std::string_view> values) {
+  std::string key;
+  for (const std::string_view value : values) {
+    if (!key.empty()) key += ',';
+    const std::string_view quote = value.find_first_of(",\"\r\n") == std::string_view::npos ? "" : "\"";
+    key += quote;
+    for (const char c : value) key.append(c == '"' ? 2 : 1, c);
+    key += quote;
+  }
+  return key;
 }
 
 void check_magnitude(double number, const std::string& column) {

@@ -42,6 +42,22 @@ struct OpenRow {
   std::string record;  ///< As CSV, under the table's header.
 };
 
+/// Where in a record the columns are.
+struct FieldPlaces {
+  std::vector<std::size_t> task{};
+  /// Of the features, and then the targets.
+  std::vector<std::size_t> values{};
+};
+
+/// One row, apart from its table.
+struct RowValues {
+  /// The features, and then the targets.
+  std::vector<double> values;
+  /// Of the order column.
+  std::int32_t zone = 0;
+  std::size_t line = 0;
+};
+
 /// What a Table holds: 8 bytes for each value and 4 for each row, and text only for the open rows.
 struct TableData {
   std::string source;
@@ -54,12 +70,32 @@ struct TableData {
   std::vector<OpenRow> open_rows;
   /// The line of each row that is not on the line after the last row's. Empty unless it was read.
   std::map<std::size_t, std::size_t> lines{};
+  FieldPlaces places{};
+  /// How the order column's dates were written, as date_spelling.hpp has it.
+  std::string order_spelling{};
+  /// Every row as CSV, if that was asked for.
+  std::vector<std::string> records{};
+  /// Whether a blank feature of a row without a target is only not known yet, rather than missing.
+  bool looks_ahead = false;
 
   std::size_t row_count() const { return cells.front().values.size(); }
   std::span<const Column> features() const { return std::span(cells).first(columns.features.size()); }
   std::span<const Column> targets() const { return std::span(cells).last(columns.targets.size()); }
   /// Throws unless it is a feature or a target.
-  const Column& column(const std::string& name) const;
+  const Column& column(const std::string& name) const { return cells[place_of(name)]; }
+  std::size_t place_of(const std::string& name) const;
+  bool is_dated() const { return columns.order && columns.kinds.at(*columns.order) == ColumnKind::date; }
+  /// As they are if there is no order column.
+  Rows in_time_order(Rows rows) const;
+  /// A task's rows that have a target, in time order.
+  Rows known_rows(const TaskRows& task) const;
+  /// The task of each row.
+  Rows owners() const;
+  RowValues values_of(std::size_t row) const;
+  /// Takes out a feature. Its text stays in the records.
+  void drop_feature(std::size_t place);
+  /// The same for those that have no value, but for the last that is left. Returns their names.
+  std::vector<std::string> drop_empty_features();
 
   /// 0 unless it was read.
   std::size_t line(std::size_t row) const;
@@ -75,7 +111,12 @@ struct TableData {
   std::size_t open_place(std::size_t row) const;
   /// The features and targets of a row as CSV, after its task if there is a task column.
   std::string record(std::string_view task, std::size_t row) const;
+  /// A row as CSV under the table's header, made from its values. Unused columns are empty.
+  std::string spelt_out(std::string_view task, std::size_t row) const;
 };
+
+/// The name of the task that has these values in several columns. It reads back as a record of CSV.
+std::string joined_key(std::span<const std::string_view> values);
 
 /// Throws if a number is too large to compute with.
 void check_magnitude(double number, const std::string& column);

@@ -20,19 +20,19 @@ std::string header_record(const std::vector<std::string>& names) {
   return csv_record(std::vector<std::string_view>(names.begin(), names.end()));
 }
 
-/// A column that follows those of the open rows.
+/// A column that follows those of the rows that are written.
 struct NewColumn {
   std::string name;
-  std::function<std::string(std::size_t open_row)> cell;
+  std::function<std::string(std::size_t row)> cell;
 };
+
+std::string number_text(double number) { return std::isnan(number) ? "" : fmt::to_string(number); }
 
 /// One column of a matrix that has `width` of them.
 NewColumn number_column(std::string name, const Tensor& matrix, std::size_t width = 1,
                         std::size_t place = 0) {
-  return {std::move(name), [&matrix, width, place](std::size_t row) {
-            const double number = matrix[row * width + place];
-            return std::isnan(number) ? "" : fmt::to_string(number);
-          }};
+  return {std::move(name),
+          [&matrix, width, place](std::size_t row) { return number_text(matrix[row * width + place]); }};
 }
 
 /// Whether it is a score for two classes, in place of their probabilities.
@@ -73,16 +73,50 @@ void add_prediction_columns(const TargetPrediction& prediction, const std::strin
   }
 }
 
+/// `rows` is how many each prediction must have, and `noun` what those are.
+std::vector<NewColumn> new_columns(std::span<const TargetPrediction> predictions, std::size_t rows,
+                                   std::string_view noun) {
+  std::vector<NewColumn> added;
+  for (const TargetPrediction& prediction : predictions) {
+    const Tensor& mean = prediction.values.mean;
+    const std::size_t width =
+        prediction.classes.empty() || is_score(prediction) ? 1 : prediction.classes.size();
+    const auto fits = [&](const auto& quantile) { return quantile.second.size() == mean.size(); };
+    if (mean.size() != rows * width || !std::ranges::all_of(prediction.quantiles, fits)) {
+      throw Error(fmt::format("predictions of shape {} cannot fill {}", autodiff::to_string(mean.shape()),
+                              counted(rows, noun)));
+    }
+    add_prediction_columns(prediction, predictions.size() == 1 ? "" : "_" + prediction.target, added);
+  }
+  return added;
+}
+
+void write_rows(std::ostream& csv, const TableData& table, std::size_t rows,
+                const std::function<std::string(std::size_t)>& record, const std::vector<NewColumn>& added) {
+  std::vector<std::string> header = table.header;
+  for (const NewColumn& column : added) {
+    if (std::ranges::count(header, column.name) > 0) {
+      throw Error(
+          fmt::format("{}: there is a column {} already: rename it", table.source, in_quotes(column.name)));
+    }
+    header.push_back(column.name);
+  }
+  csv << header_record(header) << '\n';
+  for (std::size_t row = 0; row < rows; ++row) {
+    csv << record(row);
+    for (const NewColumn& column : added) csv << ',' << column.cell(row);
+    csv << '\n';
+  }
+}
+
 }  // namespace
 }  // namespace detail
 
 void Table::write(std::ostream& csv) const {
-  std::vector<const std::string*> owners(row_count());
-  for (const detail::TaskRows& task : data_->tasks) {
-    for (const std::size_t row : task.rows) owners[row] = &task.name;
-  }
+  const detail::Rows owners = data_->owners();
   csv << detail::header_record(detail::used_columns(columns())) << '\n';
-  for (std::size_t row = 0; row < row_count(); ++row) csv << data_->record(*owners[row], row) << '\n';
+  for (std::size_t row = 0; row < row_count(); ++row)
+    csv << data_->record(data_->tasks[owners[row]].name, row) << '\n';
 }
 
 void Table::save(const std::filesystem::path& path) const {
@@ -94,34 +128,31 @@ void Table::save(const std::filesystem::path& path) const {
 }
 
 void Table::write_predictions(std::ostream& csv, std::span<const TargetPrediction> predictions) const {
-  using namespace detail;
-  std::vector<NewColumn> added;
-  for (const TargetPrediction& prediction : predictions) {
-    const Tensor& mean = prediction.values.mean;
-    const std::size_t width =
-        prediction.classes.empty() || is_score(prediction) ? 1 : prediction.classes.size();
-    const auto fits = [&](const auto& quantile) { return quantile.second.size() == mean.size(); };
-    if (mean.size() != open_row_count() * width || !std::ranges::all_of(prediction.quantiles, fits)) {
-      throw Error(fmt::format("predictions of shape {} cannot fill {}", autodiff::to_string(mean.shape()),
-                              counted(open_row_count(), "open row")));
-    }
-    add_prediction_columns(prediction, predictions.size() == 1 ? "" : "_" + prediction.target, added);
-  }
+  const auto record = [&](std::size_t row) { return data_->open_rows[row].record; };
+  write_rows(csv, *data_, open_row_count(), record,
+             detail::new_columns(predictions, open_row_count(), "open row"));
+}
 
-  std::vector<std::string> header = data_->header;
-  for (const NewColumn& column : added) {
-    if (std::ranges::count(header, column.name) > 0) {
-      throw Error(
-          fmt::format("{}: there is a column {} already: rename it", data_->source, in_quotes(column.name)));
-    }
-    header.push_back(column.name);
+void Table::write_fitted(std::ostream& csv, std::span<const TargetPrediction> fitted) const {
+  using namespace detail;
+  const Rows owners = data_->owners();
+  Rows rows;
+  for (std::uint32_t row = 0; row < row_count(); ++row) {
+    if (data_->has_target(row)) rows.push_back(row);
   }
-  csv << header_record(header) << '\n';
-  for (std::size_t row = 0; row < open_row_count(); ++row) {
-    csv << data_->open_rows[row].record;
-    for (const NewColumn& column : added) csv << ',' << column.cell(row);
-    csv << '\n';
+  std::vector<NewColumn> added = new_columns(fitted, rows.size(), "known row");
+  for (const TargetPrediction& own : fitted) {
+    if (!own.classes.empty()) continue;
+    const auto residual = [&, &y = data_->column(own.target).values](std::size_t i) {
+      return number_text(y[rows[i]] - own.values.mean[i]);
+    };
+    added.push_back({fitted.size() == 1 ? "residual" : "residual_" + own.target, residual});
   }
+  const auto record = [&](std::size_t i) {
+    return data_->records.empty() ? data_->spelt_out(data_->tasks[owners[rows[i]]].name, rows[i])
+                                  : data_->records[rows[i]];
+  };
+  write_rows(csv, *data_, rows.size(), record, added);
 }
 
 }  // namespace tanml::meta

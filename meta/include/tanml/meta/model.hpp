@@ -8,6 +8,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -60,10 +61,21 @@ struct Score {
   std::optional<double> accuracy{};
   /// For a way that has 90 % intervals: the share of rows within theirs.
   std::optional<double> coverage{};
+  /// For numbers: the mean of the prediction less the true value.
+  std::optional<double> bias{};
+  /// For numbers in order: the mean absolute error, each over its task's mean absolute change across one
+  /// season of the known rows, or across one row if there is no season. Tasks that never changed do not
+  /// count.
+  std::optional<double> mase{};
+  /// The mean quantile loss, where quantiles were scored.
+  std::optional<double> pinball{};
+  /// For classes: the mean of −log p, and the area under the ROC curve, as a mean over the classes.
+  std::optional<double> log_loss{};
+  std::optional<double> auc{};
 };
 
 struct BaselineScore {
-  /// "own-mean", "last-value", "same-weekday", "training-mean" or "mixed-model".
+  /// Such as "last-value" or "mixed-model": docs/command-line.md lists them.
   std::string name;
   Score score;
   /// The model's squared error over the baseline's, unless that is 0. Below 1, the model is better.
@@ -78,11 +90,41 @@ struct Scores {
   std::vector<BaselineScore> baselines{};
 };
 
+/// The scores with so many known rows, so many steps ahead, or at the so-manyth origin.
+struct ScoresAt {
+  std::size_t at = 0;
+  Scores scores{};
+};
+
+/// One task's rows with what was predicted of them, for a plot. What is not known or not predicted is NaN.
+struct Trace {
+  std::string task{};
+  /// The order column, with dates by their own clocks. Without one the rows are numbered, by their
+  /// predictions.
+  std::vector<double> x{};
+  /// For classes: 1 for the last class and else 0, and the mean is that class's probability.
+  std::vector<double> y{};
+  std::vector<double> mean{};
+  std::vector<double> lower{};
+  std::vector<double> upper{};
+  /// For a back-test: the places at which each origin's forecast begins.
+  std::vector<std::size_t> starts{};
+};
+
+/// A quantile's level, and the share of values below it, with ties as halves. For classes: the mean of some
+/// like probabilities, and the share of them that came true.
+struct CalibrationPoint {
+  double expected = 0;
+  double observed = 0;
+};
+
 struct TaskScores {
   std::string name;
   /// Whether the model was trained or validated on a task of this name.
   bool seen_in_training = false;
   Scores scores{};
+  /// From a back-test, or with EvaluateOptions::details.
+  Trace trace{};
 };
 
 struct Evaluation {
@@ -90,6 +132,26 @@ struct Evaluation {
   /// Over the query rows of all tasks together.
   Scores overall{};
   std::vector<TaskScores> tasks{};
+  /// For numbers, only where quantiles were scored.
+  std::vector<CalibrationPoint> calibration{};
+  std::vector<ScoresAt> by_known{};
+  /// From a back-test. Both count from 1, and the earliest origin comes first.
+  std::vector<ScoresAt> by_horizon{};
+  std::vector<ScoresAt> by_origin{};
+};
+
+struct EvaluateOptions {
+  /// Also adapts to each of these counts of a task's rows, and scores them all on the rows after the largest.
+  std::vector<std::size_t> known{};
+  /// Whether to score quantiles too, and give each task's trace.
+  bool details = false;
+
+  static constexpr std::size_t most_counts = 100;
+};
+
+struct Coordinates {
+  std::vector<double> x{};
+  std::vector<double> y{};
 };
 
 /// A training or validation task.
@@ -97,23 +159,76 @@ struct Neighbour {
   std::string name;
   /// The root mean square gap between the two tasks' predictions, over inputs like those of training.
   double distance = 0;
+  /// With ExplainOptions::curves: what the model expects of it along Explanation::axis.
+  Coordinates curve{};
 };
 
 struct TaskExplanation {
   std::string name;
   std::size_t rows = 0;
-  /// Grows with the distance to the nearest tasks, and with the model's error on the task's own rows. The
-  /// median training task has 1.
+  /// Grows with the distance to the tasks of the nearest shape, and with the model's error on the task's own
+  /// rows, but not with its size. The median training task has 1.
   double outlier_score = 0;
   /// How many in a hundred training tasks score lower.
   double percentile = 0;
   /// The nearest first, but never one of the same name.
   std::vector<Neighbour> nearest{};
+  /// With ExplainOptions::curves: as a neighbour's, and the task's own rows.
+  Coordinates curve{};
+  Coordinates points{};
+};
+
+/// How predictions change with one feature, when the others stay as they are.
+struct Effect {
+  /// Its name, or for the season that of the order column.
+  std::string feature;
+  /// Such as "price", "day: season" or "day: days from the start".
+  std::string label;
+  /// The root mean square change that it makes to a prediction, in the target's units.
+  double importance = 0;
+  /// Whether it is the effect on a task with no known row, as for a feature that is constant in each task.
+  bool without_rows = false;
+  /// The values that were tried: as text, and unless they are names, as numbers.
+  std::vector<std::string> values{};
+  std::vector<double> x{};
+  /// Whether `x` holds dates, in seconds since the start of 1970.
+  bool dated = false;
+  /// The mean prediction at each. For classes there is a list for each class, of its probability.
+  std::vector<std::vector<double>> means{};
 };
 
 struct Explanation {
   std::string target;
   std::vector<TaskExplanation> tasks;
+  /// With ExplainOptions::effects: the most important first.
+  std::vector<Effect> effects{};
+  /// What the curves run along, if any feature suits, and whether that is dates. Both are as in an Effect.
+  std::optional<std::string> axis{};
+  bool dated = false;
+};
+
+struct ExplainOptions {
+  bool effects = false;
+  bool curves = false;
+  /// Left unset, every target is explained.
+  std::optional<std::string> target{};
+};
+
+/// What training did for one target, where its settings left that open.
+struct TrainingSummary {
+  std::size_t rows = 0;
+  /// The tasks of an iteration.
+  std::size_t batch = 0;
+  /// Its name, or "none".
+  std::string algorithm{};
+  /// The tasks that it regresses on, if it does.
+  std::optional<std::size_t> landmarks{};
+  /// The first and the last value of the order column, as text.
+  std::optional<std::pair<std::string, std::string>> covered{};
+  /// As Settings::period would say it, if a season is used.
+  std::optional<double> period{};
+  /// The parts that were left out, though the settings had them.
+  std::vector<Part> without{};
 };
 
 /// What to tell of a number's predictive distribution, beside its mean. All lie between 0 and 1.
@@ -121,6 +236,8 @@ struct PredictOptions {
   /// The share that `lower` and `upper` hold.
   double level = 0.9;
   std::vector<double> quantiles{};
+
+  static constexpr std::size_t most_quantiles = 999;
 
   bool operator==(const PredictOptions&) const = default;
 };
@@ -145,7 +262,8 @@ class Model {
   /// target's first iteration.
   static Model train(Table table, const Settings& settings = {}, const RunOptions& run = {});
   /// A model that has learned from these tasks too, without the old ones. It keeps the scaling, and the θ0 at
-  /// which any descriptors were taken. The table must have the model's columns.
+  /// which any descriptors were taken. The table must have the model's columns. Of a task that it knows by
+  /// name, it learns only the rows that are later than those that it has seen.
   Model updated(const Table& table, const UpdateOptions& options = {}, const RunOptions& run = {}) const;
 
   /// Throws if the file is damaged, or of a newer format.
@@ -158,15 +276,20 @@ class Model {
   std::vector<TargetPrediction> predict(const Table& table, const RunOptions& run = {},
                                         const PredictOptions& options = {}) const;
 
+  /// Predicts each row that has a target from the others of its task, in the table's order. In a task of more
+  /// than 64 such rows, every 17th is hidden at once.
+  std::vector<TargetPrediction> fitted(const Table& table, const RunOptions& run = {},
+                                       const PredictOptions& options = {}) const;
+
   /// Adapts to ⌊n/2⌋ of each task's n rows and scores the rest. They are the earliest if there is an order
   /// column, and else drawn by the seed. There is an evaluation for each target.
-  std::vector<Evaluation> evaluate(const Table& table, std::uint64_t seed = 0,
-                                   const RunOptions& run = {}) const;
+  std::vector<Evaluation> evaluate(const Table& table, std::uint64_t seed = 0, const RunOptions& run = {},
+                                   const EvaluateOptions& options = {}) const;
 
   /// Compares each task that has two targets or more with those of training. There is an explanation for each
   /// target.
-  std::vector<Explanation> explain(const Table& table, std::size_t neighbours = 3,
-                                   const RunOptions& run = {}) const;
+  std::vector<Explanation> explain(const Table& table, std::size_t neighbours = 3, const RunOptions& run = {},
+                                   const ExplainOptions& options = {}) const;
 
   const Columns& columns() const;
   /// As the recipe completed them when the model was trained.
@@ -183,6 +306,11 @@ class Model {
   const std::vector<std::string>& training_tasks(std::size_t target = 0) const;
   std::size_t training_task_count(std::size_t target = 0) const;
   const std::vector<std::string>& validation_tasks(std::size_t target = 0) const;
+  /// Nothing for a model of format version 1 or 2.
+  std::optional<TrainingSummary> summary(std::size_t target = 0) const;
+
+  /// For the library's own use.
+  const detail::ModelData& data() const { return *data_; }
 
  private:
   explicit Model(detail::ModelData data);

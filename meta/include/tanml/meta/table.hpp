@@ -35,9 +35,22 @@ enum class TimeOrigin {
   calendar,  ///< One point for all tasks: the column is taken as it stands.
 };
 
+enum class DecimalMark { point, comma };
+enum class DateOrder { day_first, month_first };
+
+/// How a file was written. A model remembers that of its training table.
+struct Conventions {
+  std::optional<DecimalMark> decimal_mark{};
+  std::optional<DateOrder> date_order{};
+  /// These two are as in ReadOptions.
+  std::optional<std::vector<std::string>> missing{};
+  bool wide = false;
+};
+
 /// The part that each column plays. Names are matched whatever their letter case and spacing.
 struct Columns {
-  /// Says whose a row is: a patient, a machine, a shop. Left empty, all rows are one task.
+  /// Says whose a row is: a patient, a machine, a shop. Left empty, all rows are one task. Unless
+  /// one column has the whole name, "shop,item" names several, and a task is a combination of their values.
   std::string task;
   /// What is predicted.
   std::vector<std::string> targets;
@@ -51,15 +64,15 @@ struct Columns {
   std::map<std::string, ColumnKind> kinds{};
   /// How much each row counts, from 0 up. It is always a feature too. Only the default recipe takes one.
   std::optional<std::string> weight{};
+  /// What reading falls back on, where neither its options nor the file decide.
+  Conventions usual{};
 
-  bool operator==(const Columns&) const = default;
+  /// Whether the parts are the same, however the files were written.
+  bool operator==(const Columns& other) const;
 };
 
 /// Whether two names would match the same column, as "Patient ID" and "patient_id" do.
 bool same_name(std::string_view a, std::string_view b);
-
-enum class DecimalMark { point, comma };
-enum class DateOrder { day_first, month_first };
 
 /// Receives remarks meant for the user.
 using NoteCallback = std::function<void(const std::string&)>;
@@ -73,6 +86,13 @@ struct ReadOptions {
   bool allow_no_rows = false;
   /// Told how the table was read, and what was left out.
   NoteCallback note = [](const std::string&) {};
+  /// The texts and numbers that mean missing, in place of "NA" and the like. An empty cell always does.
+  std::optional<std::vector<std::string>> missing{};
+  /// Whether each header that is a date or a number is a period. The order and the one target then name the
+  /// two columns that those make.
+  bool wide = false;
+  /// Whether to keep every row as it was written, for write_fitted. Else only the open rows are.
+  bool keep_text = false;
 };
 
 /// All of a task's observations, not yet split into support and query points.
@@ -122,19 +142,28 @@ class Table {
   /// A table of these tasks alone, in this order, with the same columns and categories.
   Table select(std::span<const std::size_t> tasks) const;
 
+  /// The rows that have a target, and an open row for each of the next `horizon` steps of each task. Open
+  /// rows that are there already keep their features. In the others, a feature is filled in if it is constant
+  /// in the task, or follows the calendar or a straight line, and is else left to the model. The notes say
+  /// which. Throws without an order, or if the rows would be too many.
+  Table continued(
+      std::size_t horizon, const NoteCallback& note = [](const std::string&) {}) const;
+  static constexpr std::size_t most_horizon = 10'000;
+
   /// Writes the task, feature and target columns as CSV, with numbers that read back exactly.
   void write(std::ostream& csv) const;
   /// The same to a file, which is replaced whole or not at all.
   void save(const std::filesystem::path& path) const;
   /// Writes the open rows as CSV: every column that they were read with, and then the predictions.
   void write_predictions(std::ostream& csv, std::span<const TargetPrediction> predictions) const;
+  /// The same for the rows that have a target, from what Model::fitted gives, with their residuals.
+  void write_fitted(std::ostream& csv, std::span<const TargetPrediction> fitted) const;
 
   /// For the library's own use.
+  explicit Table(detail::TableData data);
   const detail::TableData& data() const { return *data_; }
 
  private:
-  explicit Table(detail::TableData data);
-
   std::shared_ptr<const detail::TableData> data_;
 };
 

@@ -25,8 +25,10 @@ constexpr std::size_t usual_one_hot = 100;
 
 Texts new_categories(const Column& column, const Texts& known) {
   Texts unknown;
-  std::set_difference(column.categories.begin(), column.categories.end(), known.begin(), known.end(),
-                      std::back_inserter(unknown));
+  const std::vector<double> places = places_among(column.categories, known);
+  for (std::size_t i = 0; i < places.size(); ++i) {
+    if (is_nan(places[i])) unknown.push_back(column.categories[i]);
+  }
   return unknown;
 }
 
@@ -159,6 +161,20 @@ std::string describe_dates(const Encoding& encoding) {
                                                 fmt::join(encoding.month_days, ", ")));
 }
 
+const char* describe_stand_in(const Encoding& encoding, const std::string& feature) {
+  constexpr std::array stand_ins{"its mean", "the task's own mean", "the task's last value"};
+  if (encoding.categories.contains(feature)) return "an average category";
+  const bool profiled = encoding.profile && encoding.profile->features.contains(feature);
+  return stand_ins.at(
+      static_cast<std::size_t>(profiled ? encoding.profile->features.at(feature).fill : Fill::training_mean));
+}
+
+bool is_blank_ahead(const TableData& table, const Column& column) {
+  return table.looks_ahead && std::ranges::any_of(table.open_rows, [&](const OpenRow& open) {
+           return is_nan(column.values[open.row]) && !table.has_target(open.row);
+         });
+}
+
 }  // namespace
 
 Encoding Encoding::fit(const TableData& table, const NoteCallback& note, EncodingKind kind) {
@@ -195,7 +211,7 @@ Encoding Encoding::fit(const TableData& table, const NoteCallback& note, Encodin
     encoding.profile = TableProfile::fit(table);
     add_effects(table, encoding);
   }
-  if (columns.order && columns.kinds.at(*columns.order) == ColumnKind::date) {
+  if (table.is_dated()) {
     add_calendar(table, encoding);
     note(describe_dates(encoding));
   }
@@ -258,7 +274,7 @@ TaskData Encoding::apply(const TableData& table, std::size_t target) const {
                 .classes = known.size(),
                 .time_input = time_input(),
                 .weekly = harmonics[weekly_cycle] > 0,
-                .dated = columns.order && columns.kinds.at(*columns.order) == ColumnKind::date};
+                .dated = table.is_dated()};
   for (const TaskRows& task : table.tasks) {
     data.names.push_back(task.name);
     data.offsets.push_back(data.offsets.back() + static_cast<std::uint32_t>(task.rows.size()));
@@ -299,14 +315,15 @@ void Encoding::note_novelties(const TableData& table, const NoteCallback& note) 
       note(fmt::format("Column {} has {}, which training did not: an average category stands in.",
                        in_quotes(name), listed(unknown)));
     }
-    if (std::ranges::count(incomplete, name) > 0 || name == columns.weight ||
-        std::ranges::none_of(column.values, is_nan))
-      continue;
-    constexpr std::array stand_ins{"its mean", "the task's own mean", "the task's last value"};
-    const Fill fill =
-        profile && profile->features.contains(name) ? profile->features.at(name).fill : Fill::training_mean;
-    note(fmt::format("Column {} has missing values, which training did not: {} stands in.", in_quotes(name),
-                     stand_ins.at(static_cast<std::size_t>(fill))));
+    if (name == columns.weight) continue;
+    if (is_blank_ahead(table, column)) {
+      note(fmt::format(
+          "Assumed for {}, which is not known ahead: {}. To plan it, add rows with the target empty.",
+          in_quotes(name), describe_stand_in(*this, name)));
+    } else if (std::ranges::count(incomplete, name) == 0 && std::ranges::any_of(column.values, is_nan)) {
+      note(fmt::format("Column {} has missing values, which training did not: {} stands in.", in_quotes(name),
+                       describe_stand_in(*this, name)));
+    }
   }
 }
 

@@ -11,6 +11,7 @@
 #include "io/memory.hpp"
 #include "io/text.hpp"
 #include "table/columns.hpp"
+#include "table/reading/cell_kinds.hpp"
 
 namespace tanml::meta::detail {
 namespace {
@@ -95,7 +96,11 @@ void add_feature_inputs(const Encoding& encoding, const TableData& table, const 
     inputs.push_back(
         mapped(std::move(values), [unit = unit_of(columns, name)](double value) { return value / unit; }));
   }
-  if (among(encoding.incomplete, name)) inputs.push_back(mapped(column.values, is_nan));
+  if (!among(encoding.incomplete, name)) return;
+  std::vector<double>& blanks = inputs.emplace_back(mapped(column.values, is_nan));
+  for (std::size_t row = 0; table.looks_ahead && row < blanks.size(); ++row) {
+    if (blanks[row] > 0 && !table.has_target(row)) blanks[row] = missing;
+  }
 }
 
 }  // namespace
@@ -120,13 +125,26 @@ double unit_of(const Columns& columns, const std::string& feature) {
   return columns.kinds.at(feature) == ColumnKind::date ? seconds_per_day : 1;
 }
 
-std::vector<double> renumbered(std::vector<double> values, const Texts& own, const Texts& known) {
+std::vector<double> places_among(const Texts& own, const Texts& known) {
   std::vector<double> places;
+  std::map<std::string, std::size_t> by_key;
   for (const std::string& text : own) {
-    const auto found = std::lower_bound(known.begin(), known.end(), text);
-    places.push_back(found != known.end() && *found == text ? static_cast<double>(found - known.begin())
-                                                            : missing);
+    const auto found = std::ranges::lower_bound(known, text);
+    if (found != known.end() && *found == text) {
+      places.push_back(static_cast<double>(found - known.begin()));
+      continue;
+    }
+    if (by_key.empty()) {
+      for (std::size_t i = 0; i < known.size(); ++i) by_key.emplace(category_key(known[i]), i);
+    }
+    const auto alike = by_key.find(category_key(text));
+    places.push_back(alike == by_key.end() ? missing : static_cast<double>(alike->second));
   }
+  return places;
+}
+
+std::vector<double> renumbered(std::vector<double> values, const Texts& own, const Texts& known) {
+  const std::vector<double> places = places_among(own, known);
   for (double& value : values) {
     if (!is_nan(value)) value = places[static_cast<std::size_t>(value)];
   }

@@ -15,6 +15,8 @@ std::size_t first_input(const Encoding& encoding, const std::string& name);
 /// What a feature's values are divided by.
 double unit_of(const Columns& columns, const std::string& feature);
 
+/// The place of each of a column's own categories among the known ones, however it is spelt, or NaN.
+std::vector<double> places_among(const std::vector<std::string>& own, const std::vector<std::string>& known);
 /// From places among a column's own categories to places among the known ones, or NaN.
 std::vector<double> renumbered(std::vector<double> values, const std::vector<std::string>& own,
                                const std::vector<std::string>& known);

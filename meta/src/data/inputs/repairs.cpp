@@ -21,23 +21,11 @@ constexpr double most_excess = 1.5;
 /// One that is further still, in a task whose others are not, is taken to be mistyped.
 constexpr double mistyped_excess = 5;
 
-/// A task's rows, in time order if there is one.
-Rows in_time_order(const TableData& table, Rows rows) {
-  if (!table.columns.order) return rows;
-  const Numbers& time = table.column(*table.columns.order).values;
-  std::ranges::stable_sort(rows, {}, [&](std::size_t row) { return time[row]; });
-  return rows;
-}
-
 /// Each task's rows that have a target.
 std::vector<Rows> known_rows(const TableData& table) {
   std::vector<Rows> tasks;
   tasks.reserve(table.tasks.size());
-  for (const TaskRows& task : table.tasks) {
-    Rows rows = task.rows;
-    std::erase_if(rows, [&](std::size_t row) { return !table.has_target(row); });
-    tasks.push_back(in_time_order(table, std::move(rows)));
-  }
+  for (const TaskRows& task : table.tasks) tasks.push_back(table.known_rows(task));
   return tasks;
 }
 
@@ -118,7 +106,7 @@ class Repairer {
  public:
   Repairer(const TableData& table, const NoteCallback& note) : table_(table), note_(note) {
     repairs_.left_out.resize(table.row_count());
-    for (const TaskRows& task : table.tasks) tasks_.push_back(in_time_order(table, task.rows));
+    for (const TaskRows& task : table.tasks) tasks_.push_back(table.in_time_order(task.rows));
   }
 
   void check_times(const std::string& name, double usual_span) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <chrono>
@@ -51,9 +52,8 @@ void skip_any_of(std::string_view marks, std::string_view& text) {
 
 std::optional<double> midnight(std::optional<int> year, std::optional<int> month, std::optional<int> day) {
   if (!year || !month || !day) return std::nullopt;
-  const std::chrono::year_month_day date = std::chrono::year(*year) / *month / *day;
-  if (!date.ok()) return std::nullopt;
-  return static_cast<double>(std::chrono::sys_days(date).time_since_epoch().count()) * seconds_per_day;
+  const std::chrono::year_month_day date = std::chrono::year(*year) / std::min(*month, 13) / *day;
+  return date.ok() ? std::optional(start_of(date)) : std::nullopt;
 }
 
 /// "Jan 31, 2024" or "Jan 2024", after the month.
@@ -144,7 +144,60 @@ std::optional<double> read_clock(std::string_view text, int most_hours) {
   return 3600 * *hours + 60 * *minutes + *seconds - *zone + fraction;
 }
 
+/// ISO 8601's, whose first week has the 4th of January.
+std::optional<double> day_of_week(int year, std::optional<int> week, std::optional<int> day) {
+  if (!week || !day || *week < 1 || *day < 1 || *day > 7) return std::nullopt;
+  const double fourth = *midnight(year, 1, 4);
+  const double monday = fourth + (7 * (*week - 1) - weekday_of(fourth)) * seconds_per_day;
+  if (date_of(monday + 3 * seconds_per_day).year() != std::chrono::year(year)) return std::nullopt;
+  return monday + (*day - 1) * seconds_per_day;
+}
+
+/// The first month of "Q3", "H2", "M07" or "Jul".
+std::optional<int> take_part_of_year(std::string_view& text) {
+  if (const std::optional<int> month = take_month_name(text)) return month;
+  for (const auto& [letter, months] : {std::pair{"q", 3}, {"h", 6}, {"m", 1}}) {
+    if (!take_prefix(text, letter)) continue;
+    const std::optional<int> number = take_digits(text, 1, 2);
+    return number && *number > 0 ? std::optional((*number - 1) * months + 1) : std::nullopt;
+  }
+  return std::nullopt;
+}
+
+/// Only in the centuries that tables are about, since these are numbers too.
+std::optional<double> take_compact_date(std::string_view& text) {
+  const bool has_day = text.size() == 8;
+  const std::optional<int> digits = has_day ? take_digits(text, 8, 8) : take_digits(text, 6, 6);
+  if (!digits) return std::nullopt;
+  const int month = has_day ? *digits / 100 : *digits;
+  if (month < 1800'00 || month >= 2200'00) return std::nullopt;
+  return midnight(month / 100, month % 100, has_day ? *digits % 100 : 1);
+}
+
+std::optional<double> take_period(std::string_view& text) {
+  if (count_leading_digits(text) > 4) return take_compact_date(text);
+  if (const std::optional<int> year = take_digits(text, 4, 4)) {
+    skip_any_of(" -/._:", text);
+    if (!take_prefix(text, "w")) return midnight(year, take_part_of_year(text), 1);
+    const std::optional<int> week = take_digits(text, 1, 2);
+    return day_of_week(*year, week, take_prefix(text, "-") ? take_digits(text, 1, 1) : 1);
+  }
+  const std::optional<int> number = take_digits(text, 1, 2);
+  const std::optional<int> month = number ? number : take_part_of_year(text);
+  const bool marked = text.starts_with('/') || text.starts_with('-');
+  skip_any_of(" -/'", text);
+  if (number) return marked ? midnight(take_digits(text, 4, 4), month, 1) : std::nullopt;
+  return midnight(take_year(text), month, 1);
+}
+
 }  // namespace
+
+std::optional<double> read_period(std::string_view text) {
+  const std::string lower = lower_case(text);
+  std::string_view rest = lower;
+  const std::optional<double> start = take_period(rest);
+  return rest.empty() ? start : std::nullopt;
+}
 
 Readings read_date(std::string_view text) {
   const std::string lower = lower_case(text);
@@ -169,11 +222,10 @@ int zone_of(std::string_view text) {
 
 std::string date_text(double seconds, int zone) {
   seconds += zone;
-  const double days = std::floor(seconds / seconds_per_day);
-  const std::chrono::year_month_day date{std::chrono::sys_days(std::chrono::days(static_cast<int>(days)))};
+  const std::chrono::year_month_day date = date_of(seconds);
   std::string text = fmt::format("{:04}-{:02}-{:02}", static_cast<int>(date.year()),
                                  static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()));
-  const double clock = seconds - days * seconds_per_day;
+  const double clock = clock_of(seconds);
   if (clock == 0 && zone == 0) return text;
   const auto whole = static_cast<int>(clock);
   text += fmt::format("T{:02}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60);

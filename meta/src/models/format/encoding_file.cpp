@@ -10,7 +10,30 @@ namespace {
 
 std::string harmonics_key(const Cycle& cycle) { return fmt::format("inputs.harmonics.{}", cycle.name); }
 
+void write_conventions(const Conventions& usual, std::map<std::string, std::string>& metadata) {
+  if (usual.decimal_mark)
+    metadata["reading.decimal_comma"] = to_text(usual.decimal_mark == DecimalMark::comma);
+  if (usual.date_order) metadata["reading.day_first"] = to_text(usual.date_order == DateOrder::day_first);
+  if (usual.missing) metadata["reading.missing"] = encode_list(*usual.missing);
+  if (usual.wide) metadata["reading.wide"] = to_text(usual.wide);
+}
+
+Conventions read_conventions(const Safetensors& contents) {
+  const auto has = [&](const char* key) { return contents.metadata.contains(key); };
+  const auto is_on = [&](const char* key) {
+    return has(key) && from_text<bool>(metadata_entry(contents, key));
+  };
+  Conventions usual{.wide = is_on("reading.wide")};
+  if (has("reading.decimal_comma"))
+    usual.decimal_mark = is_on("reading.decimal_comma") ? DecimalMark::comma : DecimalMark::point;
+  if (has("reading.day_first"))
+    usual.date_order = is_on("reading.day_first") ? DateOrder::day_first : DateOrder::month_first;
+  if (has("reading.missing")) usual.missing = read_texts(contents, "reading.missing");
+  return usual;
+}
+
 void write_columns(const Columns& columns, std::map<std::string, std::string>& metadata) {
+  write_conventions(columns.usual, metadata);
   metadata["columns.task"] = columns.task;
   metadata["columns.targets"] = encode_list(columns.targets);
   metadata["columns.features"] = encode_list(columns.features);
@@ -24,7 +47,8 @@ void write_columns(const Columns& columns, std::map<std::string, std::string>& m
 Columns read_columns(const Safetensors& contents) {
   Columns columns{.task = metadata_entry(contents, "columns.task"),
                   .targets = read_texts(contents, "columns.targets"),
-                  .features = read_texts(contents, "columns.features")};
+                  .features = read_texts(contents, "columns.features"),
+                  .usual = read_conventions(contents)};
   if (contents.metadata.contains("columns.order")) {
     columns.order = metadata_entry(contents, "columns.order");
     columns.time_origin = from_text<TimeOrigin>(metadata_entry(contents, "columns.time_origin"));

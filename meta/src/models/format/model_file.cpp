@@ -13,6 +13,7 @@ using Metadata = std::map<std::string, std::string>;
 std::string target_prefix(std::size_t target) { return fmt::format("target{}.", target); }
 std::string profiles_prefix(std::size_t target) { return fmt::format("profiles{}.", target); }
 std::string ensemble_prefix(std::size_t target) { return fmt::format("ensemble{}.", target); }
+std::string record_prefix(std::size_t target) { return fmt::format("record{}.", target); }
 std::string unnamed_key(std::size_t target) { return fmt::format("unnamed{}", target); }
 
 void write_scaling(const Scaling& scaling, const std::string& prefix, Metadata& metadata) {
@@ -34,30 +35,56 @@ Scaling read_scaling(const Safetensors& contents, const Encoding& encoding, std:
   return scaling;
 }
 
-void write_mixed(const MixedModel& mixed, const std::string& prefix, Metadata& metadata) {
-  metadata[prefix + "mixed.coefficients"] = encode_list(mixed.coefficients);
-  metadata[prefix + "mixed.covariance"] = encode_list(
-      std::vector{mixed.level_variance, mixed.drift_variance, mixed.noise_variance, mixed.drift_time});
+void write_record(const TrainingRecord& record, std::size_t target, Safetensors& contents) {
+  Tensors tensors{
+      {"counts", Tensor({2}, Numbers{static_cast<double>(record.rows), static_cast<double>(record.batch)})}};
+  if (record.covered) {
+    Numbers tasks;
+    for (const auto& [hash, times] : record.of_tasks)
+      tasks.insert(tasks.end(), {hash, times.low, times.high});
+    tensors["covered"] = Tensor({2}, Numbers{record.covered->low, record.covered->high});
+    tensors["tasks"] = Tensor({record.of_tasks.size(), 3}, std::move(tasks));
+  }
+  add_tensors(tensors, record_prefix(target), contents);
 }
 
-std::optional<MixedModel> read_mixed(const Safetensors& contents, const Encoding& encoding,
-                                     std::size_t target) {
-  const std::string prefix = target_prefix(target);
-  if (!contents.metadata.contains(prefix + "mixed.coefficients")) return std::nullopt;
-  const std::vector<double> coefficients = read_numbers(contents, prefix + "mixed.coefficients");
-  const std::vector<double> covariance = read_numbers(contents, prefix + "mixed.covariance");
-  if (coefficients.size() != encoding.fills.size() + 1 || covariance.size() != 4 ||
-      !encoding.classes(target).empty()) {
-    throw Error("the mixed model does not fit the columns");
+std::optional<TrainingRecord> read_record(const Safetensors& contents, const Encoding& encoding,
+                                          std::size_t target) {
+  Tensors tensors = tensors_under(record_prefix(target), contents);
+  if (tensors.empty()) return std::nullopt;
+  const auto require = [](bool holds) {
+    if (!holds) throw Error("the record of the training rows is wrong");
+  };
+  const Tensor& counts = tensors["counts"];
+  const auto is_count = [](double count) { return count >= 1 && count < 1e18; };
+  require(counts.size() == 2 && is_count(counts[0]) && is_count(counts[1]));
+  TrainingRecord record{static_cast<std::size_t>(counts[0]), static_cast<std::size_t>(counts[1])};
+  if (!encoding.columns.order) return record;
+  const auto range = [&](const Tensor& times, std::size_t place) {
+    require(-max_magnitude <= times[place] && times[place] <= times[place + 1] &&
+            times[place + 1] <= max_magnitude);
+    return Range{times[place], times[place + 1]};
+  };
+  const Tensor& tasks = tensors["tasks"];
+  require(tensors["covered"].size() == 2 && tasks.size() % 3 == 0);
+  record.covered = range(tensors["covered"], 0);
+  for (std::size_t i = 0; i < tasks.size(); i += 3) {
+    require(std::isfinite(tasks[i]));
+    record.of_tasks[tasks[i]] = range(tasks, i + 1);
   }
-  return MixedModel{encoding.time_input(), coefficients,  covariance[0],
-                    covariance[1],         covariance[2], covariance[3]};
+  return record;
 }
 
 void write_profiles(const Profiles& profiles, std::size_t target, Safetensors& contents) {
   add_tensors(
       {{"probes", profiles.probes}, {"tasks", profiles.of_tasks}, {"oddness", profiles.outlier_scores}},
       profiles_prefix(target), contents);
+  if (const std::optional<Profiles::Shapes>& shapes = profiles.shapes) {
+    const auto& [least, swing_power, score_power] = shapes->law;
+    add_tensors({{"size_law", Tensor({3}, Numbers{least, swing_power, score_power})},
+                 {"shape_scores", shapes->scores}},
+                profiles_prefix(target), contents);
+  }
   if (profiles.weights.size() > 0 && profiles.weights != Tensor::full(profiles.weights.shape(), 1))
     contents.tensors[profiles_prefix(target) + "weights"] = profiles.weights;
 }
@@ -66,10 +93,15 @@ Profiles read_profiles(const Safetensors& contents, std::size_t target) {
   Tensors tensors = tensors_under(profiles_prefix(target), contents);
   const autodiff::Shape& shape = tensors["tasks"].shape();
   if (shape.size() == 2 && shape[1] > 0) tensors.emplace("weights", Tensor::full({shape[0]}, 1));
-  return {.probes = tensors["probes"],
-          .of_tasks = tensors["tasks"],
-          .weights = tensors["weights"],
-          .outlier_scores = tensors["oddness"]};
+  Profiles profiles{.probes = tensors["probes"],
+                    .of_tasks = tensors["tasks"],
+                    .weights = tensors["weights"],
+                    .outlier_scores = tensors["oddness"]};
+  if (const auto law = tensors.find("size_law"); law != tensors.end()) {
+    if (law->second.size() != 3) throw Error("the profiles' size law is not three numbers");
+    profiles.shapes = {{law->second[0], law->second[1], law->second[2]}, tensors["shape_scores"]};
+  }
+  return profiles;
 }
 
 void write_target(const TargetModel& learned, std::size_t target, Safetensors& contents) {
@@ -81,7 +113,8 @@ void write_target(const TargetModel& learned, std::size_t target, Safetensors& c
   contents.metadata[prefix + "tasks.validation"] = encode_list(learned.validation_tasks);
   if (!learned.unnamed_tasks.empty())
     contents.tensors[unnamed_key(target)] = Tensor({learned.unnamed_tasks.size()}, learned.unnamed_tasks);
-  if (learned.mixed) write_mixed(*learned.mixed, prefix, contents.metadata);
+  write_baselines(learned, prefix, contents);
+  if (learned.record) write_record(*learned.record, target, contents);
   add_tensors(learned.parameters, prefix, contents);
   if (!learned.ensemble) return;
   contents.metadata[prefix + "likelihood"] = to_text(learned.ensemble->distribution.family);
@@ -95,7 +128,8 @@ TargetModel read_target(const Safetensors& contents, const Encoding& encoding, s
                       .validation_tasks = read_texts(contents, prefix + "tasks.validation"),
                       .parameters = tensors_under(prefix, contents),
                       .profiles = read_profiles(contents, target),
-                      .mixed = read_mixed(contents, encoding, target)};
+                      .record = read_record(contents, encoding, target)};
+  read_baselines(contents, prefix, learned.shape(encoding.time_input()), learned);
   learned.spec = read_spec(contents, prefix, learned.shape(encoding.time_input()));
   if (learned.spec.predictor != PredictorKind::mlp) throw Error("the spec is that of a model of images");
   if (learned.spec.ensemble) {

@@ -43,6 +43,10 @@ void write_spec(const ModelSpec& spec, const std::string& prefix, Safetensors& c
 /// Every field must be there: no default stands in. Throws for a part or a size that this version refuses.
 ModelSpec read_spec(const Safetensors& contents, const std::string& prefix, const DataShape& shape);
 
+void write_baselines(const TargetModel& learned, const std::string& prefix, Safetensors& contents);
+void read_baselines(const Safetensors& contents, const std::string& prefix, const DataShape& shape,
+                    TargetModel& learned);
+
 Tensors to_tensors(const Ensemble& ensemble);
 /// Throws unless the tensors agree with each other and with the data.
 Ensemble to_ensemble(const Tensors& tensors, Family family, const DataShape& shape);

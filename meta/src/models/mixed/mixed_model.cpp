@@ -1,16 +1,15 @@
 #include "tanml/meta/mixed_model.hpp"
 
 #include <fmt/format.h>
-#include <nlopt.h>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <functional>
-#include <memory>
 #include <numeric>
 #include <utility>
 
+#include "data/minimise.hpp"
 #include "models/mixed/whitener.hpp"
 
 namespace tanml::meta {
@@ -121,33 +120,19 @@ using LogRatios = std::array<double, 3>;
 
 using Deviance = std::function<double(const LogRatios&)>;
 
-/// The least deviance that BOBYQA finds by moving the first so many ratios, and where.
-std::pair<double, LogRatios> minimise_deviance(const Deviance& deviance, LogRatios start, unsigned free) {
-  constexpr double bound = 14;
-  const std::unique_ptr<nlopt_opt_s, decltype(&nlopt_destroy)> search(nlopt_create(NLOPT_LN_BOBYQA, free),
-                                                                      nlopt_destroy);
-  if (!search) throw std::bad_alloc();
-  // No exception may pass through NLopt. If memory is short, this first call is the one that throws.
-  std::pair best{deviance(start), start};
-  auto trial = [&](const double* moved) {
-    LogRatios ratios = best.second;
-    std::copy_n(moved, free, ratios.begin());
-    const double value = deviance(ratios);
-    best = std::min(best, {value, ratios});
-    return value;
+/// The least deviance that is found by moving the first so many ratios, and where.
+std::pair<double, LogRatios> minimise_deviance(const Deviance& deviance, LogRatios start,
+                                               std::ptrdiff_t free) {
+  const auto with = [&](const detail::Numbers& moved) {
+    LogRatios ratios = start;
+    std::ranges::copy(moved, ratios.begin());
+    return ratios;
   };
-  const auto objective = [](unsigned /*size*/, const double* point, double* /*gradient*/,
-                            void* data) noexcept { return (*static_cast<decltype(trial)*>(data))(point); };
-  nlopt_set_min_objective(search.get(), objective, &trial);
-  nlopt_set_lower_bounds1(search.get(), -bound);
-  nlopt_set_upper_bounds1(search.get(), bound);
-  nlopt_set_initial_step1(search.get(), 1);
-  nlopt_set_xtol_abs1(search.get(), 1e-3);
-  nlopt_set_maxeval(search.get(), 500);
-  // However the search ends, on its budget or on rounding errors, the best point that it saw is the answer.
-  double last = 0;
-  nlopt_optimize(search.get(), start.data(), &last);
-  return best;
+  const auto [least, moved] =
+      detail::minimise([&](const detail::Numbers& point) { return deviance(with(point)); },
+                       {start.begin(), start.begin() + free},
+                       {.low = -14, .high = 14, .first_step = 1, .last_step = 1e-3, .most_evaluations = 500});
+  return {least, with(moved)};
 }
 
 /// The search regresses some hundreds of times, and three ratios do not need a million rows.

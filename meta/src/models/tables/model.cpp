@@ -5,7 +5,7 @@
 #include <unordered_set>
 #include <utility>
 
-#include "io/sealed_file.hpp"
+#include "io/csv/date_text.hpp"
 #include "models/tables/model_data.hpp"
 
 namespace tanml::meta {
@@ -14,13 +14,6 @@ namespace {
 const detail::TargetModel& target_of(const detail::ModelData& model, std::size_t target) {
   if (target < model.targets.size()) return model.targets[target];
   throw Error(fmt::format("there is no target {} in a model of {}", target, model.targets.size()));
-}
-
-/// 52 bits, which a double holds exactly.
-double hash_of_name(std::string_view name) {
-  detail::Checksum checksum;
-  checksum.add(name);
-  return static_cast<double>(checksum.value() >> 12);
 }
 
 }  // namespace
@@ -40,18 +33,6 @@ std::vector<bool> detail::TargetModel::has_seen(const TaskData& data, std::span<
 }
 
 Model::Model(detail::ModelData data) : data_(std::make_shared<const detail::ModelData>(std::move(data))) {}
-
-std::vector<Explanation> Model::explain(const Table& table, std::size_t neighbours,
-                                        const RunOptions& run) const {
-  data_->encoding.note_novelties(table.data(), run.note);
-  std::vector<Explanation> explanations;
-  for (std::size_t target = 0; target < data_->targets.size(); ++target) {
-    const detail::TaskData numbers = data_->encoding.apply(table.data(), target);
-    explanations.push_back(
-        {numbers.target_column, detail::explain_tasks(*data_, target, numbers, neighbours, run)});
-  }
-  return explanations;
-}
 
 const Columns& Model::columns() const { return data_->encoding.columns; }
 const Settings& Model::settings() const { return data_->settings; }
@@ -78,6 +59,29 @@ std::size_t Model::training_task_count(std::size_t target) const {
 
 const std::vector<std::string>& Model::validation_tasks(std::size_t target) const {
   return target_of(*data_, target).validation_tasks;
+}
+
+std::optional<TrainingSummary> Model::summary(std::size_t target) const {
+  const detail::TargetModel& learned = target_of(*data_, target);
+  if (!learned.record) return std::nullopt;
+  const bool dated = columns().order && columns().kinds.at(*columns().order) == ColumnKind::date;
+  const auto text = [&](double time) { return dated ? detail::date_text(time) : fmt::format("{}", time); };
+  TrainingSummary summary{learned.record->rows, learned.record->batch, learned.spec.algorithm,
+                          learned.spec.landmarks()};
+  if (summary.landmarks) {
+    const std::size_t tasks = training_task_count(target);
+    summary.landmarks = summary.landmarks == 0U ? tasks : std::min(*summary.landmarks, tasks);
+  }
+  if (const auto& covered = learned.record->covered)
+    summary.covered = {text(covered->low), text(covered->high)};
+  if (learned.ensemble && learned.ensemble->history.frame.period > 1) {
+    const detail::Frame& frame = learned.ensemble->history.frame;
+    summary.period = static_cast<double>(frame.period) * (dated ? 1 : frame.step);
+  }
+  if (settings().has(Part::warp) && !learned.spec.warp) summary.without.push_back(Part::warp);
+  if (settings().has(Part::history) && (!learned.ensemble || learned.ensemble->history.readings.empty()))
+    summary.without.push_back(Part::history);
+  return summary;
 }
 
 }  // namespace tanml::meta

@@ -11,8 +11,11 @@
 #include "data/inputs/encoding.hpp"
 #include "data/scaling.hpp"
 #include "ensemble/ensemble.hpp"
+#include "models/mixed/random_effects.hpp"
 #include "models/spec.hpp"
 #include "models/tables/profiles.hpp"
+#include "models/tables/runs.hpp"
+#include "models/tables/training_record.hpp"
 #include "tanml/meta/adapter.hpp"
 #include "tanml/meta/mixed_model.hpp"
 #include "tanml/meta/model.hpp"
@@ -38,6 +41,10 @@ struct TargetModel {
   std::optional<MixedModel> mixed{};
   /// If the spec calls for one, it has the last word on predictions.
   std::optional<Ensemble> ensemble{};
+  /// Another baseline.
+  std::optional<RandomEffects> random_effects{};
+  /// Absent from files before version 3.
+  std::optional<TrainingRecord> record{};
 
   DataShape shape(std::optional<std::size_t> time_input) const {
     return {scaling.inputs(), scaling.classes, time_input};
@@ -80,6 +87,21 @@ struct ModelData {
 std::vector<TargetPrediction> predict_splits(const ModelData& model, std::size_t target, const TaskData& data,
                                              std::span<const Split> splits, const autodiff::Device& device,
                                              const PredictOptions& options = {});
+
+bool gives_intervals(const ModelData& model, const TargetModel& learned);
+/// Throws unless the level and the quantiles are shares, and not too many.
+void check_levels(const PredictOptions& options);
+/// These also throw if anything is asked of targets that have no quantiles.
+void check_predict_options(const PredictOptions& options, const Columns& columns, bool has_quantiles);
+void check_predict_options(const ModelData& model, const PredictOptions& options);
+
+/// From a mean and a 90 % interval, whose distribution is taken to be normal on either side.
+TargetPrediction from_interval(Prediction own, bool stops_at_zero, const PredictOptions& options);
+/// With so many rows of NaN in each of the fields that the model fills.
+TargetPrediction blank_prediction(const ModelData& model, std::size_t target, std::size_t rows,
+                                  const PredictOptions& options);
+/// Copies the fields that `to` has.
+void copy_row(const TargetPrediction& from, std::size_t row, TargetPrediction& to, std::size_t place);
 
 Error overflow_in(const TaskData& data, const Split& split);
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "io/memory.hpp"
 #include "io/text.hpp"
 #include "learner/heads/head.hpp"
 #include "models/tables/model_data.hpp"
@@ -52,8 +53,94 @@ TargetPrediction of_two_classes(std::span<const RowForecast> rows) {
   return {.target = {}, .values = {Tensor({rows.size(), 2}, std::move(chances))}};
 }
 
-/// A model without an ensemble has only its learner's interval. Its distribution is normal on either side.
-TargetPrediction of_learner(Prediction own, bool stops_at_zero, const PredictOptions& options) {
+/// The tensors, in one order.
+template <class Whole>
+auto fields_of(Whole& prediction) {
+  std::vector fields{&prediction.values.mean, &prediction.values.lower, &prediction.values.upper};
+  for (auto& [level, values] : prediction.quantiles) fields.push_back(&values);
+  return fields;
+}
+
+void check_finite(const TargetPrediction& prediction, const TaskData& data, const Split& split) {
+  for (const Tensor* field : fields_of(prediction)) {
+    if (!std::ranges::all_of(field->values<double>(),
+                             [](double value) { return std::abs(value) < max_magnitude; }))
+      throw overflow_in(data, split);
+  }
+}
+
+void note_unsupported(const TargetModel& learned, const TaskData& data, std::span<const Split> splits,
+                      const NoteCallback& note) {
+  std::vector<Split> unsupported;
+  for (const Split& split : splits) {
+    if (split.support.empty()) unsupported.push_back({split.task});
+  }
+  if (unsupported.empty()) return;
+  note(fmt::format("Predicted {} without any value of {} to adapt to.", counted(unsupported.size(), "task"),
+                   in_quotes(data.target_column)));
+  const std::vector<bool> seen = learned.has_seen(data, unsupported);
+  const auto first = std::ranges::find(seen, true);
+  if (first == seen.end()) return;
+  note(fmt::format(
+      "Warning: the model was trained on {} of them, such as {}, but does not keep their rows. Include each "
+      "task's "
+      "history in the table, or it is predicted as an unknown task.",
+      std::ranges::count(seen, true), in_quotes(data.names[unsupported[first - seen.begin()].task])));
+}
+
+TargetPrediction predict_target(const ModelData& model, std::size_t target, const TableData& table,
+                                const RunOptions& run, const PredictOptions& options) {
+  const TaskData data = model.encoding.apply(table, target);
+  const TargetModel& learned = model.targets[target];
+  TargetPrediction whole = blank_prediction(model, target, table.open_rows.size(), options);
+  std::vector<Split> splits = data.all_tasks();
+  std::erase_if(splits, [](const Split& split) { return split.query.empty(); });
+  learned.screen(data, table, splits, run.note);
+  const std::vector<TargetPrediction> predictions = predict_splits(
+      model, target, data, splits, run.device, gives_intervals(model, learned) ? options : PredictOptions{});
+  note_unsupported(learned, data, splits, run.note);
+  for (std::size_t i = 0; i < splits.size(); ++i) {
+    const auto& [task, support, query] = splits[i];
+    for (std::size_t row = 0; row < query.size(); ++row)
+      copy_row(predictions[i], row, whole, table.open_place(data.row_in(table, task, query[row])));
+  }
+  return whole;
+}
+
+}  // namespace
+
+bool gives_intervals(const ModelData& model, const TargetModel& learned) {
+  return has_intervals(make_learner(learned.spec, learned.shape(model.encoding.time_input())));
+}
+
+void check_levels(const PredictOptions& options) {
+  const auto check = [](const char* name, double level) {
+    if (!(level > 0 && level < 1))
+      throw Error(fmt::format("{} is {}, but must be above 0 and below 1", name, level));
+  };
+  check("the level", options.level);
+  for (const double level : options.quantiles) check("a quantile", level);
+  if (options.quantiles.size() > PredictOptions::most_quantiles) {
+    throw Error(fmt::format("there are {} quantiles, but the limit is {}", options.quantiles.size(),
+                            PredictOptions::most_quantiles));
+  }
+}
+
+void check_predict_options(const PredictOptions& options, const Columns& columns, bool has_quantiles) {
+  if (options != PredictOptions{} && !has_quantiles) {
+    const bool classes = columns.kinds.at(columns.targets[0]) == ColumnKind::category;
+    throw Error(fmt::format("{} has no quantiles or level: {}", in_quotes(columns.targets[0]),
+                            classes ? "it has classes" : "the paper's recipe predicts only a mean"));
+  }
+  check_levels(options);
+}
+
+void check_predict_options(const ModelData& model, const PredictOptions& options) {
+  const auto has_quantiles = [&](const TargetModel& learned) { return gives_intervals(model, learned); };
+  check_predict_options(options, model.encoding.columns, std::ranges::any_of(model.targets, has_quantiles));
+}
+
+TargetPrediction from_interval(Prediction own, bool stops_at_zero, const PredictOptions& options) {
   if (options.level == usual_level && options.quantiles.empty())
     return {.target = {}, .values = std::move(own)};
   std::vector<RowForecast> rows;
@@ -64,80 +151,29 @@ TargetPrediction of_learner(Prediction own, bool stops_at_zero, const PredictOpt
   return prediction;
 }
 
-/// The tensors, in one order.
-std::vector<Tensor*> fields_of(TargetPrediction& prediction) {
-  std::vector<Tensor*> fields{&prediction.values.mean, &prediction.values.lower, &prediction.values.upper};
-  for (auto& [level, values] : prediction.quantiles) fields.push_back(&values);
-  return fields;
-}
-
-void check_finite(TargetPrediction& prediction, const TaskData& data, const Split& split) {
-  for (const Tensor* field : fields_of(prediction)) {
-    if (!std::ranges::all_of(field->values<double>(),
-                             [](double value) { return std::abs(value) < max_magnitude; }))
-      throw overflow_in(data, split);
-  }
-}
-
-bool gives_intervals(const ModelData& model, const TargetModel& learned) {
-  return has_intervals(make_learner(learned.spec, learned.shape(model.encoding.time_input())));
-}
-
-void check_options(const ModelData& model, const PredictOptions& options) {
-  const auto has_quantiles = [&](const TargetModel& learned) { return gives_intervals(model, learned); };
-  if (options != PredictOptions{} && std::ranges::none_of(model.targets, has_quantiles)) {
-    throw Error(fmt::format(
-        "{} has no quantiles or level: {}", in_quotes(model.encoding.columns.targets[0]),
-        model.encoding.classes(0).empty() ? "the paper's recipe predicts only a mean" : "it has classes"));
-  }
-  const auto check = [](const char* name, double level) {
-    if (!(level > 0 && level < 1))
-      throw Error(fmt::format("{} is {}, but must be above 0 and below 1", name, level));
-  };
-  check("the level", options.level);
-  for (const double level : options.quantiles) check("a quantile", level);
-}
-
-TargetPrediction predict_target(const ModelData& model, std::size_t target, const TableData& table,
-                                const RunOptions& run, const PredictOptions& asked) {
-  const TaskData data = model.encoding.apply(table, target);
+TargetPrediction blank_prediction(const ModelData& model, std::size_t target, std::size_t rows,
+                                  const PredictOptions& options) {
   const TargetModel& learned = model.targets[target];
-  const bool intervals = gives_intervals(model, learned);
-  const PredictOptions options = intervals ? asked : PredictOptions{};
-  std::vector<Split> splits = data.all_tasks();
-  std::erase_if(splits, [](const Split& split) { return split.query.empty(); });
-  learned.screen(data, table, splits, run.note);
-  std::vector<TargetPrediction> predictions =
-      predict_splits(model, target, data, splits, run.device, options);
-
-  const auto unsupported =
-      std::ranges::count_if(splits, [](const Split& split) { return split.support.empty(); });
-  if (unsupported > 0) {
-    run.note(fmt::format("Predicted {} without any value of {} to adapt to.", counted(unsupported, "task"),
-                         in_quotes(data.target_column)));
-  }
-  // Each field is a matrix with a row for each of the table's open rows.
-  const std::size_t width = data.outputs();
-  const Tensor blank = Tensor::full({table.open_rows.size(), width}, missing);
-  TargetPrediction whole{.target = data.target_column,
-                         .classes = model.encoding.classes(target),
-                         .values = intervals ? Prediction{blank, blank, blank} : Prediction{blank}};
-  for (const double level : options.quantiles) whole.quantiles[level] = blank;
-  const std::vector<Tensor*> to = fields_of(whole);
-  for (std::size_t i = 0; i < splits.size(); ++i) {
-    const auto& [task, support, query] = splits[i];
-    const std::vector<Tensor*> from = fields_of(predictions[i]);
-    for (std::size_t row = 0; row < query.size(); ++row) {
-      const std::size_t place = table.open_place(table.tasks[task].rows[query[row] - data.offsets[task]]);
-      for (std::size_t field = 0; field < (intervals ? to.size() : 1); ++field)
-        std::copy_n(&from[field]->values<double>()[row * width], width,
-                    &to[field]->values<double>()[place * width]);
-    }
-  }
-  return whole;
+  check_memory(sizeof(double) * static_cast<double>(2 * rows * (options.quantiles.size() + 3)),
+               fmt::format("{} of {}", counted(options.quantiles.size(), "quantile"), counted(rows, "row")),
+               "ask for fewer of either");
+  const Tensor blank = Tensor::full({rows, learned.scaling.outputs()}, missing);
+  TargetPrediction prediction{
+      model.encoding.columns.targets[target], model.encoding.classes(target), {blank}};
+  if (!gives_intervals(model, learned)) return prediction;
+  prediction.values = {blank, blank, blank};
+  for (const double level : options.quantiles) prediction.quantiles[level] = blank;
+  return prediction;
 }
 
-}  // namespace
+void copy_row(const TargetPrediction& from, std::size_t row, TargetPrediction& to, std::size_t place) {
+  const std::size_t width = to.values.mean.shape()[1];
+  const std::vector<const Tensor*> sources = fields_of(from);
+  const std::vector<Tensor*> fields = fields_of(to);
+  for (std::size_t i = 0; i < (to.values.lower.size() > 0 ? fields.size() : 1); ++i)
+    std::copy_n(&sources[i]->values<double>()[row * width], width,
+                &fields[i]->values<double>()[place * width]);
+}
 
 Error overflow_in(const TaskData& data, const Split& split) {
   return Error{
@@ -162,7 +198,7 @@ std::vector<TargetPrediction> predict_splits(const ModelData& model, std::size_t
     }
   } else {
     for (Prediction& own : learner_predictions(model, target, data, splits, device))
-      predictions.push_back(of_learner(
+      predictions.push_back(from_interval(
           std::move(own), stops_at_zero(learned.scaling, data, splits[predictions.size()]), options));
   }
   for (std::size_t i = 0; i < splits.size(); ++i) check_finite(predictions[i], data, splits[i]);
@@ -173,7 +209,7 @@ std::vector<TargetPrediction> predict_splits(const ModelData& model, std::size_t
 
 std::vector<TargetPrediction> Model::predict(const Table& table, const RunOptions& run,
                                              const PredictOptions& options) const {
-  detail::check_options(*data_, options);
+  detail::check_predict_options(*data_, options);
   data_->encoding.note_novelties(table.data(), run.note);
   std::vector<TargetPrediction> predictions;
   for (std::size_t target = 0; target < data_->targets.size(); ++target) {

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <utility>
 
-#include "data/split.hpp"
 #include "learner/parts.hpp"
 #include "models/tables/model_data.hpp"
 
@@ -109,6 +108,55 @@ double outlier_score(std::span<const Neighbour> nearest, double held_out_error) 
   return std::sqrt(squares + held_out_error * held_out_error);
 }
 
+/// The same between shapes, before what is left of the size is taken out.
+class ShapeScorer {
+ public:
+  ShapeScorer(const Profiles& known, const SizeLaw& law, const std::vector<std::string>& names)
+      : law_(law), names_(names) {
+    Numbers values;
+    for (std::size_t task = 0; task < names.size(); ++task) {
+      const Numbers shape = law.shape_of(row_of(known.of_tasks, task));
+      values.insert(values.end(), shape.begin(), shape.end());
+    }
+    shapes_ = {.probes = known.probes, .of_tasks = Tensor(known.of_tasks.shape(), std::move(values))};
+  }
+
+  double score(const std::string& task, std::span<const double> profile, double error) const {
+    return outlier_score(nearest_tasks(task, law_.shape_of(profile), shapes_, names_, outlier_neighbours),
+                         error / law_.unit_of(profile)) /
+           std::pow(law_.size_of(profile), law_.score_power);
+  }
+
+ private:
+  SizeLaw law_;
+  const std::vector<std::string>& names_;
+  Profiles shapes_;
+};
+
+Tensor sorted_scores(Numbers scores) {
+  std::ranges::sort(scores);
+  const std::size_t count = scores.size();
+  return {{count}, std::move(scores)};
+}
+
+/// `errors` are those of the tasks at `places`.
+Profiles::Shapes learn_shapes(const Profiles& known, const std::vector<std::string>& names,
+                              std::span<const std::size_t> places, std::span<const double> errors) {
+  std::vector<std::span<const double>> profiles;
+  for (const std::size_t place : places) profiles.push_back(row_of(known.of_tasks, place));
+  SizeLaw law = SizeLaw::fit(profiles, errors);
+  const ShapeScorer scorer(known, law, names);
+  Numbers sizes;
+  Numbers scores;
+  for (std::size_t i = 0; i < places.size(); ++i) {
+    sizes.push_back(law.size_of(profiles[i]));
+    scores.push_back(scorer.score(names[places[i]], profiles[i], errors[i]));
+  }
+  law.score_power = std::clamp(robust_power(sizes, scores), -1.0, 1.0);
+  for (std::size_t i = 0; i < scores.size(); ++i) scores[i] /= std::pow(sizes[i], law.score_power);
+  return {law, sorted_scores(std::move(scores))};
+}
+
 }  // namespace
 
 void Profiles::check(std::size_t inputs, std::size_t outputs, std::size_t tasks) const {
@@ -117,10 +165,13 @@ void Profiles::check(std::size_t inputs, std::size_t outputs, std::size_t tasks)
     const std::span<const double> values = tensor.values<double>();
     return std::all_of(values.begin(), values.end(), [](double value) { return std::isfinite(value); });
   };
+  const auto is_list = [&](const Tensor& scores) {
+    return is(scores, {std::max<std::size_t>(scores.size(), 1)});
+  };
   const auto counts_tasks = [](double weight) { return weight >= 1 && weight <= 1e12; };
   if (is(probes, {probe_count, inputs}) && is(of_tasks, {tasks, probe_count * outputs}) &&
-      is(outlier_scores, {std::max<std::size_t>(outlier_scores.size(), 1)}) && is(weights, {tasks}) &&
-      tasks > 0 &&
+      is_list(outlier_scores) && (!shapes || (is_list(shapes->scores) && shapes->law.is_valid())) &&
+      is(weights, {tasks}) && tasks > 0 &&
       std::all_of(weights.values<double>().begin(), weights.values<double>().end(), counts_tasks)) {
     return;
   }
@@ -144,13 +195,13 @@ Profiles learn_profiles(const ModelData& model, std::size_t target, const TaskDa
   sample.reserve(places.size());
   for (const std::size_t place : places) sample.push_back(tasks[place]);
   std::vector<double> scores = held_out_errors(model, target, data, sample, device);
+  if (data.classes == 0) profiles.shapes = learn_shapes(profiles, data.names, places, scores);
   for (std::size_t i = 0; i < sample.size(); ++i) {
     const std::span<const double> profile = row_of(profiles.of_tasks, places[i]);
     scores[i] = outlier_score(
         nearest_tasks(data.names[places[i]], profile, profiles, data.names, outlier_neighbours), scores[i]);
   }
-  std::sort(scores.begin(), scores.end());
-  profiles.outlier_scores = Tensor({sample.size()}, std::move(scores));
+  profiles.outlier_scores = sorted_scores(std::move(scores));
   return profiles;
 }
 
@@ -173,22 +224,26 @@ void add_profiles(ModelData& model, std::size_t target, const TaskData& data, do
 }
 
 std::vector<TaskExplanation> explain_tasks(const ModelData& model, std::size_t target, const TaskData& data,
-                                           std::size_t neighbours, const RunOptions& run) {
-  const std::vector<Split> tasks = tasks_to_halve(data, run.note);
+                                           std::span<const Split> tasks, std::size_t neighbours,
+                                           const CurveOfProfile& curve_of, const autodiff::Device& device) {
   const TargetModel& learned = model.targets[target];
   const Profiles& known = learned.profiles;
-  const Tensor profiles = profiles_of(model, target, data, known.probes, tasks, run.device);
-  const std::vector<double> errors = held_out_errors(model, target, data, tasks, run.device);
+  const Tensor profiles = profiles_of(model, target, data, known.probes, tasks, device);
+  const std::vector<double> errors = held_out_errors(model, target, data, tasks, device);
 
   std::vector<std::string> names = learned.training_tasks;
   names.insert(names.end(), learned.validation_tasks.begin(), learned.validation_tasks.end());
-  const std::span<const double> usual = known.outlier_scores.values<double>();
+  std::optional<ShapeScorer> by_shape;
+  if (known.shapes) by_shape.emplace(known, known.shapes->law, names);
+  const std::span<const double> usual =
+      (known.shapes ? known.shapes->scores : known.outlier_scores).values<double>();
   const double median = usual[usual.size() / 2];
   std::vector<TaskExplanation> explanations;
   for (std::size_t i = 0; i < tasks.size(); ++i) {
     std::vector<Neighbour> nearest = nearest_tasks(data.names[tasks[i].task], row_of(profiles, i), known,
                                                    names, std::max(neighbours, outlier_neighbours));
-    const double score = outlier_score(nearest, errors[i]);
+    const double score = by_shape ? by_shape->score(data.names[tasks[i].task], row_of(profiles, i), errors[i])
+                                  : outlier_score(nearest, errors[i]);
     if (!(score < max_magnitude)) throw overflow_in(data, tasks[i]);
     const auto lower = std::lower_bound(usual.begin(), usual.end(), score) - usual.begin();
     nearest.resize(std::min(neighbours, nearest.size()));
@@ -198,6 +253,11 @@ std::vector<TaskExplanation> explain_tasks(const ModelData& model, std::size_t t
          .outlier_score = median > 0 ? score / median : score,
          .percentile = 100 * static_cast<double>(lower) / static_cast<double>(usual.size()),
          .nearest = std::move(nearest)});
+    if (!curve_of) continue;
+    explanations.back().curve = curve_of(row_of(profiles, i));
+    for (Neighbour& neighbour : explanations.back().nearest)
+      neighbour.curve =
+          curve_of(row_of(known.of_tasks, std::ranges::find(names, neighbour.name) - names.begin()));
   }
   return explanations;
 }

@@ -3,10 +3,12 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <span>
 #include <vector>
 
 #include "data/task_data.hpp"
+#include "models/tables/size_law.hpp"
 #include "tanml/meta/model.hpp"
 
 namespace tanml::meta::detail {
@@ -19,8 +21,16 @@ struct Profiles {
   Tensor of_tasks{};  ///< (tasks, probes × outputs): the training tasks, and then the validation tasks.
   /// (tasks): how many tasks each stands for, itself included.
   Tensor weights{};
-  /// The outlier scores of a sample of those tasks, sorted, before they are divided by their median.
+  /// The outlier scores of a sample of those tasks, sorted, in the target's units.
   Tensor outlier_scores{};
+
+  struct Shapes {
+    SizeLaw law;
+    /// As above, with each task's size taken out.
+    Tensor scores;
+  };
+  /// For numbers, from format version 3 on.
+  std::optional<Shapes> shapes{};
 
   /// Throws unless the shapes are these.
   void check(std::size_t inputs, std::size_t outputs, std::size_t tasks) const;
@@ -35,8 +45,12 @@ Profiles learn_profiles(const ModelData& model, std::size_t target, const TaskDa
 void add_profiles(ModelData& model, std::size_t target, const TaskData& data, double weight,
                   const autodiff::Device& device);
 
+using CurveOfProfile = std::function<Coordinates(std::span<const double>)>;
+
+/// One for each of the tasks. Without `curve_of` they have no curves.
 std::vector<TaskExplanation> explain_tasks(const ModelData& model, std::size_t target, const TaskData& data,
-                                           std::size_t neighbours, const RunOptions& run);
+                                           std::span<const Split> tasks, std::size_t neighbours,
+                                           const CurveOfProfile& curve_of, const autodiff::Device& device);
 
 /// Up to `most` of the tasks whose queries the model predicts worst: a quarter of them, or all whose error
 /// would make an outlier of a training task, if those are more.

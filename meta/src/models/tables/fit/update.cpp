@@ -12,6 +12,7 @@
 #include "models/landmarks.hpp"
 #include "models/recipe.hpp"
 #include "models/tables/fit/calibration.hpp"
+#include "models/tables/fit/later_rows.hpp"
 #include "models/tables/fit/partition.hpp"
 #include "models/tables/fit/rehearsal.hpp"
 #include "training/checkpoints.hpp"
@@ -25,6 +26,11 @@ constexpr std::size_t most_update_slots = 256;
 std::size_t grown_prototypes(std::size_t old, const UpdateOptions& update) {
   constexpr std::size_t most_added = 4;
   return old > 1 ? std::max(old, std::min(old + most_added, update.most_prototypes)) : old;
+}
+
+Settings grown(Settings settings, const UpdateOptions& update) {
+  if (settings.prototypes) settings.prototypes = grown_prototypes(*settings.prototypes, update);
+  return settings;
 }
 
 /// The numbers of `old`, and then more of one value, in so many rows.
@@ -70,15 +76,6 @@ TrainOptions placing_prototypes(std::size_t old_prototypes, const ParameterSpecs
   return options;
 }
 
-void warn_of_known_names(const TargetModel& old, const TaskData& data, std::span<const Split> tasks,
-                         const NoteCallback& note) {
-  const auto known = std::ranges::count(old.has_seen(data, tasks), true);
-  if (known == 0) return;
-  note(fmt::format(
-      "Warning: the model knows the names of {} of the {}. If they are the same tasks, they now count twice.",
-      known, counted(tasks.size(), "task")));
-}
-
 /// Names and profiles the first of the new tasks, while there is room.
 void remember_tasks(const TaskData& data, std::span<const Split> tasks, const autodiff::Device& device,
                     ModelData& model) {
@@ -86,6 +83,9 @@ void remember_tasks(const TaskData& data, std::span<const Split> tasks, const au
   const std::size_t room = most_named_tasks - std::min(most_named_tasks, target.training_tasks.size());
   const std::span<const Split> named = tasks.first(std::min(tasks.size(), std::max(room, most_update_slots)));
   target.add_unnamed(data, tasks.subspan(named.size()));
+  for (const Split& task : named) {
+    if (target.record) target.record->name(data, task);
+  }
   add_profiles(model, model.targets.size() - 1, select_whole_tasks(data, named),
                static_cast<double>(tasks.size()) / static_cast<double>(named.size()), device);
 }
@@ -104,19 +104,22 @@ LandmarkPlaces add_landmarks(Adapter adapter, std::span<const Task> tasks, std::
   return places;
 }
 
-void update_target(const ModelData& old_model, const TaskData& data, const TargetScreen& screen,
-                   const UpdateOptions& update, const RunOptions& run, Checkpoints& checkpoints,
-                   ModelData& model) {
-  const std::size_t number = model.targets.size();
+double count_old_tasks(const TargetModel& old) {
+  return static_cast<double>(old.profiles.of_tasks.shape()[0] + old.unnamed_tasks.size());
+}
+
+/// Trains the last of the model's targets, which is still the old one, on tasks in random order.
+void update_learner(const ModelData& old_model, const TaskData& data, std::span<const Split> tasks,
+                    const UpdateOptions& update, const RunOptions& run, Checkpoints& checkpoints,
+                    ModelData& model) {
+  const std::size_t number = model.targets.size() - 1;
   const TargetModel& old = old_model.targets[number];
   const DataShape shape = old.shape(data.time_input);
   ModelSpec spec = old.spec;
   spec.iterations = update.iterations.value_or(spec.iterations);
   spec.prototypes = grown_prototypes(spec.prototypes, update);
-  std::vector<Split> tasks = partition_tasks(data, spec, 0, run.note).training;
-  shuffle(tasks, spec.seed);
-  warn_of_known_names(old, data, tasks, run.note);
-  const std::span<const Split> sample = std::span(tasks).first(std::min(tasks.size(), most_named_tasks));
+  model.settings.prototypes = grown(old_model.settings, update).prototypes;
+  const std::span<const Split> sample = tasks.first(std::min(tasks.size(), most_named_tasks));
 
   // It refuses parameters that are not the learner's, which the rest may then rely on.
   Adapter before(make_learner(old.spec, shape), old.parameters, run.device, spec.precision);
@@ -133,9 +136,8 @@ void update_target(const ModelData& old_model, const TaskData& data, const Targe
 
   TrainOptions options = make_train_options(spec, shape, run);
   options.references = as_references(landmarks);
-  const auto old_tasks = static_cast<double>(old.profiles.of_tasks.shape()[0] + old.unnamed_tasks.size());
-  start_from(old.parameters, specs, spec, landmarks.size(), static_cast<double>(tasks.size()) / old_tasks,
-             options);
+  start_from(old.parameters, specs, spec, landmarks.size(),
+             static_cast<double>(tasks.size()) / count_old_tasks(old), options);
   const auto deal = [&](std::span<const Split> some, const LandmarkPlaces& places) {
     // One rank needs no shards, whatever the precision.
     const BatchShare share(std::min(some.size(), most_update_slots), autodiff::Precision::float32, {});
@@ -158,22 +160,78 @@ void update_target(const ModelData& old_model, const TaskData& data, const Targe
   options.batches = deal(tasks, added);
   add_rehearsal(old, data.time_input, *options.batches);
 
-  TargetModel& target = model.targets.emplace_back(old);
+  TargetModel& target = model.targets.back();
   target.spec = spec;
   target.spec.iterations = old.spec.iterations;
   target.parameters = train(options);
-  target.scaling.never_negative &= !has_negative_target(data, tasks);
-  remember_tasks(data, tasks, run.device, model);
-  if (target.ensemble) {
-    // Tasks to come are likely to be like the newest, so those count for half at least, unless they are few.
-    const auto count = static_cast<double>(tasks.size());
-    const double share = std::max(count / (count + old_tasks), 0.5 * count / (count + 5));
-    const TaskData whole = select_whole_tasks(data, sample);
-    target.ensemble->recalibrate(ensemble_input(model, number, whole, run.device), whole.all_tasks(), screen,
-                                 share, spec.seed);
-    run.note(fmt::format("Recalibrated {}: {}.", in_quotes(data.target_column), target.ensemble->summary()));
+}
+
+/// The tasks that the learner can learn from, halved and in random order.
+std::vector<Split> lessons_of(const TargetModel& old, const TaskData& data, const LaterRows& later,
+                              const NoteCallback& note) {
+  // A few rows from the end of a long task would teach the head that tasks are short.
+  const std::size_t least_later_rows = old.ensemble ? 8 : 2;
+  const bool any_known = std::ranges::count(later.known, true) > 0;
+  const auto teaches = [&](const Split& task) {
+    return !later.known[task.task] || task.support.size() + task.query.size() >= least_later_rows;
+  };
+  const auto has_two_rows = [](const Split& task) { return task.support.size() >= 2; };
+  if (any_known && std::ranges::none_of(data.all_tasks(), has_two_rows)) return {};
+  // What is said of known tasks' rows has been said.
+  std::vector<Split> tasks =
+      partition_tasks(data, old.spec, 0, any_known ? RunOptions().note : note).training;
+  std::erase_if(tasks, std::not_fn(teaches));
+  shuffle(tasks, old.spec.seed);
+  return tasks;
+}
+
+void recalibrate(const TaskData& data, std::span<const Split> new_tasks, const LaterRows& later,
+                 const TargetScreen& screen, const TargetModel& old, const RunOptions& run,
+                 ModelData& model) {
+  const std::size_t number = model.targets.size() - 1;
+  const double old_tasks = count_old_tasks(old);
+  const auto fresh = static_cast<double>(new_tasks.size());
+  // Later rows count for as many tasks as would have had them.
+  const double count =
+      fresh +
+      (old.record ? old_tasks * static_cast<double>(later.rows) / static_cast<double>(old.record->rows) : 0);
+  // Tasks to come are likely to be like the newest, so those count for half at least, unless they are few.
+  const double share = std::max(count / (count + old_tasks), 0.5 * fresh / (fresh + 5));
+  const TaskData whole =
+      select_whole_tasks(data, new_tasks.first(std::min(new_tasks.size(), most_named_tasks)));
+  Ensemble& ensemble = model.targets[number].ensemble.value();
+  ensemble.recalibrate({ensemble_input(model, number, whole, run.device), whole.all_tasks(),
+                        ensemble_input(model, number, later.continued, run.device), later.splits, screen,
+                        share, old.spec.seed});
+  run.note(fmt::format("Recalibrated {}: {}.", in_quotes(data.target_column), ensemble.summary()));
+}
+
+void update_target(const ModelData& old_model, TaskData data, const TargetScreen& screen,
+                   const UpdateOptions& update, const RunOptions& run, Checkpoints& checkpoints,
+                   ModelData& model) {
+  const std::size_t number = model.targets.size();
+  const TargetModel& old = old_model.targets[number];
+  TargetModel& target = model.targets.emplace_back(old);
+  const LaterRows later = keep_later_rows(model.encoding.columns, old, data, run.note);
+  const std::vector<Split> tasks = lessons_of(old, data, later, run.note);
+  if (tasks.empty() && later.rows == 0) {
+    run.note(fmt::format("There is nothing new to learn of {}.", in_quotes(data.target_column)));
+    return;
   }
-  warn_of_misfit(model, number, data, sample, run);
+  if (!tasks.empty()) update_learner(old_model, data, tasks, update, run, checkpoints, model);
+  target.scaling.never_negative &=
+      !has_negative_target(data, tasks) && !has_negative_target(later.continued, later.splits);
+
+  std::vector<Split> new_tasks = tasks;
+  std::erase_if(new_tasks, [&](const Split& task) { return later.known[task.task]; });
+  if (!new_tasks.empty()) remember_tasks(data, new_tasks, run.device, model);
+  if (target.record) target.record->add(data);
+  // With no record of what was seen, known tasks can only be taken whole.
+  const bool apart = old.record && old.record->covered;
+  if (target.ensemble) recalibrate(data, apart ? new_tasks : tasks, later, screen, old, run, model);
+  if (!tasks.empty())
+    warn_of_misfit(model, number, data, std::span(tasks).first(std::min(tasks.size(), most_named_tasks)),
+                   run);
 }
 
 }  // namespace
@@ -182,10 +240,9 @@ void update_target(const ModelData& old_model, const TaskData& data, const Targe
 Model Model::updated(const Table& table, const UpdateOptions& options, const RunOptions& run) const {
   using namespace detail;
   ModelData model{.encoding = data_->encoding, .settings = data_->settings};
-  Settings& settings = model.settings;
+  const Settings settings = grown(data_->settings, options);
   if (options.iterations == 0U) throw Error("iterations is 0, but must be at least 1");
   if (run.ranks.count > 1) throw Error("an update runs on one rank");
-  if (settings.prototypes) settings.prototypes = grown_prototypes(*settings.prototypes, options);
   check_limits(settings);
 
   if (model.encoding.profile && table.columns() == columns()) model.encoding.profile->include(table.data());
@@ -200,7 +257,7 @@ Model Model::updated(const Table& table, const UpdateOptions& options, const Run
     const bool screened = data_->targets[model.targets.size()].ensemble && numbers.classes == 0;
     const TargetScreen screen =
         screened ? TargetScreen::fit(numbers, table.data(), run.note) : TargetScreen{};
-    update_target(*data_, numbers, screen, options, run, checkpoints, model);
+    update_target(*data_, std::move(numbers), screen, options, run, checkpoints, model);
   }
   return Model(std::move(model));
 }

@@ -7,7 +7,8 @@
 #include <vector>
 
 #include "io/csv/csv.hpp"
-#include "tanml/meta/table.hpp"
+#include "table/reading/wide.hpp"
+#include "table/table_data.hpp"
 
 namespace tanml::meta::detail {
 
@@ -16,18 +17,22 @@ struct Header {
   char separator = ',';
   /// The lines above it that are not empty.
   std::size_t title_lines = 0;
+  /// For a wide file, those of the long table that it makes.
   std::vector<std::string> names{};
+  std::optional<WideLayout> wide{};
 
   /// Checked, and with each column under one name.
   Columns columns{};
-  std::optional<std::size_t> task{};
-  /// Of the features, and then the targets.
-  std::vector<std::size_t> values{};
+  FieldPlaces places{};
   /// The names of the other columns, which may be empty.
   std::vector<std::string> unused{};
+
+  /// The fields of a record in the file.
+  std::size_t width() const { return wide ? wide->width() : names.size(); }
 };
 
-/// Moves the reader to the first line that has the named columns under some separator, and reads it.
-Header read_header(CsvReader& reader, const Columns& columns);
+/// Moves the reader to the first line that has the named columns under some separator, and reads it. A file
+/// is wide if it is said to be, or if that is usual for these columns and it lacks the target.
+Header read_header(CsvReader& reader, const Columns& columns, bool wide);
 
 }  // namespace tanml::meta::detail

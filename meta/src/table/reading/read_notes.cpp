@@ -1,4 +1,4 @@
-#include "table/read_notes.hpp"
+#include "table/reading/read_notes.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -7,10 +7,16 @@
 #include <cmath>
 #include <map>
 
+#include "io/csv/date_text.hpp"
 #include "io/text.hpp"
 
 namespace tanml::meta::detail {
 namespace {
+
+const char* describe_convention(ColumnKind kind, Convention convention) {
+  if (kind == ColumnKind::number) return convention == 0 ? "decimal points" : "decimal commas";
+  return convention == 0 ? "day before month" : "month before day";
+}
 
 std::string describe_form(const Header& header, const ReadFacts& facts) {
   const std::map<char, std::string_view> separators{
@@ -18,10 +24,9 @@ std::string describe_form(const Header& header, const ReadFacts& facts) {
   std::string form =
       fmt::format("{}{}, {}-separated", facts.gzip ? "gzip, " : "",
                   facts.encoding.empty() ? "UTF-8" : facts.encoding, separators.at(header.separator));
-  for (const auto& [kind, convention] : facts.conventions) {
-    if (kind == ColumnKind::number) form += convention == 0 ? ", decimal points" : ", decimal commas";
-    if (kind == ColumnKind::date) form += convention == 0 ? ", day before month" : ", month before day";
-  }
+  for (const auto& [kind, convention] : facts.conventions)
+    form += fmt::format(", {}", describe_convention(kind, convention));
+  if (header.wide) form += ", wide with " + counted(header.wide->period_count(), "period");
   return form;
 }
 
@@ -66,7 +71,34 @@ std::vector<std::string> parts_left_out(const Header& header, const ReadFacts& f
   if (!facts.empty_columns.empty()) {
     parts.push_back(counted(facts.empty_columns.size(), "empty column") + ": " + listed(facts.empty_columns));
   }
+  if (header.wide && header.wide->has_total()) parts.emplace_back("the column of totals");
+  if (!facts.identifiers.empty()) {
+    parts.push_back(fmt::format("{} with another text in each row: {}",
+                                counted(facts.identifiers.size(), "column"), listed(facts.identifiers)));
+  }
   return parts;
+}
+
+/// Such rows are often a sign that a column of the key was forgotten.
+std::optional<std::string> describe_repeats(const TableData& table) {
+  if (!table.columns.order || table.columns.task.empty()) return std::nullopt;
+  const std::vector<double>& time = table.column(*table.columns.order).values;
+  std::size_t count = 0;
+  std::pair first{SIZE_MAX, SIZE_MAX};
+  for (const TaskRows& task : table.tasks) {
+    const Rows rows = table.in_time_order(task.rows);
+    for (std::size_t i = 1; i < rows.size(); ++i) {
+      if (time[rows[i]] != time[rows[i - 1]]) continue;
+      ++count;
+      first = std::min<decltype(first)>(first, {rows[i], rows[i - 1]});
+    }
+  }
+  if (count == 0) return std::nullopt;
+  return fmt::format(
+      "Warning: {}: the task and the time are those of line {}, and {} in all repeat{} another's. All are "
+      "kept. "
+      "If a further column tells them apart, add it to --task.",
+      table.place(first.first), table.line(first.second), counted(count, "row"), count == 1 ? "s" : "");
 }
 
 }  // namespace
@@ -80,6 +112,16 @@ std::vector<std::string> read_notes(const TableData& table, const Header& header
                                              describe_columns(table, Role::target))};
   const std::vector<std::string> left_out = parts_left_out(header, facts);
   if (!left_out.empty()) notes.push_back(fmt::format("Left out {}.", fmt::join(left_out, "; ")));
+  for (const auto& [kind, convention] : facts.as_usual) {
+    notes.push_back(fmt::format("The {} of {} could be read in two ways, and are read as in training: {}.",
+                                kind == ColumnKind::date ? "dates" : "numbers", table.source,
+                                describe_convention(kind, convention)));
+  }
+  if (facts.period) {
+    notes.push_back(fmt::format("Column {} holds periods: {} starts on {}.", in_quotes(*table.columns.order),
+                                in_quotes(facts.period->first), date_text(facts.period->second)));
+  }
+  if (const std::optional<std::string> repeats = describe_repeats(table)) notes.push_back(*repeats);
   return notes;
 }
 

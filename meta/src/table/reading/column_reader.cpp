@@ -1,16 +1,16 @@
-#include "table/column_reader.hpp"
+#include "table/reading/column_reader.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <map>
 
 #include "io/csv/csv.hpp"
 #include "io/csv/date_text.hpp"
 #include "io/csv/number_text.hpp"
 #include "io/text.hpp"
-#include "table/cell_kinds.hpp"
 
 namespace tanml::meta::detail {
 namespace {
@@ -39,14 +39,14 @@ void ColumnReader::add(std::string_view cell, std::size_t line) {
   }
   if (settled_) {
     column_.values.emplace_back();
-    store(read(cell, line), column_.values.size() - 1);
+    if (!identifier_) store(read(cell, line), column_.values.size() - 1);
     return;
   }
   if (cell.size() > max_name_bytes) {
     refuse(cell, line, fmt::format("is longer than the limit of {} bytes", max_name_bytes));
   }
   const std::size_t number = texts_.number(cell);
-  if (number == tallies_.size()) tallies_.push_back({.first_line = line});
+  if (number == tallies_.size()) tallies_.push_back({.first_line = line, .first_row = column_.values.size()});
   ++tallies_[number].count;
   column_.values.push_back(static_cast<double>(number));
   if (texts_.size() <= voting_texts) return;
@@ -55,6 +55,7 @@ void ColumnReader::add(std::string_view cell, std::size_t line) {
   if (kind() != ColumnKind::category) return settle_kind();
   const bool feature = setup_.role == Role::feature;
   if (const std::size_t limit = feature ? max_categories : max_classes; texts_.size() > limit) {
+    if (looks_like_identifier()) return settle_kind();
     refuse(cell, line,
            fmt::format("is past the limit of {} different texts in a column{}", limit,
                        feature ? "; to leave it out, name the others with --features" : ""));
@@ -65,13 +66,35 @@ void ColumnReader::choose_kind() {
   if (setup_.kind) return;
   guessed_ = true;
   KindVote vote;
-  for (std::size_t i = 0; i < texts_.size(); ++i) vote.add(texts_[i], tallies_[i].count);
-  setup_.kind = setup_.role == Role::order ? vote.number_or_date() : vote.winner();
+  for (std::size_t i = 0; i < texts_.size(); ++i) {
+    if (!setup_.missing.contains(texts_[i], ColumnKind::number)) vote.add(texts_[i], tallies_[i].count);
+  }
+  setup_.kind = setup_.role == Role::order ? kind_of_order(vote) : vote.winner();
+}
+
+ColumnKind ColumnReader::kind_of_order(const KindVote& vote) const {
+  std::vector<std::string_view> texts(texts_.size());
+  for (std::size_t i = 0; i < texts.size(); ++i) texts[i] = texts_[i];
+  if (texts.empty() || !are_periods(texts)) return vote.number_or_date();
+  if (lack_a_year(texts)) refuse(texts[0], tallies_[0].first_line, "seems to be a day, but has no year");
+  return ColumnKind::date;
+}
+
+bool ColumnReader::looks_like_identifier() const {
+  constexpr std::size_t least_texts = 20;
+  if (!setup_.optional || !guessed_ || kind() != ColumnKind::category) return false;
+  std::size_t filled = 0;
+  for (std::size_t i = 0; i < texts_.size(); ++i)
+    filled += setup_.missing.contains(texts_[i], kind()) ? 0 : tallies_[i].count;
+  return texts_.size() >= least_texts && 20 * texts_.size() >= 19 * filled;
 }
 
 void ColumnReader::settle_kind() {
   if (std::exchange(settled_, true)) return;
   choose_kind();
+  for (std::size_t i = 0; setup_.role == Role::order && i < texts_.size(); ++i)
+    samples_.push_back({texts_[i], tallies_[i].first_row});
+  identifier_ = looks_like_identifier();
   if (kind() == ColumnKind::category) {
     convert_to_categories();
   } else {
@@ -106,23 +129,37 @@ void ColumnReader::convert_to_values() {
 }
 
 void ColumnReader::convert_to_categories() {
-  std::vector<std::size_t> sorted;
+  // Of the spellings of one category, the shortest stands for all.
+  std::map<std::string, std::string> spellings;
+  std::vector<const std::string*> own(texts_.size());
   for (std::size_t i = 0; i < texts_.size(); ++i) {
-    if (!is_missing(texts_[i], ColumnKind::category)) sorted.push_back(i);
+    if (setup_.missing.contains(texts_[i], ColumnKind::category)) continue;
+    std::string text = composed(texts_[i]);
+    std::string& shortest = spellings[category_key(text)];
+    if (shortest.empty() || std::pair(text.size(), text) < std::pair(shortest.size(), shortest))
+      shortest = std::move(text);
+    own[i] = &shortest;
   }
-  std::ranges::sort(sorted, [&](std::size_t a, std::size_t b) { return texts_[a] < texts_[b]; });
+  std::vector<std::string>& categories = column_.categories;
+  for (const auto& [key, text] : spellings) categories.push_back(text);
+  std::ranges::sort(categories);
   std::vector<double> values(texts_.size(), missing);
-  for (const std::size_t i : sorted) {
-    values[i] = static_cast<double>(column_.categories.size());
-    column_.categories.push_back(texts_[i]);
+  for (std::size_t i = 0; i < own.size(); ++i) {
+    if (own[i])
+      values[i] = static_cast<double>(std::ranges::lower_bound(categories, *own[i]) - categories.begin());
   }
   for (double& value : column_.values) value = values[static_cast<std::size_t>(value)];
 }
 
 ColumnReader::Value ColumnReader::read(std::string_view cell, std::size_t line) {
-  const Readings readings = kind() == ColumnKind::number ? read_number(cell) : read_date(cell);
+  Readings readings;
+  if (!setup_.missing.given() || !setup_.missing.contains(cell, kind())) {
+    readings = kind() == ColumnKind::number ? read_number(cell) : read_date(cell);
+    if (!readings.any() && kind() == ColumnKind::date && setup_.role == Role::order)
+      readings = Readings::always(read_period(cell));
+  }
   if (!readings.any()) {
-    if (!is_missing(cell, kind())) refuse_unreadable(cell, line);
+    if (!setup_.missing.contains(cell, kind())) refuse_unreadable(cell, line);
     if (setup_.role == Role::order)
       refuse(cell, line, "is missing, but every row needs its place in the order");
     return {missing};
@@ -174,6 +211,8 @@ void ColumnReader::refuse_unreadable(std::string_view cell, std::size_t line) co
   if (guessed_ && setup_.role == Role::feature)
     cause += "; if the column holds categories, use --categorical";
   if (guessed_ && setup_.role == Role::target) cause += "; if the column holds classes, use --classify";
+  if (setup_.missing.given() && MissingCells().contains(cell, kind()))
+    cause = fmt::format("is not {}; if it means missing, add it to --missing", wording_of_kind(kind()).noun);
   refuse(cell, line, cause);
 }
 

@@ -1,4 +1,4 @@
-#include "table/header.hpp"
+#include "table/reading/header.hpp"
 
 #include <fmt/format.h>
 
@@ -26,15 +26,26 @@ struct HeaderCandidate {
   std::size_t fields = 0;
 };
 
-std::set<std::string> folded_names(const Columns& columns) {
-  std::set<std::string> names;
-  for (const std::string& name : used_columns(columns)) names.insert(folded(name));
-  if (columns.order) names.insert(folded(*columns.order));
-  return names;
+/// For each column, the sets of names of which a header must have one.
+using Wanted = std::vector<std::vector<std::vector<std::string>>>;
+
+Wanted wanted_names(const Columns& columns, bool wide) {
+  std::set<std::string> keys;
+  for (const std::string& name : columns.features) keys.insert(name_key(name));
+  if (columns.order) keys.insert(name_key(*columns.order));
+  if (columns.order && wide) keys.erase(name_key(*columns.order));
+  for (const std::string& name : columns.targets) {
+    if (!wide) keys.insert(name_key(name));
+  }
+  Wanted wanted;
+  for (const std::string& key : keys) wanted.push_back({{key}});
+  if (!columns.task.empty())
+    wanted.push_back({{name_key(columns.task)}, split_at_commas(name_key(columns.task))});
+  return wanted;
 }
 
-HeaderCandidate tried_as_header(HeaderCandidate candidate, std::string_view text,
-                                std::set<std::string> wanted, Record& record) {
+HeaderCandidate tried_as_header(HeaderCandidate candidate, std::string_view text, const Wanted& wanted,
+                                Record& record) {
   try {
     record.parse(text.substr(candidate.offset), candidate.separator);
   } catch (const Error&) {
@@ -42,17 +53,21 @@ HeaderCandidate tried_as_header(HeaderCandidate candidate, std::string_view text
   }
   candidate.fields = record.fields().size();
   if (candidate.fields > max_columns) return candidate;
-  for (const std::string_view field : record.fields()) candidate.matches += wanted.erase(folded(field));
+  std::set<std::string> keys;
+  for (const std::string_view field : record.fields()) keys.insert(name_key(field));
+  const auto has_all = [&](const std::vector<std::string>& names) {
+    return std::ranges::all_of(names, [&](const std::string& key) { return keys.contains(key); });
+  };
+  for (const auto& choices : wanted) candidate.matches += std::ranges::any_of(choices, has_all) ? 1 : 0;
   return candidate;
 }
 
 /// If no line has all the columns, the one that comes closest.
-HeaderCandidate find_header(std::string_view text, const Columns& columns) {
-  const std::set<std::string> wanted = folded_names(columns);
+HeaderCandidate find_header(std::string_view text, const Wanted& wanted) {
   Record record;
   HeaderCandidate best;
   HeaderCandidate line;
-  while (line.title_lines < max_lines_to_header && best.matches < wanted.size()) {
+  while (line.title_lines < max_lines_to_header && (best.fields == 0 || best.matches < wanted.size())) {
     line.offset = text.find_first_not_of(" \r\n", line.offset);
     if (line.offset > max_record_bytes) break;
     const std::size_t end = text.find_first_of("\r\n", line.offset);
@@ -77,16 +92,18 @@ bool is_unnamed(std::string_view name) {
   return name.empty();
 }
 
-/// The places in a header of each folded name.
+/// The places in a header of each name's key.
 using HeaderPlaces = std::map<std::string, std::vector<std::size_t>>;
 
 /// Among names that fold alike, one that is spelt exactly wins.
 std::size_t place_in_header(const std::vector<std::string>& names, const HeaderPlaces& all,
                             const std::string& name) {
-  const auto alike = all.find(folded(name));
+  const auto alike = all.find(name_key(name));
   if (alike == all.end()) {
-    throw Error(fmt::format("there is no column {}; the header has {}{}", in_quotes(name), listed(names),
-                            names.size() == 1 ? ", with no commas, semicolons or tabs" : ""));
+    const bool seems_wide = std::ranges::count_if(names, is_period_name) > 2;
+    throw Error(fmt::format("there is no column {}; the header has {}{}{}", in_quotes(name), listed(names),
+                            names.size() == 1 ? ", with no commas, semicolons or tabs" : "",
+                            seems_wide ? "; for a column for each period, use --wide" : ""));
   }
   std::vector<std::size_t> places = alike->second;
   const auto differs = [&](std::size_t place) { return names[place] != name; };
@@ -98,19 +115,32 @@ std::size_t place_in_header(const std::vector<std::string>& names, const HeaderP
 void assign_columns(Columns columns, Header& header) {
   HeaderPlaces places;
   for (std::size_t place = 0; place < header.names.size(); ++place)
-    places[folded(header.names[place])].push_back(place);
+    places[name_key(header.names[place])].push_back(place);
   const auto find = [&](const std::string& name) { return place_in_header(header.names, places, name); };
   // A column goes by the first spelling that it is given.
   std::map<std::size_t, std::string> spellings;
   const auto respell = [&](std::string& name) {
     name = spellings.try_emplace(find(name), name).first->second;
   };
-  if (!columns.task.empty()) respell(columns.task);
-  for (std::string& name : columns.targets) respell(name);
+  std::vector<std::size_t>& keys = header.places.task;
+  if (places.contains(name_key(columns.task)) && !columns.task.empty()) {
+    respell(columns.task);
+    keys = {find(columns.task)};
+  } else if (!columns.task.empty()) {
+    for (std::string& name : split_at_commas(columns.task)) {
+      respell(name);
+      keys.push_back(find(name));
+    }
+  }
+  for (std::string& name : columns.targets) {
+    respell(name);
+    if (keys.size() > 1 && std::ranges::count(keys, find(name)) > 0)
+      throw Error(fmt::format("column {} cannot be a target and name the tasks too", in_quotes(name)));
+  }
   if (columns.features.empty()) {
     for (std::size_t place = 0; place < header.names.size(); ++place) {
       const std::string& name = header.names[place];
-      if (!spellings.contains(place) && !is_unnamed(name)) columns.features.push_back(name);
+      if (!spellings.contains(place) && !is_unnamed(name)) columns.features.push_back(composed(name));
     }
   }
   for (std::string& name : columns.features) respell(name);
@@ -123,8 +153,7 @@ void assign_columns(Columns columns, Header& header) {
   }
 
   header.columns = checked(std::move(columns));
-  if (!header.columns.task.empty()) header.task = find(header.columns.task);
-  for (const std::string& name : value_columns(header.columns)) header.values.push_back(find(name));
+  for (const std::string& name : value_columns(header.columns)) header.places.values.push_back(find(name));
   for (std::size_t place = 0; place < header.names.size(); ++place) {
     if (!spellings.contains(place)) header.unused.push_back(header.names[place]);
   }
@@ -132,8 +161,9 @@ void assign_columns(Columns columns, Header& header) {
 
 }  // namespace
 
-Header read_header(CsvReader& reader, const Columns& columns) {
-  const HeaderCandidate found = find_header(reader.ahead(), columns);
+Header read_header(CsvReader& reader, const Columns& columns, bool wide) {
+  const HeaderCandidate found =
+      find_header(reader.ahead(), wanted_names(columns, wide || columns.usual.wide));
   reader.skip(found.offset);
   reader.set_separator(found.separator);
   do {
@@ -146,7 +176,12 @@ Header read_header(CsvReader& reader, const Columns& columns) {
   }
   Header header{
       .separator = found.separator, .title_lines = found.title_lines, .names = {names.begin(), names.end()}};
+  const auto is_target = [&](std::string_view name) {
+    return !columns.targets.empty() && same_name(name, columns.targets[0]);
+  };
   try {
+    if (wide || (columns.usual.wide && std::ranges::none_of(names, is_target)))
+      header.names = header.wide.emplace(names, columns).long_names();
     assign_columns(columns, header);
   } catch (const Error& error) {
     reader.fail(error.what());

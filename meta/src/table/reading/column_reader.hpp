@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "table/dictionary.hpp"
+#include "table/reading/cell_kinds.hpp"
 #include "table/table_data.hpp"
 
 namespace tanml::meta::detail {
@@ -35,6 +36,9 @@ class ColumnReader {
     std::optional<DecimalMark> decimal_mark;
     std::optional<DateOrder> date_order;
     bool comma_separated;
+    MissingCells missing;
+    /// Whether it may be left out if it turns out to be an identifier.
+    bool optional;
   };
 
   explicit ColumnReader(Setup setup) : setup_(std::move(setup)) {}
@@ -47,8 +51,20 @@ class ColumnReader {
   /// The convention that some cell of the column needs.
   std::optional<Convention> convention() const { return convention_; }
 
+  /// Whether only something outside the column can settle what one of its cells means.
+  bool is_ambiguous() const { return ambiguous_cell_ && !alternatives_.empty(); }
+  /// Whether it is optional, and has another text in nearly every row.
+  bool is_identifier() const { return identifier_; }
+
   /// `fallback` is for a column whose own cells leave the convention open. Throws if that will not do.
   Column finish(std::optional<Convention> fallback) &&;
+
+  struct Sample {
+    std::string text;
+    std::size_t row;
+  };
+  /// The first different cells of an order column.
+  const std::vector<Sample>& samples() const { return samples_; }
 
  private:
   struct Cell {
@@ -57,6 +73,7 @@ class ColumnReader {
   };
   struct Tally {
     std::size_t first_line;
+    std::size_t first_row;
     std::size_t count = 0;
   };
   /// A cell's value under the convention, or both values while that is open.
@@ -66,6 +83,8 @@ class ColumnReader {
   };
 
   void choose_kind();
+  ColumnKind kind_of_order(const KindVote& vote) const;
+  bool looks_like_identifier() const;
   void convert_to_values();
   void convert_to_categories();
   Value read(std::string_view cell, std::size_t line);
@@ -79,6 +98,8 @@ class ColumnReader {
   Column column_;  ///< Until the kind is settled, its values are the numbers of the texts.
   bool settled_ = false;
   bool guessed_ = false;
+  bool identifier_ = false;
+  std::vector<Sample> samples_;
   Dictionary texts_;
   std::vector<Tally> tallies_;
 

@@ -9,8 +9,8 @@
 #include <utility>
 #include <vector>
 
-#include "table/column_reader.hpp"
-#include "table/header.hpp"
+#include "table/reading/column_reader.hpp"
+#include "table/reading/header.hpp"
 #include "table/table_data.hpp"
 
 namespace tanml::meta::detail {
@@ -20,9 +20,14 @@ struct ReadFacts {
   bool gzip = false;
   std::string_view encoding{};
   std::set<std::pair<ColumnKind, Convention>> conventions{};
+  /// Those of them that the file left open.
+  std::set<std::pair<ColumnKind, Convention>> as_usual{};
+  /// The order column's first cell and its start, if it is a period.
+  std::optional<std::pair<std::string, double>> period{};
   bool row_numbers = false;
   std::optional<std::size_t> total_line{};
   std::vector<std::string> empty_columns{};
+  std::vector<std::string> identifiers{};
 };
 
 std::vector<std::string> read_notes(const TableData& table, const Header& header, const ReadFacts& facts);

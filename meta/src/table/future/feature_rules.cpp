@@ -1,0 +1,159 @@
+#include "table/future/feature_rules.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "io/csv/calendar.hpp"
+
+namespace tanml::meta::detail {
+namespace {
+
+/// The values that a task has of one feature, each after its time.
+using Course = std::vector<std::pair<double, double>>;
+
+Course course_of(const std::vector<double>& times, const std::vector<double>& values, const Rows& rows) {
+  Course course;
+  for (const std::size_t row : rows) {
+    if (!std::isnan(values[row])) course.emplace_back(times[row], values[row]);
+  }
+  return course;
+}
+
+/// Of the tasks that have so many values, nearly all must pass.
+bool holds_for_most(std::span<const Course> courses, std::size_t least_values,
+                    bool (*passes)(const Course&)) {
+  std::size_t tried = 0;
+  std::size_t passed = 0;
+  for (const Course& course : courses) {
+    if (course.size() < least_values) continue;
+    ++tried;
+    passed += passes(course) ? 1 : 0;
+  }
+  return tried > 0 && 20 * passed >= 19 * tried;
+}
+
+bool is_constant(const Course& course) {
+  return std::ranges::all_of(course, [&](const auto& point) { return point.second == course[0].second; });
+}
+
+/// Through the first value and the last.
+double on_line(const Course& course, double time) {
+  const auto& [start, first] = course.front();
+  const auto& [end, last] = course.back();
+  return end > start ? std::lerp(first, last, (time - start) / (end - start)) : missing;
+}
+
+/// An age is rounded, and months are of different lengths.
+bool is_straight(const Course& course) {
+  const double tolerance = 0.03 * std::abs(course.back().second - course.front().second);
+  return tolerance > 0 && std::ranges::all_of(course, [&](const auto& point) {
+           return std::abs(on_line(course, point.first) - point.second) <= tolerance;
+         });
+}
+
+/// A place in a cycle, such as the day of the week.
+struct Phase {
+  std::string description;
+  std::function<double(double)> of;
+};
+
+std::vector<Phase> phases_for(bool dated) {
+  constexpr int longest_cycle = 60;
+  if (dated) {
+    return {{"follows the day of the week", weekday_of},
+            {"follows the time of day", clock_of},
+            {"follows the month", [](double time) { return month_of(time) % 12; }},
+            {"follows the day of the month", month_day_of}};
+  }
+  std::vector<Phase> phases;
+  for (int length = 2; length <= longest_cycle; ++length) {
+    phases.push_back({fmt::format("repeats every {}", length),
+                      [length](double time) { return time - length * std::floor(time / length); }});
+  }
+  return phases;
+}
+
+/// Each task must have one value for each phase, and phases must have come round again often enough to show
+/// it.
+bool follows(std::span<const Course> courses, const Phase& phase) {
+  constexpr std::size_t least_returns = 12;
+  std::size_t returns = 0;
+  for (const Course& course : courses) {
+    if (is_constant(course)) continue;
+    std::map<double, double> values;
+    double previous = missing;
+    for (const auto& [time, value] : course) {
+      const auto [entry, added] = values.try_emplace(phase.of(time), value);
+      if (entry->second != value) return false;
+      returns += !added && value != previous ? 1 : 0;
+      previous = value;
+    }
+  }
+  return returns >= least_returns;
+}
+
+}  // namespace
+
+FeatureRules::FeatureRules(const TableData& table, std::span<const Rows> tasks)
+    : table_(table), times_(table.column(*table.columns.order).local_times()) {
+  for (const std::string& name : table.columns.features)
+    rules_.push_back(name == table.columns.order ? Rule{} : find_rule(name, tasks));
+}
+
+FeatureRules::Rule FeatureRules::find_rule(const std::string& name, std::span<const Rows> tasks) const {
+  constexpr std::size_t most_tasks = 2000;
+  const auto course = [this, &values = table_.column(name).values](const Rows& rows) {
+    return course_of(times_, values, rows);
+  };
+  std::vector<Course> courses;
+  for (std::size_t task = 0; task < tasks.size(); task += tasks.size() / most_tasks + 1)
+    courses.push_back(course(tasks[task]));
+
+  // A value that is given once, as an age at admission often is, counts as constant.
+  const bool single = std::ranges::all_of(courses, [](const Course& own) { return own.size() < 2; });
+  if (single || holds_for_most(courses, 2, is_constant)) {
+    return {"keeps each task's value", [course](const Rows& rows) -> Curve {
+              const Course own = course(rows);
+              return [last = own.empty() ? missing : own.back().second](double) { return last; };
+            }};
+  }
+  for (const Phase& phase : phases_for(table_.is_dated())) {
+    if (!follows(courses, phase)) continue;
+    return {phase.description, [course, phase](const Rows& rows) -> Curve {
+              std::map<double, double> values;
+              for (const auto& [time, value] : course(rows)) values[phase.of(time)] = value;
+              return [values, phase](double time) {
+                const auto found = values.find(phase.of(time));
+                return found == values.end() ? missing : found->second;
+              };
+            }};
+  }
+  if (table_.columns.kinds.at(name) == ColumnKind::category || !holds_for_most(courses, 4, is_straight))
+    return {};
+  return {"goes on in a straight line", [course](const Rows& rows) -> Curve {
+            const Course own = course(rows);
+            const bool whole = std::ranges::all_of(
+                own, [](const auto& point) { return point.second == std::round(point.second); });
+            return [own, whole](double time) {
+              const double value =
+                  own.empty() ? missing : std::clamp(on_line(own, time), -max_magnitude, max_magnitude);
+              return whole ? std::round(value) : value;
+            };
+          }};
+}
+
+void FeatureRules::fill(const Rows& known, std::span<RowValues> later) const {
+  const std::size_t order = table_.place_of(*table_.columns.order);
+  for (std::size_t feature = 0; feature < rules_.size(); ++feature) {
+    if (!rules_[feature].for_task) continue;
+    const Curve curve = rules_[feature].for_task(known);
+    for (RowValues& row : later) {
+      if (std::isnan(row.values[feature])) row.values[feature] = curve(row.values[order] + row.zone);
+    }
+  }
+}
+
+}  // namespace tanml::meta::detail
