@@ -40,14 +40,19 @@ nlohmann::json tokens_of(std::string text) {
   return tokens;
 }
 
-// Numbers may differ by the rounding of float32, and an object may have gained keys.
+// Numbers may differ by the rounding of float32, and an object may have gained keys, and so baselines.
 void check_same(const nlohmann::json& now, const nlohmann::json& then) {
   if (then.is_number() && now.is_number()) {
     CHECK(now.get<double>() == doctest::Approx(then.get<double>()).epsilon(2e-4));
   } else if (then.is_object()) {
     for (const auto& item : then.items()) {
       CAPTURE(item.key());
-      check_same(now.at(item.key()), item.value());
+      nlohmann::json value = now.at(item.key());
+      if (item.key() == "beaten_by") {
+        std::erase_if(value.get_ref<nlohmann::json::array_t&>(),
+                      [&](const nlohmann::json& name) { return !then.at("baselines").contains(name); });
+      }
+      check_same(value, item.value());
     }
   } else if (then.is_array()) {
     REQUIRE(now.size() == then.size());

@@ -75,20 +75,15 @@ void add_calibration(Page& page, const meta::Evaluation& evaluation) {
       "Calibration. If the model is as sure as it should be, the points lie on the diagonal.");
 }
 
-/// In a form that does not grow with a task's size.
-double relative_error(const meta::Score& score) {
-  return score.accuracy ? score.rmse : score.mase.value_or(std::sqrt(score.nmse.value_or(0)));
-}
-
 void add_tasks(Page& page, const meta::Table& table, const meta::Evaluation& evaluation) {
-  const auto has_mase = [](const meta::TaskScores& task) { return task.scores.model.mase.has_value(); };
-  const bool by_mase = std::ranges::any_of(evaluation.tasks, has_mase);
+  const Measure error = ranking_error(evaluation);
   std::vector<const meta::TaskScores*> tasks;
   std::vector<double> errors;
   for (const meta::TaskScores& task : evaluation.tasks) {
-    if (task.trace.x.empty() || (by_mase && !has_mase(task))) continue;
+    const std::optional<double> own = error.of(task.scores.model);
+    if (task.trace.x.empty() || !own) continue;
     tasks.push_back(&task);
-    errors.push_back(relative_error(task.scores.model));
+    errors.push_back(*own);
   }
   if (tasks.empty()) return;
   std::vector<Pick> picks = pick_by(errors, 2, {"Typical", "Best", "Worst"});
@@ -103,10 +98,7 @@ void add_tasks(Page& page, const meta::Table& table, const meta::Evaluation& eva
   page.figure(
       plotter.figure(traces, picks),
       fmt::format("The model had not seen the rows that it predicts here. Tasks are ranked by their {}. {}",
-                  evaluation.overall.model.accuracy ? "Brier score"
-                  : by_mase                         ? "MASE"
-                                                    : "NMSE",
-                  plotter.caption(traces.front())));
+                  error.heading, plotter.caption(traces.front())));
   std::vector<TextRow> rows = task_rows(evaluation, scores);
   for (TextRow& row : rows) row.resize(1 + measures_of(evaluation).size());
   page.table(rows);
@@ -117,13 +109,14 @@ void add_tasks(Page& page, const meta::Table& table, const meta::Evaluation& eva
 std::string summary_of(const meta::Evaluation& evaluation) {
   const meta::Scores& scores = evaluation.overall;
   const std::string tasks = meta::counted(evaluation.tasks.size(), "task");
-  std::string text =
-      is_backtest(evaluation)
-          ? fmt::format("The model was trained afresh at {} in the past, and forecast the next {} of {}.",
-                        meta::counted(evaluation.by_origin.size(), "point"),
-                        meta::counted(evaluation.by_horizon.back().at, "step"), tasks)
-          : fmt::format("The model saw half the rows of {}, and predicted the other {}.", tasks,
-                        scores.query_rows);
+  std::string text = is_backtest(evaluation)
+                         ? fmt::format(
+                               "In a back-test, the model was trained afresh at {} in the past, and forecast "
+                               "the next {} of {}.",
+                               meta::counted(evaluation.by_origin.size(), "point"),
+                               meta::counted(evaluation.by_horizon.back().at, "step"), tasks)
+                         : fmt::format("The model saw half the rows of {}, and predicted the other {}.",
+                                       tasks, scores.query_rows);
   text += scores.model.accuracy ? fmt::format(" It chose the right class for {:.0f} % of the rows.",
                                               100 * *scores.model.accuracy)
                                 : fmt::format(" It was off by {} on average.", cell(scores.model.mae));

@@ -85,8 +85,8 @@ LinePlot neighbour_plot(const meta::Explanation& explanation, const meta::TaskEx
   constexpr std::array ranks{"nearest training task", "second nearest", "third nearest"};
   for (std::size_t i = 0; i < task.nearest.size(); ++i)
     plot.series.push_back({.name = ranks.at(i),
-                           .x = task.nearest[i].curve.x,
-                           .y = task.nearest[i].curve.y,
+                           .x = task.nearest_curves[i].x,
+                           .y = task.nearest_curves[i].y,
                            .mark = Mark::dashed,
                            .colour = i + 1});
   plot.series.push_back({.name = "its curve", .x = task.curve.x, .y = task.curve.y, .colour = model_colour});
@@ -121,8 +121,8 @@ void add_neighbours(Page& page, const meta::Model& model, const meta::Table& tab
   }
   page.subheading("Beside the nearest training tasks");
   page.figure(figure,
-              "A curve is what the model expects of a task at typical values of the other features, so its "
-              "rows may lie above or below it. The model keeps no rows of training tasks.");
+              "Each curve is a smooth form of what the model expects. The model keeps no rows of training "
+              "tasks, so it shows them as if they had the constant features of the task beside them.");
   page.list(names);
 }
 

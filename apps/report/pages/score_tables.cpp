@@ -72,6 +72,11 @@ Measure main_error(const meta::Evaluation& evaluation) {
   return evaluation.overall.model.accuracy ? brier : rmse;
 }
 
+Measure ranking_error(const meta::Evaluation& evaluation) {
+  if (evaluation.overall.model.accuracy) return brier;
+  return is_backtest(evaluation) && evaluation.overall.model.mase ? mase : nmse;
+}
+
 std::vector<TextRow> overall_rows(const meta::Evaluation& evaluation) {
   const std::vector<Measure> measures = measures_of(evaluation);
   std::vector<TextRow> rows{headings(evaluation.target, measures),

@@ -20,10 +20,13 @@ struct Measure {
 
 inline bool is_backtest(const meta::Evaluation& evaluation) { return !evaluation.by_horizon.empty(); }
 
-/// Those that suit the evaluation. The first is the one to plot.
+/// Those that suit the evaluation.
 std::vector<Measure> measures_of(const meta::Evaluation& evaluation);
 /// The squared error in the form that people know: the RMSE, or for classes the Brier score.
 Measure main_error(const meta::Evaluation& evaluation);
+
+/// One that does not grow with a task's size.
+Measure ranking_error(const meta::Evaluation& evaluation);
 
 /// The model and then each baseline.
 std::vector<TextRow> overall_rows(const meta::Evaluation& evaluation);

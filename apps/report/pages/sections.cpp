@@ -19,7 +19,8 @@ std::vector<std::size_t> shown_places(const meta::Trace& trace, bool ordered) {
   constexpr std::size_t most_places = 1000;
   const std::size_t first =
       std::ranges::find_if(trace.mean, [](double mean) { return !std::isnan(mean); }) - trace.mean.begin();
-  const std::size_t history = ordered ? std::max(least_history, 3 * (trace.x.size() - first)) : 0;
+  const std::size_t history =
+      ordered ? std::max(least_history, (trace.starts.empty() ? 3 : 1) * (trace.x.size() - first)) : 0;
   const std::size_t begin = first - std::min(first, history);
   std::vector<std::size_t> places;
   for (std::size_t i = begin; i < trace.x.size(); i += 1 + (trace.x.size() - begin) / most_places)

@@ -86,7 +86,11 @@ TEST_CASE_FIXTURE(Shell, "a German export on standard input trains the model of 
   output("tanml train clean.csv" + flags + "clean");
   CHECK_CONTAINS(error("tanml train export.csv" + flags + "export", 1), "give --date-order");
   output("gzip < export.csv | tanml train - --decimal comma --date-order day-first" + flags + "export");
-  CHECK(folder.read("export") == folder.read("clean"));
+  // The files differ, since a model remembers how its table was written.
+  CHECK(output("tanml predict export clean.csv --horizon 2") ==
+        output("tanml predict clean clean.csv --horizon 2"));
+  CHECK(output("tanml predict export export.csv --horizon 1 | cut -d, -f5-") ==
+        output("tanml predict clean clean.csv --horizon 1 | cut -d, -f5-"));
 }
 
 TEST_CASE_FIXTURE(Shell, "numbers can be taken for categories and classes") {

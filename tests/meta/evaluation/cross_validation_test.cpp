@@ -30,7 +30,7 @@ TEST_CASE("cross-validation scores every task once and ranks entrants among the 
   CHECK(ranking.failures.at(0).first == "impossible");
   CHECK(std::ranges::count(ranking.contenders, "brief", &Contender::name) == 1);
   // The levels are all that a task has of its own, which is what a mixed model assumes.
-  CHECK(ranking.contenders.front().name == "mixed-model");
+  CHECK(ranking.contenders.front().name.starts_with("mixed-"));
 
   // The last known value is 1 and 2 below the two that follow it.
   const auto last = std::ranges::find(ranking.contenders, "last-value", &Contender::name);

@@ -29,7 +29,7 @@ TEST_CASE("evaluation adapts on the earliest half and scores the rest beside the
   CHECK(scores.model.rmse == Approx(std::sqrt(squares / 4)));
   CHECK(scores.model.nmse.value() == Approx(squares / (16 + 36 + 0 + 144)));
 
-  REQUIRE(scores.baselines.size() == 4);
+  REQUIRE(scores.baselines.size() == 6);
   CHECK(scores.baselines[0].name == "own-mean");
   CHECK(scores.baselines[0].score.mae == Approx((2 + 4 + 2 + 2) / 4.0));
   CHECK(scores.baselines[0].ratio.value() == Approx(squares / (4 + 16 + 4 + 4)));
@@ -38,6 +38,8 @@ TEST_CASE("evaluation adapts on the earliest half and scores the rest beside the
   CHECK(scores.baselines[2].name == "training-mean");
   CHECK(scores.baselines[2].score.mae == Approx((1 + 1 + 5 + 7) / 4.0));
   CHECK(scores.baselines[3].name == "mixed-model");
+  CHECK(scores.baselines[4].name == "mixed-slopes");
+  CHECK(scores.baselines[5].name == "exponential-smoothing");
 
   REQUIRE(evaluation.tasks.size() == 2);
   CHECK(evaluation.tasks[1].name == "q");

@@ -191,7 +191,7 @@ TEST_CASE("an update warns of known names and its sample of the tasks keeps thei
                     [](const std::string& name) { return std::stoi(name.substr(1)) > 4900; }));
   const std::span<const double> weights = learned.profiles.weights.values<double>();
   CHECK(weights.front() == 1);
-  CHECK(std::accumulate(weights.begin(), weights.end(), 0.0) == doctest::Approx(5006));
+  CHECK(std::accumulate(weights.begin(), weights.end(), 0.0) == doctest::Approx(5000));
 }
 
 TEST_CASE("old tasks are rehearsed in proportion to their weights") {

@@ -34,15 +34,14 @@ TEST_CASE("the nearest tasks are those predicted most alike with distances in th
   CHECK(tasks.at(1).nearest.at(0).name == "level 1");
 }
 
-TEST_CASE("a task is an outlier if it is far from the others or cannot be predicted") {
+TEST_CASE("a task is an outlier if it cannot be predicted but not for its level") {
   const Table table = table_of(line_at("usual", 4) + line_at("far", 40) + line_at("wild", 4, 10));
   const std::vector<TaskExplanation> tasks = model_of_levels().explain(table).front().tasks;
   REQUIRE(tasks.size() == 3);
-  // The 5 nearest to level 4 are 0, 1, 1, 2 and 2 away; to the median training task, 1, 1, 2, 2 and 3.
-  CHECK(tasks[0].outlier_score == doctest::Approx(std::sqrt(10.0 / 19)));
-  CHECK(tasks[0].percentile == 0);
-  CHECK(tasks[1].outlier_score > 10);
-  CHECK(tasks[2].outlier_score == doctest::Approx(std::sqrt((2 + 400) / 3.8)));
+  // Both flat tasks have the shape of every training task.
+  CHECK(tasks[0].outlier_score == doctest::Approx(1).epsilon(0.05));
+  CHECK(tasks[1].outlier_score == doctest::Approx(1).epsilon(0.05));
+  CHECK(tasks[2].outlier_score > 100);
   CHECK(tasks[2].percentile == 100);
 }
 

@@ -85,7 +85,7 @@ TEST_CASE("a table past a limit is refused with the limit") {
   CHECK_FAILS(read_visits("id,x,y\np,1,-2e100\n"), "visits.csv:2: \"-2e100\" in column \"y\" is not within");
   std::string notes = "id,note,y\n";
   for (int row = 0; row <= 250'000; ++row) notes += "p,note " + std::to_string(row) + ",1\n";
-  CHECK_FAILS(read_visits(notes),
+  CHECK_FAILS(read_visits(notes, {.features = {"note"}}),
               R"(visits.csv:250002: "note 250000" in column "note" is past the limit of 250000)");
 }
 

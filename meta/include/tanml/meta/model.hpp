@@ -159,8 +159,6 @@ struct Neighbour {
   std::string name;
   /// The root mean square gap between the two tasks' predictions, over inputs like those of training.
   double distance = 0;
-  /// With ExplainOptions::curves: what the model expects of it along Explanation::axis.
-  Coordinates curve{};
 };
 
 struct TaskExplanation {
@@ -173,9 +171,11 @@ struct TaskExplanation {
   double percentile = 0;
   /// The nearest first, but never one of the same name.
   std::vector<Neighbour> nearest{};
-  /// With ExplainOptions::curves: as a neighbour's, and the task's own rows.
-  Coordinates curve{};
+  /// With ExplainOptions::curves, along Explanation::axis: its rows, what the model expects of it, and what
+  /// it would expect of each of the nearest if they had its constant features.
   Coordinates points{};
+  Coordinates curve{};
+  std::vector<Coordinates> nearest_curves{};
 };
 
 /// How predictions change with one feature, when the others stay as they are.

@@ -27,7 +27,9 @@ bool shows_dates(const Columns& columns, const std::string& feature) {
 }
 
 CurveDrawer::CurveDrawer(const ModelData& model, std::size_t target, const std::string& feature)
-    : feature_(feature),
+    : model_(&model),
+      target_(target),
+      feature_(feature),
       input_(first_input(model.encoding, feature)),
       outputs_(model.targets[target].scaling.outputs()),
       unit_(shows_dates(model.encoding.columns, feature) ? unit_of(model.encoding.columns, feature) : 1) {
@@ -96,14 +98,27 @@ Coordinates CurveDrawer::curve(std::span<const double> profile) const {
   return curve;
 }
 
-Coordinates CurveDrawer::points(const TaskData& data, const Split& task) const {
-  Coordinates points;
+void CurveDrawer::place(const TaskData& data, const Split& task, const autodiff::Device& device,
+                        TaskExplanation& explanation) const {
+  Tensor probes = model_->targets[target_].profiles.probes;
+  for (std::size_t input = 0; input < data.inputs.size(); ++input) {
+    const Numbers values = data.inputs[input].in(std::span(&task, 1));
+    if (input == input_ || std::ranges::min(values) != std::ranges::max(values)) continue;
+    for (std::size_t probe = 0; probe < probes_.size(); ++probe)
+      probes.values<double>()[probe * data.inputs.size() + input] = values[0];
+  }
+  Coordinates own = curve(learner_predictions(*model_, target_, data, std::span(&task, 1), device, &probes)[0]
+                              .mean.values<double>());
+  for (Coordinates& neighbour : explanation.nearest_curves) {
+    for (std::size_t i = 0; i < own.y.size(); ++i) neighbour.y[i] += own.y[i] - explanation.curve.y[i];
+  }
+  explanation.curve = std::move(own);
+  Coordinates& points = explanation.points;
   for (const std::size_t row : task.support) {
     points.x.push_back(unit_ * data.inputs[input_].at(task.task, row));
     const bool last_class = data.target[row] + 1 == static_cast<double>(data.classes);
     points.y.push_back(data.classes == 0 ? data.target[row] : last_class ? 1 : 0);
   }
-  return points;
 }
 
 }  // namespace tanml::meta::detail

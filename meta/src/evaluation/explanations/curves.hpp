@@ -19,8 +19,9 @@ class CurveDrawer {
   const std::string& feature() const { return feature_; }
   /// For classes, of the last one's probability.
   Coordinates curve(std::span<const double> profile) const;
-  /// The task's support rows, on the same axes.
-  Coordinates points(const TaskData& data, const Split& task) const;
+  /// Adds the task's rows, and moves its curve and its neighbours' to the inputs that are constant in it.
+  void place(const TaskData& data, const Split& task, const autodiff::Device& device,
+             TaskExplanation& explanation) const;
 
  private:
   CurveDrawer(const ModelData& model, std::size_t target, const std::string& feature);
@@ -30,6 +31,8 @@ class CurveDrawer {
   /// Of predicting each probe from the others, in a sample of the training tasks.
   double error(const Tensor& profiles) const;
 
+  const ModelData* model_;
+  std::size_t target_;
   std::string feature_;
   std::size_t input_;
   std::size_t outputs_;

@@ -25,7 +25,7 @@ std::vector<Explanation> Model::explain(const Table& table, std::size_t neighbou
       explanation.axis = axis_label(columns(), drawer->feature());
       explanation.dated = shows_dates(columns(), drawer->feature());
       for (std::size_t i = 0; i < tasks.size(); ++i)
-        explanation.tasks[i].points = drawer->points(data, tasks[i]);
+        drawer->place(data, tasks[i], run.device, explanation.tasks[i]);
     }
     if (options.effects) {
       Random random(0);

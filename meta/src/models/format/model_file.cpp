@@ -129,7 +129,9 @@ TargetModel read_target(const Safetensors& contents, const Encoding& encoding, s
                       .parameters = tensors_under(prefix, contents),
                       .profiles = read_profiles(contents, target),
                       .record = read_record(contents, encoding, target)};
-  read_baselines(contents, prefix, learned.shape(encoding.time_input()), learned);
+  // They do without the logarithmic forms that the scaling adds.
+  read_baselines(contents, prefix, {encoding.fills.size(), learned.scaling.classes, encoding.time_input()},
+                 learned);
   learned.spec = read_spec(contents, prefix, learned.shape(encoding.time_input()));
   if (learned.spec.predictor != PredictorKind::mlp) throw Error("the spec is that of a model of images");
   if (learned.spec.ensemble) {

@@ -68,6 +68,9 @@ std::optional<TrainingSummary> Model::summary(std::size_t target) const {
   const auto text = [&](double time) { return dated ? detail::date_text(time) : fmt::format("{}", time); };
   TrainingSummary summary{learned.record->rows, learned.record->batch, learned.spec.algorithm,
                           learned.spec.landmarks()};
+  // Without its regression and its final step, nothing is left of TANML.
+  if (summary.algorithm == "tanml" && !summary.landmarks && !learned.spec.final_step)
+    summary.algorithm = "none";
   if (summary.landmarks) {
     const std::size_t tasks = training_task_count(target);
     summary.landmarks = summary.landmarks == 0U ? tasks : std::min(*summary.landmarks, tasks);

@@ -122,6 +122,8 @@ class ShapeScorer {
   }
 
   double score(const std::string& task, std::span<const double> profile, double error) const {
+    // Where tasks have no noise and one shape, rounding would decide the scores.
+    error = std::hypot(error, 1e-4 * law_.size_of(profile));
     return outlier_score(nearest_tasks(task, law_.shape_of(profile), shapes_, names_, outlier_neighbours),
                          error / law_.unit_of(profile)) /
            std::pow(law_.size_of(profile), law_.score_power);
@@ -255,9 +257,10 @@ std::vector<TaskExplanation> explain_tasks(const ModelData& model, std::size_t t
          .nearest = std::move(nearest)});
     if (!curve_of) continue;
     explanations.back().curve = curve_of(row_of(profiles, i));
-    for (Neighbour& neighbour : explanations.back().nearest)
-      neighbour.curve =
-          curve_of(row_of(known.of_tasks, std::ranges::find(names, neighbour.name) - names.begin()));
+    for (const Neighbour& neighbour : explanations.back().nearest) {
+      const std::size_t place = std::ranges::find(names, neighbour.name) - names.begin();
+      explanations.back().nearest_curves.push_back(curve_of(row_of(known.of_tasks, place)));
+    }
   }
   return explanations;
 }

@@ -161,7 +161,8 @@ Pace Pace::fit(std::span<const Times> tasks, bool dated) {
   if (const auto timetable = dated ? fit_timetable(tasks) : std::nullopt) candidates.emplace_back(*timetable);
 
   Pace best(EvenSteps{gaps[gaps.size() / 2], dated, /*regular=*/false});
-  std::size_t most = 3 * gaps.size() / 10;
+  // Among a few gaps, a third may be alike by chance.
+  std::size_t most = std::max(3 * gaps.size() / 10, std::min<std::size_t>(gaps.size() / 2, 6));
   for (const Rule& rule : candidates) {
     const std::size_t hits = Pace(rule).count_hits(tasks);
     if (hits > most) std::tie(most, best) = std::pair(hits, Pace(rule));
