@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "data/outliers.hpp"
 #include "ensemble/blend.hpp"
 
 namespace tanml::meta::detail {
@@ -18,6 +19,46 @@ double tukey_quantile(double level, double lambda) {
 
 /// Within 0.02 of it from the levels 0.001 to 0.999.
 double normal_quantile(double level) { return normal_95th * tukey_quantile(level, normal_lambda); }
+
+bool is_tukey(Family family) { return family == Family::continuous || family == Family::bounded; }
+
+/// For each knot, the level whose quantile has that share of the values below it, as far as chance cannot
+/// explain the difference.
+Numbers calibrated_levels(double lambda, std::span<const RowForecast> rows, std::span<const double> y,
+                          std::size_t tasks) {
+  constexpr auto& knots = Distribution::knots;
+  Numbers errors;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    const Spread& spread = rows[i].spread;
+    const double width = y[i] < spread.median ? spread.below : spread.above;
+    if (width > 0) errors.push_back((y[i] - spread.median) / width);
+  }
+  if (errors.empty()) return {};
+  // The rows of one task go together, so each task is worth a few.
+  const double witnesses = std::min(4 * static_cast<double>(tasks), static_cast<double>(errors.size()) / 2);
+  Numbers levels(knots.begin(), knots.end());
+  for (std::size_t i = 1; i + 1 < knots.size(); ++i) {
+    const double error = quantile_of(errors, knots[i]);
+    Range found{knots.front(), knots.back()};
+    for (int halving = 0; halving < 20; ++halving) {
+      const double middle = (found.low + found.high) / 2;
+      (tukey_quantile(middle, lambda) < error ? found.low : found.high) = middle;
+    }
+    const double shift = found.low - knots[i];
+    const double chance = knots[i] * (1 - knots[i]) / witnesses;
+    levels[i] += shift * shift * shift / (shift * shift + chance);
+  }
+  std::ranges::sort(levels);
+  return levels;
+}
+
+double level_to_read(const Numbers& levels, double level) {
+  constexpr auto& knots = Distribution::knots;
+  if (levels.empty() || level <= knots.front() || level >= knots.back()) return level;
+  const std::size_t next = std::ranges::upper_bound(knots, level) - knots.begin();
+  return std::lerp(levels[next - 1], levels[next],
+                   (level - knots[next - 1]) / (knots[next] - knots[next - 1]));
+}
 
 double negative_binomial_quantile(double mean, double variance, double level) {
   constexpr double most_summed = 100;
@@ -138,7 +179,7 @@ double RowForecast::mean() const {
 }
 
 double Distribution::quantile(const RowForecast& row, double level) const {
-  const auto& [spread, domain] = row;
+  const auto& [spread, domain, adapted] = row;
   const double mean = row.mean();
   double value = 0;
   if (family == Family::bernoulli && domain.is_binary()) {
@@ -151,15 +192,16 @@ double Distribution::quantile(const RowForecast& row, double level) const {
   } else if (family == Family::hurdle && domain.least == 0) {
     value = hurdle_quantile(mean, domain.amount, shape, level);
   } else {
-    const bool is_lambda = family == Family::continuous || family == Family::bounded;
+    // With no known row, the error is mostly that of the level, whose shape is another.
+    if (adapted) level = level_to_read(levels, level);
     value = spread.median + (level < 0.5 ? spread.below : spread.above) *
-                                tukey_quantile(level, is_lambda ? shape : normal_lambda);
+                                tukey_quantile(level, is_tukey(family) ? shape : normal_lambda);
   }
   return std::clamp(domain.whole ? std::round(value) + 0.0 : value, domain.least, domain.most);
 }
 
 Distribution Distribution::fit(const Domain& domain, std::span<const RowForecast> rows,
-                               std::span<const double> y) {
+                               std::span<const double> y, std::size_t tasks) {
   Numbers scales;
   for (const RowForecast& row : rows) scales.push_back(deviation_of(row.spread));
   const double least_scale = std::max(0.5 * quantile_of(scales, 0.5), 1e-100);
@@ -181,7 +223,13 @@ Distribution Distribution::fit(const Domain& domain, std::span<const RowForecast
     least = loss;
     best = candidate;
   }
+  if (is_tukey(best.value().family)) best->levels = calibrated_levels(best->shape, rows, y, tasks);
   return *best;
+}
+
+bool Distribution::has_valid_levels() const {
+  return levels.empty() || (levels.size() == knots.size() && std::ranges::is_sorted(levels) &&
+                            levels.front() == knots.front() && levels.back() == knots.back());
 }
 
 }  // namespace tanml::meta::detail

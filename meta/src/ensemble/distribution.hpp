@@ -47,6 +47,8 @@ struct Domain {
 struct RowForecast {
   Spread spread;
   Domain domain;
+  /// Whether the task has a known row.
+  bool adapted = true;
 
   double mean() const;
 };
@@ -58,9 +60,18 @@ struct Distribution {
   double shape = 0.14;
   /// For the negative binomial: how much of a row's own width, past Poisson's, adds to its variance.
   double own_share = 0;
+  /// For Tukey's: the level to read in place of each of `knots`, so that errors need not have its shape.
+  /// Empty if they have.
+  Numbers levels{};
 
-  /// Of those that suit the domain, the one with the least pinball loss.
-  static Distribution fit(const Domain& domain, std::span<const RowForecast> rows, std::span<const double> y);
+  /// The ends stay, since the widths were calibrated for them.
+  static constexpr std::array knots{0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95};
+
+  /// Of those that suit the domain, the one with the least pinball loss. The rows are from so many tasks.
+  static Distribution fit(const Domain& domain, std::span<const RowForecast> rows, std::span<const double> y,
+                          std::size_t tasks);
+
+  bool has_valid_levels() const;
 
   double quantile(const RowForecast& row, double level) const;
 };

@@ -61,14 +61,14 @@ struct Trials {
     return {fit(with_support, false), fit(without, true)};
   }
 
-  Distribution distribution(const Ensemble& ensemble) const {
+  Distribution distribution(const Ensemble& ensemble, std::size_t tasks) const {
     std::vector<RowForecast> rows;
     Numbers y;
     for (const Check& check : with_support) {
       rows.push_back({ensemble.blend.apply(check.members, ensemble.blend.weights), domains[rows.size()]});
       y.push_back(check.y);
     }
-    return Distribution::fit(ensemble.domain, rows, y);
+    return Distribution::fit(ensemble.domain, rows, y, tasks);
   }
 };
 
@@ -95,7 +95,7 @@ Ensemble Ensemble::fit(const EnsembleInput& input, std::vector<Split> tasks, con
   if (ensemble.history.readings.empty())
     trials.add(input, ensemble.history, ensemble.domain, draw_checks(data, tasks, seed));
   std::tie(ensemble.blend, ensemble.first_blend) = trials.blends(ensemble, tasks.size(), options.optimism);
-  ensemble.distribution = trials.distribution(ensemble);
+  ensemble.distribution = trials.distribution(ensemble, tasks.size());
   return ensemble;
 }
 
@@ -134,7 +134,7 @@ void Ensemble::recalibrate(Recalibration news) {
   if (enough && later.weights[0] > blend.weights[0]) blend.weights = later.weights;
   if (!trials.with_support.empty()) blend.approach(later, news.share);
   if (!trials.without.empty()) first_blend.approach(first, news.share);
-  if (enough) distribution = trials.distribution(*this);
+  if (enough) distribution = trials.distribution(*this, tasks.size());
   screen.include(enough ? news.screen : TargetScreen{news.screen.range});
 }
 

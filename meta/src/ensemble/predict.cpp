@@ -84,7 +84,10 @@ Numbers row_weights(const Ensemble& ensemble, const TaskData& data, const Split&
     for (double& weight : weights) weight *= kept;
     weights[0] += 1 - kept;
   }
-  scale_learner(weights, trust_within(ensemble.times, data.inputs[*data.time_input].at(split.task, row)));
+  const double time = data.inputs[*data.time_input].at(split.task, row);
+  // Without the cycles that dates give it, the learner takes the last swing of a season for a trend.
+  const bool misled = ensemble.history.frame.period > 1 && !data.dated && ensemble.times.excess(time) > 0;
+  scale_learner(weights, misled ? 0 : trust_within(ensemble.times, time));
   return weights;
 }
 
@@ -145,7 +148,7 @@ std::vector<RowForecast> blended(const Ensemble& ensemble, const EnsembleInput& 
           widening * distance_widening(ensemble.history.frame, data, split, split.query[row]);
       spread.below *= factor;
       spread.above *= factor;
-      forecasts.push_back({spread, domain});
+      forecasts.push_back({spread, domain, !known.empty()});
     }
     rest = rest.subspan(count);
   }

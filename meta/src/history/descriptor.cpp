@@ -249,7 +249,13 @@ class Summary {
     // times.
     facts_.insert(facts_.end(), {std::log(mean_change(rest, 4, 0.03, scale_) / scale_),
                                  std::log(mean_change(rest, 1, 0.3, scale_) / scale_), effects.loading()});
-    if (frame.period > 1) facts_.push_back(season_.strength());
+    if (frame.period == 1) return;
+    facts_.push_back(season_.strength());
+    // The levels above carry any part of the pooled season that the task's own pattern missed.
+    Numbers missed;
+    for (std::size_t i = 0; i < seasonal.size(); ++i)
+      missed.push_back(pooled(cut.known - seasonal.size() + i) - seasonal[i]);
+    for (const double rate : {anchor_rate, 0.25}) missed_season_.push_back(smoothed(rate, missed).level);
   }
 
   Example example(std::size_t row) const {
@@ -270,12 +276,17 @@ class Summary {
     return {rate, window_.times, window_.weights, values};
   }
 
+  double pooled(std::size_t row) const {
+    return view_.season_at(series_.steps[row]) * effects_.usual_change();
+  }
+
   /// From 0 to 1: how far the shared curve is known at a time.
   double sight_at(double time) const {
     const Curve& curve = view_.curve;
     if (curve.knots.empty()) return 0;
     if (cut_.known == 0) return 1;
-    const double slack = 0.05 * (curve.knots.back() - curve.knots.front());
+    // Just past its end the curve is taken to stay where it is, which a season does not.
+    const double slack = frame_.period > 1 ? 0 : 0.05 * (curve.knots.back() - curve.knots.front());
     if (cut_.blind || time > curve.knots.back() + slack) return 0;
     // Where most of the tasks that made the curve have ended, it speaks only for the odd ones that remain.
     const double staying =
@@ -317,6 +328,10 @@ class Summary {
     example.anchor += seasonal;
     terms.push_back(seasonal - seasonal_);
     for (const double other : season_.others(ahead)) terms.push_back(other - seasonal);
+    // Within sight of the shared curve, that has the pooled season already.
+    for (const double term :
+         {pooled(row) - seasonal, missed_season_[0], missed_season_[1], seasonal - seasonal_})
+      terms.push_back((1 - sight) * term);
   }
 
   void add_inputs(std::size_t row, Numbers& descriptor) const {
@@ -344,6 +359,7 @@ class Summary {
   double own_ = 0;
   double curve_ = 0;
   double seasonal_ = 0;
+  Numbers missed_season_;
   Numbers levels_;
   /// With the shared curve, and without it.
   Course whole_;

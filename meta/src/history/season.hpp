@@ -13,6 +13,7 @@ class Season {
 
   /// Over all seasons, and shrunk as far as they disagree.
   double usual(double time) const { return strength_ * mean_[phase(time)]; }
+  double unshrunk(double time) const { return mean_[phase(time)]; }
   /// Other estimates: unshrunk, mostly from the latest seasons, from the last alone, and with neighbouring
   /// phases.
   std::array<double, 4> others(double time) const;

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "data/statistics.hpp"
+#include "history/season.hpp"
 
 namespace tanml::meta::detail {
 namespace {
@@ -185,6 +186,44 @@ void fit_sizes(Tasks tasks, View& view) {
   view.noise = std::exp(log_change.value() - view.noise_power * log_size.value());
 }
 
+/// A month starts within a tenth of a step of a whole number, and its middle is near a half.
+double whole_steps(double steps) { return std::floor(steps + 0.25); }
+
+std::size_t phase_of(double steps, std::size_t period) {
+  const auto length = static_cast<double>(period);
+  const double rest = std::fmod(whole_steps(steps), length);
+  return static_cast<std::size_t>(rest < 0 ? rest + length : rest);
+}
+
+/// In units of a task's usual change. A short or noisy series cannot tell its own pattern, but many together
+/// can.
+Numbers pooled_season(std::size_t period, Tasks tasks, const View& view) {
+  std::vector<Mean> means(period);
+  for (const Series* task : tasks) {
+    Numbers times;
+    Numbers values;
+    Mean size;
+    for (std::size_t row = 0; row < task->size(); ++row) {
+      times.push_back(task->steps[row] - task->steps.back());
+      values.push_back(view.apply(task->y[row]) - dot(view.slopes, task->inputs(row)));
+      size.add(task->y[row]);
+    }
+    const Season own(period, times, values);
+    const double unit = view.usual_change(size.value());
+    for (std::size_t step = 0; step < period; ++step) {
+      // No one task may decide it.
+      constexpr double most_changes = 8;
+      const double value = own.unshrunk(static_cast<double>(step)) / unit;
+      if (value != 0)
+        means[(phase_of(task->steps.back(), period) + step) % period].add(
+            std::clamp(value, -most_changes, most_changes));
+    }
+  }
+  Numbers season;
+  for (const Mean& mean : means) season.push_back(mean.value());
+  return season;
+}
+
 double unexplained_share(Tasks tasks, const View& view) {
   Numbers shares;
   for (const Series* task : tasks) {
@@ -214,6 +253,7 @@ View View::fit(const Frame& frame, Tasks tasks, std::optional<double> shift, boo
   if (with_curve) view.curve.knots = choose_knots(tasks);
   fit_shared(frame, tasks, view);
   fit_sizes(tasks, view);
+  if (frame.period > 1) view.season = pooled_season(frame.period, tasks, view);
   // With a season, the curve and a task's own pattern would both claim it.
   if (!view.curve.knots.empty() && frame.period == 1) view.unexplained = unexplained_share(tasks, view);
   return view;
@@ -221,6 +261,8 @@ View View::fit(const Frame& frame, Tasks tasks, std::optional<double> shift, boo
 
 double View::apply(double y) const { return shift ? std::log(std::max(y, 0.0) + *shift) : y; }
 double View::restore(double value) const { return shift ? std::exp(value) - *shift : value; }
+
+double View::season_at(double steps) const { return season[phase_of(steps, season.size())]; }
 
 double View::usual_change(double mean) const {
   // On the logarithmic scale, a task that is smaller or larger than any of training is a copy of the nearest.

@@ -25,6 +25,8 @@ struct View {
   /// For each input that varies within a task.
   Numbers slopes{};
   Curve curve{};
+  /// The pattern of a typical task, with a value for each step of a season. Empty if there is none.
+  Numbers season{};
   /// The mean and the standard deviation of the tasks' levels.
   double level = 0;
   double level_deviation = 0;
@@ -42,6 +44,7 @@ struct View {
   double apply(double y) const;
   double restore(double value) const;
   double usual_change(double mean) const;
+  double season_at(double steps) const;
 };
 
 }  // namespace tanml::meta::detail

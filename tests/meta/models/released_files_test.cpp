@@ -41,7 +41,7 @@ TEST_CASE("a version 1 model that is saved again predicts the same bits, and can
     const auto error = [&](const Model& model) { return model.evaluate(table).front().overall.model.rmse; };
     CHECK(error(saved) == error(old));
     const Model updated = old.updated(table, {.iterations = 2});
-    CHECK(updated.training_task_count() == old.training_task_count());
+    CHECK(updated.training_task_count() == old.training_task_count() + table.task_count());
     CHECK(error(updated) < 1.5 * error(old));
   }
 }

@@ -53,8 +53,8 @@ TEST_CASE("a task goes on at its own step and in its own spelling") {
 }
 
 TEST_CASE("tasks of different steps and ends each keep theirs") {
-  const Continued continued("id,t,y\na,1,5\na,2,5\na,3,5\nb,10,5\nb,20,5\nb,30,5\nc,7,5\n", 2);
-  CHECK(continued.rows == "a,4 a,5 b,40 b,50 c,8 c,9");
+  const Continued continued("id,t,y\na,1,5\na,2,5\na,3,5\na,4,5\na,5,5\nb,10,5\nb,20,5\nb,30,5\nc,7,5\n", 2);
+  CHECK(continued.rows == "a,6 a,7 b,40 b,50 c,8 c,9");
   CHECK_CONTAINS(continued.notes, "2 tasks by steps of 1; 1 task by steps of 10");
   CHECK_CONTAINS(continued.notes, "each goes on from its own end");
 }

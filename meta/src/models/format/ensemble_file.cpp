@@ -17,6 +17,7 @@ void visit_reading(Reading& reading, const std::string& prefix, Visit& visit) {
         view.most_size, view.unexplained);
   visit(prefix + "shift", view.shift);
   visit(prefix + "slopes", view.slopes);
+  visit(prefix + "season", view.season);
   visit(prefix + "knots", view.curve.knots);
   visit(prefix + "curve", view.curve.values);
   visit(prefix + "presence", view.curve.presence);
@@ -40,6 +41,7 @@ void visit_ensemble(Whole& ensemble, Visit& visit) {
   visit("factors", blend.mean, blend.below, blend.above);
   visit("first_factors", first_blend.mean, first_blend.below, first_blend.above);
   visit("distribution", distribution.shape, distribution.own_share);
+  visit("levels", distribution.levels);
   auto& frame = history.frame;
   visit("frame", frame.step, frame.period, frame.span, frame.mean_weight, frame.varying);
   visit("inputs", frame.inputs);
@@ -138,8 +140,9 @@ Ensemble to_ensemble(const Tensors& tensors, Family family, const DataShape& sha
     return blend.weights.size() == ensemble.members() && std::ranges::min(blend.weights) >= 0 &&
            std::ranges::max(blend.weights) > 0;
   };
-  bool fits = readings.size() <= 2 && is_blend(ensemble.blend) && is_blend(ensemble.first_blend) &&
-              shape.classes <= 2 && ensemble.domain.least <= ensemble.domain.most && frame.period > 0 &&
+  bool fits = readings.size() <= 2 && ensemble.distribution.has_valid_levels() && is_blend(ensemble.blend) &&
+              is_blend(ensemble.first_blend) && shape.classes <= 2 &&
+              ensemble.domain.least <= ensemble.domain.most && frame.period > 0 &&
               frame.period <= Frame::most_period &&
               frame.varying <= std::min(frame.inputs.size(), Frame::most_inputs) && frame.mean_weight > 0 &&
               (frame.span == 0 || (frame.step > 0 && shape.time_input)) &&
@@ -148,8 +151,9 @@ Ensemble to_ensemble(const Tensors& tensors, Family family, const DataShape& sha
   for (const auto& [view, regression] : readings) {
     regression.check();
     const Curve& curve = view.curve;
-    fits &= view.slopes.size() == frame.varying && curve.values.size() == curve.knots.size() &&
-            curve.presence.size() == curve.knots.size() &&
+    fits &= view.slopes.size() == frame.varying &&
+            view.season.size() == (frame.period > 1 ? frame.period : 0) &&
+            curve.values.size() == curve.knots.size() && curve.presence.size() == curve.knots.size() &&
             std::ranges::adjacent_find(curve.knots, std::greater_equal()) == curve.knots.end();
   }
   if (!fits) throw Error("the ensemble does not fit the columns");
