@@ -75,6 +75,8 @@ tanml_test_example(attention "gradient agrees")
 # W(1) is the omega constant, W' = W / (1 + W) and W'' = -W^2 (2 + W) / (1 + W)^3.
 tanml_test_example(custom_derivative "W 0\\.56714329, slope 0\\.36189626, curvature -0\\.214540")
 tanml_test_example(train_and_predict "new,6,,[0-9]")
+tanml_test_example(forecast_page "11,2024Q2,,2[78][0-9]")
+set_tests_properties(example:forecast_page PROPERTIES WORKING_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/examples)
 tanml_test_example(custom_head "y\\(3\\) is 13\n")
 tanml_test_example(custom_kernel "slope of 1.5 is taken for 1\\.[4-6]")
 

@@ -19,3 +19,6 @@ foreach(name train_and_predict custom_kernel custom_head)
   add_executable(${name} ${name}.cpp)
   target_link_libraries(${name} PRIVATE tanml::meta)
 endforeach()
+
+add_executable(forecast_page forecast_page.cpp)
+target_link_libraries(forecast_page PRIVATE tanml::report)

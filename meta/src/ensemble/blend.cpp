@@ -76,7 +76,7 @@ double error_of(std::span<const Check> checks, const Numbers& scales, const Numb
   double squares = 1e-300;
   double sizes = 1e-300;
   for (std::size_t row = 0; row < checks.size(); ++row) {
-    const auto& [members, y, weight] = checks[row];
+    const auto& [members, y, weight, known] = checks[row];
     double mean = -y;
     double median = -y;
     for (std::size_t i = 0; i < weights.size(); ++i) {
@@ -96,7 +96,7 @@ double error_of(std::span<const Check> checks, const Numbers& scales, const Numb
 double interval_error_of(std::span<const Check> checks, const Numbers& scales, const Numbers& weights) {
   double total = 1e-300;
   for (std::size_t row = 0; row < checks.size(); ++row) {
-    const auto& [members, y, weight] = checks[row];
+    const auto& [members, y, weight, known] = checks[row];
     const auto [mean, median, below, above] = mix(members, weights);
     const double miss = std::max({median - below - y, y - median - above, 0.0});
     total += weight * (below + above + 20 * miss) / scales[row];
@@ -152,16 +152,59 @@ Spread mix(std::span<const Spread> all, std::span<const double> weights) {
   return mixed;
 }
 
+WidthTilt WidthTilt::fit(std::span<const Check> checks, std::span<const Spread> mixed) {
+  // In widths. One outlier must not decide.
+  constexpr double most_error = 2;
+  // The rows of one cut go together.
+  constexpr double rows_of_a_witness = 3;
+  WidthTilt tilt;
+  std::vector<std::pair<double, double>> points;
+  Mean count;
+  Mean size;
+  for (std::size_t i = 0; i < checks.size(); ++i) {
+    const double error = checks[i].y - mixed[i].median;
+    const double width = error < 0 ? mixed[i].below : mixed[i].above;
+    if (!(width > 0)) continue;
+    points.emplace_back(std::log1p(checks[i].known), std::min(std::abs(error) / width, most_error));
+    count.add(points.back().first);
+    size.add(points.back().second);
+    tilt.most = std::max(tilt.most, points.back().first);
+  }
+  if (!(size.total > 0)) return {};
+  tilt.centre = count.value();
+  double spread = 1e-9;
+  double product = 0;
+  Mean noise;
+  for (const auto& [x, y] : points) {
+    spread += std::pow(x - tilt.centre, 2);
+    product += (x - tilt.centre) * (y / size.value() - 1);
+    noise.add(std::pow(y / size.value() - 1, 2));
+  }
+  const double slope = product / spread;
+  const double chance = rows_of_a_witness * noise.value() / spread + 1e-300;
+  tilt.power = std::clamp(slope * slope * slope / (slope * slope + chance), -0.5, 0.5);
+  return tilt;
+}
+
+double WidthTilt::factor(std::size_t known) const {
+  return std::clamp(std::exp(power * (std::min(std::log1p(known), most) - centre)), 0.8, 1.5);
+}
+
 Blend Blend::fit(std::span<const Check> checks, const BlendOptions& options) {
   Blend blend{.weights = fit_weights(checks, options)};
   if (checks.empty()) return blend;
+  std::vector<Spread> mixes;
+  for (const Check& check : checks) mixes.push_back(mix(check.members, blend.weights));
+  if (!options.sparse) blend.tilt = WidthTilt::fit(checks, mixes);
   Numbers below;
   Numbers above;
   double predicted = 0;
   double total = 0;
   double squares = 0;
   for (const Check& check : checks) {
-    const Spread mixed = mix(check.members, blend.weights);
+    Spread mixed = mixes[below.size()];
+    mixed.below *= blend.tilt.factor(check.known);
+    mixed.above *= blend.tilt.factor(check.known);
     predicted += check.weight * mixed.mean;
     total += check.weight * check.y;
     squares += std::pow(check.weight * (check.y - mixed.mean), 2);
@@ -185,8 +228,8 @@ Blend Blend::fit(std::span<const Check> checks, const BlendOptions& options) {
   return blend;
 }
 
-Spread Blend::apply(std::span<const Spread> members, std::span<const double> own_weights) const {
-  Spread mixed = mix(members, own_weights);
+Spread Blend::apply(const Check& check, std::span<const double> own_weights) const {
+  Spread mixed = mix(check.members, own_weights);
   mixed.mean *= mean;
   // The factors were found for the usual weights. Others get no narrowing, and the naive forecast no factor
   // at all.
@@ -195,8 +238,8 @@ Spread Blend::apply(std::span<const Spread> members, std::span<const double> own
   const auto own = [&](double factor) {
     return std::lerp(std::lerp(factor, std::max(factor, 1.0), moved), 1.0, own_weights.back());
   };
-  mixed.below *= own(below);
-  mixed.above *= own(above);
+  mixed.below *= own(below * tilt.factor(check.known));
+  mixed.above *= own(above * tilt.factor(check.known));
   return mixed;
 }
 
@@ -206,6 +249,8 @@ void Blend::approach(const Blend& other, double share) {
   mean = std::lerp(mean, other.mean, share);
   below = std::lerp(below, other.below, share);
   above = std::lerp(above, other.above, share);
+  tilt = {std::lerp(tilt.power, other.tilt.power, share), std::lerp(tilt.centre, other.tilt.centre, share),
+          std::max(tilt.most, other.tilt.most)};
 }
 
 void reweigh(Numbers& weights, std::span<const Check> latest) {
@@ -217,7 +262,7 @@ void reweigh(Numbers& weights, std::span<const Check> latest) {
   constexpr double power = 3;
   Numbers scores;
   for (const double weight : weights) scores.push_back(std::log(weight + chance));
-  for (const auto& [members, y, weight] : latest) {
+  for (const auto& [members, y, weight, known] : latest) {
     double scale = std::numeric_limits<double>::infinity();
     for (const Spread& member : members)
       scale = deviation_of(member) > 0 ? std::min(scale, deviation_of(member)) : scale;

@@ -12,6 +12,8 @@ struct Check {
   std::vector<Spread> members;
   double y = 0;
   double weight = 1;
+  /// How many rows of its task they were shown.
+  std::size_t known = 0;
 };
 
 /// The weighted mean, with any stray member held near the others. Where they disagree, it is wider.
@@ -31,6 +33,18 @@ struct BlendOptions {
   bool sparse = false;
 };
 
+/// The members' widths may shrink with the known rows faster or slower than their errors do. This factor
+/// makes up for it: a power of that count, within the counts that it was fitted to.
+struct WidthTilt {
+  double power = 0;
+  /// The counts' logarithms.
+  double centre = 0;
+  double most = 0;
+
+  static WidthTilt fit(std::span<const Check> checks, std::span<const Spread> mixed);
+  double factor(std::size_t known) const;
+};
+
 /// The members are the learner, then the readings of the history, and last the naive forecast.
 struct Blend {
   Numbers weights{};
@@ -38,10 +52,11 @@ struct Blend {
   double mean = 1;
   double below = 1;
   double above = 1;
+  WidthTilt tilt{};
 
   static Blend fit(std::span<const Check> checks, const BlendOptions& options);
 
-  Spread apply(std::span<const Spread> members, std::span<const double> own_weights) const;
+  Spread apply(const Check& check, std::span<const double> own_weights) const;
   /// Moves a share of the way to another.
   void approach(const Blend& other, double share);
 };

@@ -65,7 +65,7 @@ struct Trials {
     std::vector<RowForecast> rows;
     Numbers y;
     for (const Check& check : with_support) {
-      rows.push_back({ensemble.blend.apply(check.members, ensemble.blend.weights), domains[rows.size()]});
+      rows.push_back({ensemble.blend.apply(check, ensemble.blend.weights), domains[rows.size()]});
       y.push_back(check.y);
     }
     return Distribution::fit(ensemble.domain, rows, y, tasks);

@@ -131,7 +131,8 @@ std::vector<Check> consult(const EnsembleInput& input, const History& history,
   for (const Split& split : splits) {
     add_naive(data, split, naive);
     for (const std::size_t row : split.query)
-      checks.push_back({{}, data.target[row], data.weight(row) / history.frame.mean_weight});
+      checks.push_back(
+          {{}, data.target[row], data.weight(row) / history.frame.mean_weight, split.support.size()});
   }
   std::vector<Spreads> members = history.predict(data, input.scaling, splits, input.device);
   members.insert(members.begin(), ask_learner(input, splits));

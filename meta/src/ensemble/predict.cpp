@@ -142,8 +142,7 @@ std::vector<RowForecast> blended(const Ensemble& ensemble, const EnsembleInput& 
     // No task of such a size was there to calibrate on.
     const double widening = std::lerp(1.5, 1.0, trust);
     for (std::size_t row = 0; row < asked.size(); ++row) {
-      Spread spread =
-          blend.apply(asked[row].members, row_weights(ensemble, data, split, split.query[row], weights));
+      Spread spread = blend.apply(asked[row], row_weights(ensemble, data, split, split.query[row], weights));
       const double factor =
           widening * distance_widening(ensemble.history.frame, data, split, split.query[row]);
       spread.below *= factor;

@@ -39,6 +39,7 @@ void visit_ensemble(Whole& ensemble, Visit& visit) {
   visit("weights", blend.weights);
   visit("first_weights", first_blend.weights);
   visit("factors", blend.mean, blend.below, blend.above);
+  visit("tilt", blend.tilt.power, blend.tilt.centre, blend.tilt.most);
   visit("first_factors", first_blend.mean, first_blend.below, first_blend.above);
   visit("distribution", distribution.shape, distribution.own_share);
   visit("levels", distribution.levels);
