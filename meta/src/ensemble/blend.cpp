@@ -152,11 +152,9 @@ Spread mix(std::span<const Spread> all, std::span<const double> weights) {
   return mixed;
 }
 
-WidthTilt WidthTilt::fit(std::span<const Check> checks, std::span<const Spread> mixed) {
+WidthTilt WidthTilt::fit(std::span<const Check> checks, std::span<const Spread> mixed, std::size_t tasks) {
   // In widths. One outlier must not decide.
   constexpr double most_error = 2;
-  // The rows of one cut go together.
-  constexpr double rows_of_a_witness = 3;
   WidthTilt tilt;
   std::vector<std::pair<double, double>> points;
   Mean count;
@@ -181,6 +179,8 @@ WidthTilt WidthTilt::fit(std::span<const Check> checks, std::span<const Spread> 
     noise.add(std::pow(y / size.value() - 1, 2));
   }
   const double slope = product / spread;
+  // The rows of one cut go together, and so do the cuts of one task.
+  const double rows_of_a_witness = std::max(3.0, size.weight / (2 * static_cast<double>(tasks)));
   const double chance = rows_of_a_witness * noise.value() / spread + 1e-300;
   tilt.power = std::clamp(slope * slope * slope / (slope * slope + chance), -0.5, 0.5);
   return tilt;
@@ -191,11 +191,15 @@ double WidthTilt::factor(std::size_t known) const {
 }
 
 Blend Blend::fit(std::span<const Check> checks, const BlendOptions& options) {
-  Blend blend{.weights = fit_weights(checks, options)};
+  return with_weights(fit_weights(checks, options), checks, options);
+}
+
+Blend Blend::with_weights(Numbers weights, std::span<const Check> checks, const BlendOptions& options) {
+  Blend blend{.weights = std::move(weights)};
   if (checks.empty()) return blend;
   std::vector<Spread> mixes;
   for (const Check& check : checks) mixes.push_back(mix(check.members, blend.weights));
-  if (!options.sparse) blend.tilt = WidthTilt::fit(checks, mixes);
+  if (!options.sparse) blend.tilt = WidthTilt::fit(checks, mixes, options.tasks);
   Numbers below;
   Numbers above;
   double predicted = 0;
@@ -251,6 +255,18 @@ void Blend::approach(const Blend& other, double share) {
   above = std::lerp(above, other.above, share);
   tilt = {std::lerp(tilt.power, other.tilt.power, share), std::lerp(tilt.centre, other.tilt.centre, share),
           std::max(tilt.most, other.tilt.most)};
+}
+
+void scale_learner(Numbers& weights, double factor) {
+  if (weights.size() == 2) return;
+  const double lost = weights[0] * (1 - factor);
+  const double others = 1 - weights[0];
+  weights[0] -= lost;
+  if (others > 1e-9) {
+    for (std::size_t i = 1; i < weights.size(); ++i) weights[i] *= 1 + lost / others;
+  } else {
+    weights[1] += lost;
+  }
 }
 
 void reweigh(Numbers& weights, std::span<const Check> latest) {

@@ -41,7 +41,7 @@ struct WidthTilt {
   double centre = 0;
   double most = 0;
 
-  static WidthTilt fit(std::span<const Check> checks, std::span<const Spread> mixed);
+  static WidthTilt fit(std::span<const Check> checks, std::span<const Spread> mixed, std::size_t tasks);
   double factor(std::size_t known) const;
 };
 
@@ -55,11 +55,16 @@ struct Blend {
   WidthTilt tilt{};
 
   static Blend fit(std::span<const Check> checks, const BlendOptions& options);
+  /// Fits only the factors.
+  static Blend with_weights(Numbers weights, std::span<const Check> checks, const BlendOptions& options);
 
   Spread apply(const Check& check, std::span<const double> own_weights) const;
   /// Moves a share of the way to another.
   void approach(const Blend& other, double share);
 };
+
+/// Gives the others their share of what the learner loses. Without a history, it loses nothing.
+void scale_learner(Numbers& weights, double factor);
 
 /// Changes the weights by how well each member predicted a task's own latest rows.
 void reweigh(Numbers& weights, std::span<const Check> latest);

@@ -50,6 +50,8 @@ struct Ensemble {
   Blend blend{};
   /// For a task with no known row.
   Blend first_blend{};
+  /// For rows past the training times, where no other task shows the way.
+  Blend forecast_blend{};
   Distribution distribution{};
 
   /// The tasks are all that is known of them, as support rows.
@@ -62,6 +64,9 @@ struct Ensemble {
 
   /// For the user: the likelihood, the season and the weights.
   std::string summary() const;
+
+  /// Without the cycles that dates give it, the learner takes the last swing of a season for a trend.
+  bool misleads_learner(const TaskData& data) const { return history.frame.period > 1 && !data.dated; }
 
   /// With the learner and the naive forecast.
   std::size_t members() const { return history.readings.size() + 2; }

@@ -37,18 +37,26 @@ Range times_of(const TaskData& data, std::span<const Split> tasks) {
 struct Trials {
   std::vector<Check> with_support;
   std::vector<Check> without;
-  /// For each of the first.
+  /// The first again, as if no other task had reached their times.
+  std::vector<Check> blind;
+  /// For each of those.
   std::vector<Domain> domains;
 
   void add(const EnsembleInput& input, const History& history, const Domain& domain,
            std::span<const Split> splits) {
     std::vector<Check> checks = consult(input, history, splits);
-    auto check = checks.begin();
+    const std::vector<Spreads> unguided =
+        input.data.time.empty() ? std::vector<Spreads>{}
+                                : history.predict(input.data, input.scaling, splits, input.device, true);
+    std::size_t place = 0;
     for (const Split& split : splits) {
       const Domain own = domain.for_task(values_at(input.data.target, split.support));
-      for (std::size_t row = 0; row < split.query.size(); ++row) {
-        (split.support.empty() ? without : with_support).push_back(std::move(*check++));
-        if (!split.support.empty()) domains.push_back(own);
+      for (const std::size_t end = place + split.query.size(); place < end; ++place) {
+        (split.support.empty() ? without : with_support).push_back(checks[place]);
+        if (split.support.empty()) continue;
+        domains.push_back(own);
+        for (std::size_t i = 0; i < unguided.size(); ++i) checks[place].members[i + 1] = unguided[i][place];
+        blind.push_back(std::move(checks[place]));
       }
     }
   }
@@ -59,6 +67,14 @@ struct Trials {
       return Blend::fit(checks, {ensemble.members(), tasks, optimism, first, ensemble.domain.is_sparse()});
     };
     return {fit(with_support, false), fit(without, true)};
+  }
+
+  /// For the ensemble's own weights.
+  Blend forecast_blend(const Ensemble& ensemble, const TaskData& data, std::size_t tasks) const {
+    Numbers weights = ensemble.blend.weights;
+    if (ensemble.misleads_learner(data)) scale_learner(weights, 0);
+    return Blend::with_weights(std::move(weights), blind,
+                               {.tasks = tasks, .sparse = ensemble.domain.is_sparse()});
   }
 
   Distribution distribution(const Ensemble& ensemble, std::size_t tasks) const {
@@ -95,6 +111,7 @@ Ensemble Ensemble::fit(const EnsembleInput& input, std::vector<Split> tasks, con
   if (ensemble.history.readings.empty())
     trials.add(input, ensemble.history, ensemble.domain, draw_checks(data, tasks, seed));
   std::tie(ensemble.blend, ensemble.first_blend) = trials.blends(ensemble, tasks.size(), options.optimism);
+  ensemble.forecast_blend = trials.forecast_blend(ensemble, data, tasks.size());
   ensemble.distribution = trials.distribution(ensemble, tasks.size());
   return ensemble;
 }
@@ -132,7 +149,12 @@ void Ensemble::recalibrate(Recalibration news) {
   constexpr std::size_t least_tasks = 10;
   const bool enough = tasks.size() >= least_tasks;
   if (enough && later.weights[0] > blend.weights[0]) blend.weights = later.weights;
-  if (!trials.with_support.empty()) blend.approach(later, news.share);
+  if (!trials.with_support.empty()) {
+    blend.approach(later, news.share);
+    const Blend ahead = trials.forecast_blend(*this, data, tasks.size() + news.later.size());
+    forecast_blend.weights = ahead.weights;
+    forecast_blend.approach(ahead, news.share);
+  }
   if (!trials.without.empty()) first_blend.approach(first, news.share);
   if (enough) distribution = trials.distribution(*this, tasks.size());
   screen.include(enough ? news.screen : TargetScreen{news.screen.range});

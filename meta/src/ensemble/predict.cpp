@@ -53,25 +53,16 @@ double trust_at_size(const Range& range, double size) {
   return std::min(trust, trust_within({std::log(range.low), std::log(range.high)}, std::log(size)));
 }
 
-/// Gives the others their share of what the learner loses. Without a history, it loses nothing.
-void scale_learner(Numbers& weights, double factor) {
-  if (weights.size() == 2) return;
-  const double lost = weights[0] * (1 - factor);
-  const double others = 1 - weights[0];
-  weights[0] -= lost;
-  if (others > 1e-9) {
-    for (std::size_t i = 1; i < weights.size(); ++i) weights[i] *= 1 + lost / others;
-  } else {
-    weights[1] += lost;
-  }
-}
-
 /// Where training had nothing near 0, the logarithm of such a value dwarfs all else that a task shows. The
 /// plain reading then takes over from the logarithmic one.
 void avoid_logarithm(const Range& range, const Numbers& known, Numbers& weights) {
   if (weights.size() < 4 || known.empty() || range.low <= 0) return;
   const auto [least, most] = std::ranges::minmax(known);
   if (least < std::min(range.low / 10, most / 50)) weights[1] += std::exchange(weights[2], 0);
+}
+
+bool is_past_training(const Ensemble& ensemble, const TaskData& data, const Split& split, std::size_t row) {
+  return data.time_input && data.inputs[*data.time_input].at(split.task, row) > ensemble.times.high;
 }
 
 /// The members' weights for a row, from those for its task.
@@ -84,10 +75,9 @@ Numbers row_weights(const Ensemble& ensemble, const TaskData& data, const Split&
     for (double& weight : weights) weight *= kept;
     weights[0] += 1 - kept;
   }
-  const double time = data.inputs[*data.time_input].at(split.task, row);
-  // Without the cycles that dates give it, the learner takes the last swing of a season for a trend.
-  const bool misled = ensemble.history.frame.period > 1 && !data.dated && ensemble.times.excess(time) > 0;
-  scale_learner(weights, misled ? 0 : trust_within(ensemble.times, time));
+  const bool misled = ensemble.misleads_learner(data) && is_past_training(ensemble, data, split, row);
+  scale_learner(weights,
+                misled ? 0 : trust_within(ensemble.times, data.inputs[*data.time_input].at(split.task, row)));
   return weights;
 }
 
@@ -142,7 +132,9 @@ std::vector<RowForecast> blended(const Ensemble& ensemble, const EnsembleInput& 
     // No task of such a size was there to calibrate on.
     const double widening = std::lerp(1.5, 1.0, trust);
     for (std::size_t row = 0; row < asked.size(); ++row) {
-      Spread spread = blend.apply(asked[row], row_weights(ensemble, data, split, split.query[row], weights));
+      const bool ahead = !known.empty() && is_past_training(ensemble, data, split, split.query[row]);
+      Spread spread = (ahead ? ensemble.forecast_blend : blend)
+                          .apply(asked[row], row_weights(ensemble, data, split, split.query[row], weights));
       const double factor =
           widening * distance_widening(ensemble.history.frame, data, split, split.query[row]);
       spread.below *= factor;

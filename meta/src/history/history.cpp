@@ -8,7 +8,7 @@ namespace tanml::meta::detail {
 namespace {
 
 /// One for each query row, since they may lie among the support rows.
-std::vector<Cut> cuts_of(const Series& series, std::size_t known) {
+std::vector<Cut> cuts_of(const Series& series, std::size_t known, bool blind) {
   std::vector<Cut> cuts;
   for (auto row = static_cast<std::uint32_t>(known); row < series.size(); ++row) {
     const auto steps = std::span(series.steps).first(series.ordered() ? known : 0);
@@ -19,7 +19,8 @@ std::vector<Cut> cuts_of(const Series& series, std::size_t known) {
   std::ranges::stable_sort(cuts, {}, &Cut::known);
   std::vector<Cut> merged;
   for (const Cut& cut : cuts) {
-    if (merged.empty() || merged.back().known != cut.known) merged.push_back({.known = cut.known});
+    if (merged.empty() || merged.back().known != cut.known)
+      merged.push_back({.known = cut.known, .blind = blind});
     merged.back().asked.push_back(cut.asked[0]);
   }
   return merged;
@@ -37,8 +38,8 @@ Spread restored(const View& view, const Spread& spread, double anchor) {
 }
 
 Spreads predict_reading(const Frame& frame, const History::Reading& reading, const TaskData& data,
-                        const Scaling& scaling, std::span<const Split> splits,
-                        const autodiff::Device& device) {
+                        const Scaling& scaling, std::span<const Split> splits, const autodiff::Device& device,
+                        bool blind) {
   constexpr std::size_t most_waiting = 4096;
   Regressor regressor(reading.regression, device);
   Spreads spreads;
@@ -46,7 +47,7 @@ Spreads predict_reading(const Frame& frame, const History::Reading& reading, con
   std::vector<std::size_t> places;
   for (const Split& split : splits) {
     const Series series = frame.read(data, scaling, split.task, split.rows());
-    const std::vector<Cut> cuts = cuts_of(series, split.support.size());
+    const std::vector<Cut> cuts = cuts_of(series, split.support.size(), blind);
     std::ranges::move(describe(frame, reading.view, series, cuts), std::back_inserter(examples));
     for (const Cut& cut : cuts) {
       for (const std::size_t row : cut.asked) places.push_back(spreads.size() + row - split.support.size());
@@ -65,11 +66,12 @@ Spreads predict_reading(const Frame& frame, const History::Reading& reading, con
 }  // namespace
 
 std::vector<Spreads> History::predict(const TaskData& data, const Scaling& scaling,
-                                      std::span<const Split> splits, const autodiff::Device& device) const {
+                                      std::span<const Split> splits, const autodiff::Device& device,
+                                      bool blind) const {
   std::vector<Spreads> all;
   all.reserve(readings.size());
   for (const Reading& reading : readings)
-    all.push_back(predict_reading(frame, reading, data, scaling, splits, device));
+    all.push_back(predict_reading(frame, reading, data, scaling, splits, device, blind));
   return all;
 }
 

@@ -20,9 +20,9 @@ struct History {
   std::vector<Reading> readings{};
 
   /// What each reading predicts, in the table's units. The support rows come in the order in which they
-  /// became known, and a row is predicted from those that are no later than itself.
+  /// became known, and a row is predicted from those that are no later than itself. `blind` is as in a Cut.
   std::vector<Spreads> predict(const TaskData& data, const Scaling& scaling, std::span<const Split> splits,
-                               const autodiff::Device& device) const;
+                               const autodiff::Device& device, bool blind = false) const;
 };
 
 struct HistoryOptions {

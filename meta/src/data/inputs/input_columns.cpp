@@ -67,7 +67,7 @@ void add_feature_inputs(const Encoding& encoding, const TableData& table, const 
   const Columns& columns = encoding.columns;
   const std::string& name = columns.features[feature];
   const Column& column = table.features()[feature];
-  std::vector<double> values = column.values;
+  std::vector<double> values = name == columns.order ? clock_times(encoding, table) : column.values;
   if (repairs.cells.contains(name)) {
     for (const Repair& repair : repairs.cells.at(name)) values[repair.row] = repair.value;
   }

@@ -31,16 +31,17 @@ void visit_reading(Reading& reading, const std::string& prefix, Visit& visit) {
 
 template <class Whole, class Visit>
 void visit_ensemble(Whole& ensemble, Visit& visit) {
-  auto& [screen, domain, times, history, blend, first_blend, distribution] = ensemble;
+  auto& [screen, domain, times, history, blend, first_blend, forecast_blend, distribution] = ensemble;
   visit("screen", screen.range.low, screen.range.high, screen.distance, screen.relative_distance,
         screen.limit);
   visit("domain", domain.least, domain.most, domain.whole, domain.amount, domain.zeros);
   visit("times", times.low, times.high);
-  visit("weights", blend.weights);
-  visit("first_weights", first_blend.weights);
-  visit("factors", blend.mean, blend.below, blend.above);
-  visit("tilt", blend.tilt.power, blend.tilt.centre, blend.tilt.most);
-  visit("first_factors", first_blend.mean, first_blend.below, first_blend.above);
+  for (const auto& [prefix, own] :
+       {std::pair{"", &blend}, {"first_", &first_blend}, {"forecast_", &forecast_blend}}) {
+    visit(fmt::format("{}weights", prefix), own->weights);
+    visit(fmt::format("{}factors", prefix), own->mean, own->below, own->above, own->tilt.power,
+          own->tilt.centre, own->tilt.most);
+  }
   visit("distribution", distribution.shape, distribution.own_share);
   visit("levels", distribution.levels);
   auto& frame = history.frame;
@@ -142,7 +143,7 @@ Ensemble to_ensemble(const Tensors& tensors, Family family, const DataShape& sha
            std::ranges::max(blend.weights) > 0;
   };
   bool fits = readings.size() <= 2 && ensemble.distribution.has_valid_levels() && is_blend(ensemble.blend) &&
-              is_blend(ensemble.first_blend) && shape.classes <= 2 &&
+              is_blend(ensemble.first_blend) && is_blend(ensemble.forecast_blend) && shape.classes <= 2 &&
               ensemble.domain.least <= ensemble.domain.most && frame.period > 0 &&
               frame.period <= Frame::most_period &&
               frame.varying <= std::min(frame.inputs.size(), Frame::most_inputs) && frame.mean_weight > 0 &&
