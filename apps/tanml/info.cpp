@@ -56,7 +56,6 @@ std::string describe_columns(const meta::Model& model) {
 void add_choices(const meta::TrainingSummary& summary, bool ordered, std::vector<TextRow>& rows) {
   if (ordered)
     rows.push_back({"season (--period)", summary.period ? fmt::format("{:g}", *summary.period) : "none"});
-  rows.push_back({"algorithm used", summary.algorithm});
   if (summary.landmarks) rows.push_back({"landmarks used", fmt::to_string(*summary.landmarks)});
   rows.push_back({"tasks in a batch", fmt::to_string(summary.batch)});
   for (const auto& [name, parts] : meta::Settings{.without = summary.without}.entries()) {
@@ -81,9 +80,12 @@ std::string describe_target(const meta::Model& model, std::size_t target) {
   return text_table(rows, 2);
 }
 
-std::string describe_settings(const meta::Settings& settings) {
+/// The summary knows whether the recipe made use of the algorithm.
+std::string describe_settings(const meta::Settings& settings,
+                              const std::optional<meta::TrainingSummary>& summary = {}) {
   std::vector<TextRow> rows;
-  for (const auto& [name, value] : settings.entries()) rows.push_back({name, value});
+  for (const auto& [name, value] : settings.entries())
+    rows.push_back({name, summary && name == "algorithm" ? summary->algorithm : value});
   return "Settings\n" + text_table(rows, 2);
 }
 
@@ -96,8 +98,8 @@ std::string describe_model(const meta::ImageModel& model) {
 }
 
 std::string describe_model(const meta::Model& model) {
-  std::string text =
-      fmt::format("Columns\n{}\n{}", describe_columns(model), describe_settings(model.settings()));
+  std::string text = fmt::format("Columns\n{}\n{}", describe_columns(model),
+                                 describe_settings(model.settings(), model.summary()));
   for (std::size_t target = 0; target < model.columns().targets.size(); ++target)
     text += '\n' + describe_target(model, target);
   return text;

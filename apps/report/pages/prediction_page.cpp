@@ -87,7 +87,7 @@ std::string place_text(const meta::Table& table, double x) {
 }
 
 /// By the residual over the interval's half on its side, if there is one.
-std::vector<TextRow> surprise_rows(const meta::Table& table, std::span<const meta::Trace> traces) {
+std::vector<TextRow> residual_rows(const meta::Table& table, std::span<const meta::Trace> traces) {
   constexpr std::size_t most = 20;
   std::multimap<double, std::pair<const meta::Trace*, std::size_t>, std::greater<>> largest;
   for (const meta::Trace& trace : traces) {
@@ -133,7 +133,7 @@ void add_fitted(Page& page, const meta::Table& table, const meta::TargetPredicti
   page.figure(plotter.figure(traces, pick_by(errors, 2, {"Typical", "Best", "Worst"})),
               "Tasks are ranked by their RMSE. " + plotter.caption(traces.front()));
   page.subheading("The least expected rows");
-  page.table(surprise_rows(table, traces), 2);
+  page.table(residual_rows(table, traces), 2);
 }
 
 }  // namespace

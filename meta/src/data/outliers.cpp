@@ -84,10 +84,10 @@ std::vector<bool> find_outliers(const TargetScreen& screen, const Numbers& y) {
 }
 
 void note_outlier(const TaskData& data, const TableData& table, std::size_t task, std::size_t row,
-                  RowNotes& notes) {
+                  std::string_view consequence, RowNotes& notes) {
   notes.add(table.tasks[task].rows[row - data.offsets[task]],
-            fmt::format("{} in column {} is out of all proportion to the others, and is left out",
-                        data.target[row], in_quotes(data.target_column)));
+            fmt::format("{} in column {} is out of all proportion to the others, and {}", data.target[row],
+                        in_quotes(data.target_column), consequence));
 }
 
 }  // namespace
@@ -154,7 +154,7 @@ TargetScreen TargetScreen::fit(TaskData& data, const TableData& table, const Not
         all.push_back(data.target[row]);
         continue;
       }
-      note_outlier(data, table, task.task, row, notes);
+      note_outlier(data, table, task.task, row, "is left out of training", notes);
       data.leave_out(row);
     }
   }
@@ -182,7 +182,7 @@ void TargetScreen::apply(const TaskData& data, const TableData& table, std::span
       if (!mistyped[i]) {
         kept.push_back(split.support[i]);
       } else {
-        note_outlier(data, table, split.task, split.support[i], outliers);
+        note_outlier(data, table, split.task, split.support[i], "is left out", outliers);
       }
     }
     split.support = std::move(kept);

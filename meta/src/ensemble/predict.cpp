@@ -89,6 +89,20 @@ double distance_widening(const Frame& frame, const TaskData& data, const Split& 
   return std::clamp((data.time[row] - data.time[split.support.back()]) / frame.step / frame.span, 1.0, most);
 }
 
+/// How far a task's last row lies from its prediction, if the row before was grossly missed too: a new level,
+/// which a smooth history would take long to follow. The checks are those of add_backtests.
+double unfollowed_shift(std::span<const Check> latest, const Numbers& weights) {
+  if (latest.size() < 3) return 0;
+  const auto miss_beyond = [&](double widths, const Check& check) {
+    const Spread spread = mix(check.members, weights);
+    const double miss = check.y - spread.median;
+    return std::abs(miss) > widths * (miss < 0 ? spread.below : spread.above) ? miss : 0;
+  };
+  // The last row's interval has already been widened by the row before.
+  const double last = miss_beyond(1.5, latest.back());
+  return last != 0 && miss_beyond(3, latest[latest.size() - 3]) / last > 0.5 ? last : 0;
+}
+
 /// The support rows are in order.
 std::vector<RowForecast> blended(const Ensemble& ensemble, const EnsembleInput& input,
                                  std::span<const Split> splits) {
@@ -122,8 +136,10 @@ std::vector<RowForecast> blended(const Ensemble& ensemble, const EnsembleInput& 
         known.empty() || data.classes > 0 ? 1 : trust_at_size(ensemble.screen.range, quantile_of(known, 0.5));
     scale_learner(weights, trust);
     avoid_logarithm(ensemble.screen.range, known, weights);
-    if (count > asked.size() && !domain.is_sparse())
-      reweigh(weights, rest.first(count).subspan(asked.size()));
+    const std::span<const Check> latest = rest.first(count).subspan(asked.size());
+    if (!latest.empty() && !domain.is_sparse()) reweigh(weights, latest);
+    const bool may_shift = !data.time.empty() && data.classes == 0 && !domain.is_sparse();
+    const double shift = may_shift ? unfollowed_shift(latest, weights) : 0;
     // Nothing was learned of tasks that are mostly 0 if training had hardly any.
     if (domain.zeros < 0.02 && is_mostly_zero(known)) {
       std::ranges::fill(weights, 0);
@@ -139,6 +155,10 @@ std::vector<RowForecast> blended(const Ensemble& ensemble, const EnsembleInput& 
           widening * distance_widening(ensemble.history.frame, data, split, split.query[row]);
       spread.below *= factor;
       spread.above *= factor;
+      if (shift != 0 && data.time[split.query[row]] > data.time[split.support.back()]) {
+        spread = {spread.mean + shift, spread.median + shift, std::hypot(spread.below, shift),
+                  std::hypot(spread.above, shift)};
+      }
       forecasts.push_back({spread, domain, !known.empty()});
     }
     rest = rest.subspan(count);

@@ -23,11 +23,11 @@ std::size_t Judge::judge(std::vector<Split> splits,
   const BaselineInput input{data, learned, cadence_of(model, target, data, splits)};
   std::vector<const Baseline*> baselines = baselines_for(input);
   if (!backtest && input.cadence.period == 1) std::erase(baselines, &last_season_row);
+  learned.screen(data, table, splits, run.note);
   std::vector<std::optional<double>> changes;
   changes.reserve(splits.size());
   for (const Split& split : splits) changes.push_back(usual_change(input, split.support));
 
-  learned.screen(data, table, splits, run.note);
   const PredictOptions options{.quantiles = gives_intervals(model, learned) ? quantiles : Numbers{}};
   std::vector<TargetPrediction> predictions =
       predict_splits(model, target, data, splits, run.device, options);

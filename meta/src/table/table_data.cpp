@@ -47,6 +47,13 @@ Rows TableData::in_time_order(Rows rows) const {
   return rows;
 }
 
+std::vector<Rows> TableData::known_rows() const {
+  std::vector<Rows> all;
+  all.reserve(tasks.size());
+  for (const TaskRows& task : tasks) all.push_back(known_rows(task));
+  return all;
+}
+
 Rows TableData::known_rows(const TaskRows& task) const {
   Rows rows = task.rows;
   std::erase_if(rows, [&](std::size_t row) { return !has_target(row); });

@@ -89,6 +89,8 @@ struct TableData {
   Rows in_time_order(Rows rows) const;
   /// A task's rows that have a target, in time order.
   Rows known_rows(const TaskRows& task) const;
+  /// Those of each task.
+  std::vector<Rows> known_rows() const;
   /// The task of each row.
   Rows owners() const;
   RowValues values_of(std::size_t row) const;

@@ -85,6 +85,31 @@ TEST_CASE("no row after an origin changes what is predicted there") {
   }
 }
 
+TEST_CASE("tasks that run longer do not tell of the future of one that ends early") {
+  Rows rows = generate(8, 16, 2, quarters);
+  rows.erase(rows.begin() + 14, rows.begin() + 16);
+  const BacktestOptions options{.horizon = 3, .origins = 1};
+  const Trace plain = backtest(table(rows), options, brief)[0].tasks[0].trace;
+  REQUIRE(plain.starts == std::vector<std::size_t>{13});
+  for (Row& row : rows) row.y += row.step >= 13 ? 50 : 0;
+  CHECK(backtest(table(rows), options, brief)[0].tasks[0].trace.mean[13] == plain.mean[13]);
+}
+
+TEST_CASE("a class that first appears after an origin is not scored there") {
+  std::stringstream csv;
+  csv << "id,t,y\n";
+  for (int i = 0; i < 60; ++i)
+    csv << i / 10 << ',' << i % 10 << ',' << (i == 59 ? 'c' : "ab"[i % 3 / 2]) << '\n';
+  std::string notes;
+  const Table classes =
+      Table::read(csv, "classes.csv",
+                  {.task = "id", .targets = {"y"}, .order = "t", .kinds = {{"y", ColumnKind::category}}});
+  const auto results = backtest(classes, {.horizon = 2, .origins = 1}, brief,
+                                {.note = [&](const std::string& note) { notes += note; }});
+  CHECK(results[0].overall.query_rows == 11);
+  CHECK_CONTAINS(notes, "does not score 1 row whose class first appears after it");
+}
+
 TEST_CASE("a forecast's quantiles hold to within 3 points and never cross") {
   const Rows rows = generate(400, 24, 3, quarters);
   const std::vector levels{0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95};

@@ -33,6 +33,10 @@ TEST_CASE("a wide table reads as its long form") {
       read_visits("id,size,t,y\na,7,2015-01,1\na,7,2015-02,2\na,7,2015-03,3\nb,8,2015-02,5\nb,8,2015-03,\n",
                   {.order = "t"});
   CHECK(written(wide) == written(tall));
+  CHECK(read_visits("id,total area,1,2,Total 2024,Average,region\na,7,1,2,3,1.5,x\n", {.order = "t"},
+                    {.wide = true})
+            .columns()
+            .features == Names{"total area", "region", "t"});
   CHECK_FAILS(read_visits("id,Jan-15,Fbe-15,Mar-15\na,1,2,3\n", {.order = "t"}, {.wide = true}),
               "\"Fbe-15\" lies among the periods");
   CHECK_FAILS(read_visits("id,x\na,1\n", {.order = "t"}, {.wide = true}), "dates or numbers");
@@ -51,6 +55,9 @@ TEST_CASE("one text spelt in two ways is one task and one class") {
                                   {.kinds = {{"y", ColumnKind::category}}});
   CHECK(table.task_count() == 1);
   CHECK(table.categories("y") == Names{"0", "1"});
+  CHECK(read_visits("id,x,y\na,1,250\na,2,250.0\na,3,250.1\n", {.kinds = {{"y", ColumnKind::category}}})
+            .categories("y")
+            .size() == 3);
 }
 
 TEST_CASE("dates that could be read in two ways are read as in training") {

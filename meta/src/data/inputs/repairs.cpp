@@ -12,6 +12,7 @@
 #include "data/row_notes.hpp"
 #include "io/csv/date_text.hpp"
 #include "io/text.hpp"
+#include "table/stray_times.hpp"
 
 namespace tanml::meta::detail {
 namespace {
@@ -20,14 +21,6 @@ namespace {
 constexpr double most_excess = 1.5;
 /// One that is further still, in a task whose others are not, is taken to be mistyped.
 constexpr double mistyped_excess = 5;
-
-/// Each task's rows that have a target.
-std::vector<Rows> known_rows(const TableData& table) {
-  std::vector<Rows> tasks;
-  tasks.reserve(table.tasks.size());
-  for (const TaskRows& task : table.tasks) tasks.push_back(table.known_rows(task));
-  return tasks;
-}
 
 FeatureProfile profile_feature(const Numbers& column, std::span<const Rows> tasks, bool ordered) {
   constexpr double slack = 10;
@@ -70,19 +63,6 @@ FeatureProfile profile_feature(const Numbers& column, std::span<const Rows> task
   return profile;
 }
 
-/// Sorted times fall into runs, with gaps of more than `limit` between them. A run of one or two is mistyped,
-/// unless there are many such. A longer one is the task taken up again.
-Numbers without_strays(const Numbers& times, double limit) {
-  constexpr std::size_t most_strays = 2;
-  Numbers kept;
-  for (std::size_t first = 0, end = 1; first < times.size(); first = end++) {
-    while (end < times.size() && times[end] - times[end - 1] <= limit) ++end;
-    if (end - first <= most_strays && 3 * (end - first) <= times.size()) continue;
-    std::ranges::copy(std::span(times).subspan(first, end - first), std::back_inserter(kept));
-  }
-  return 3 * kept.size() < 2 * times.size() ? times : kept;
-}
-
 /// A task's plausible values of a feature, in the rows that have a target.
 struct KnownValues {
   Mean all;
@@ -110,8 +90,6 @@ class Repairer {
   }
 
   void check_times(const std::string& name, double usual_span) {
-    // In lengths of a task.
-    constexpr double longest_gap = 5;
     const Numbers& time = table_.column(name).values;
     RowNotes strays(table_);
     RowNotes distant(table_);
@@ -120,15 +98,9 @@ class Repairer {
       for (const std::size_t row : rows) {
         if (table_.has_target(row)) known.push_back(time[row]);
       }
-      Numbers gaps;
-      for (std::size_t i = 1; i < known.size(); ++i) gaps.push_back(known[i] - known[i - 1]);
-      const double own_span = quantile_of(gaps, 0.4) * static_cast<double>(gaps.size());
-      const double limit = longest_gap * std::max(usual_span, own_span);
-      if (known.empty() || limit == 0) continue;
-      const Numbers kept = without_strays(known, limit);
+      const PlausibleTimes plausible(known, usual_span);
       for (const std::size_t row : rows) {
-        const auto near = std::ranges::lower_bound(kept, time[row] - limit);
-        if (near != kept.end() && *near <= time[row] + limit) continue;
+        if (plausible.contains(time[row])) continue;
         const std::string start = cell(name, row) + " is far from the rest of its task";
         if (table_.has_target(row)) {
           leave_out(row, start, strays);
@@ -240,26 +212,20 @@ bool has_profile(const Columns& columns, const std::string& feature) {
 
 TableProfile TableProfile::fit(const TableData& table) {
   const Columns& columns = table.columns;
-  const std::vector<Rows> tasks = known_rows(table);
+  const std::vector<Rows> tasks = table.known_rows();
   TableProfile profile;
   for (const std::string& name : columns.features) {
     if (has_profile(columns, name))
       profile.features[name] = profile_feature(table.column(name).values, tasks, columns.order.has_value());
   }
-  if (!columns.order) return profile;
-  const Numbers& time = table.column(*columns.order).values;
-  Numbers spans;
-  for (const Rows& rows : tasks) {
-    if (rows.size() > 1) spans.push_back(time[rows.back()] - time[rows.front()]);
-  }
-  profile.span = quantile_of(std::move(spans), 0.5);
+  if (columns.order) profile.span = median_span(table.column(*columns.order).values, tasks);
   return profile;
 }
 
 void TableProfile::include(const TableData& table) {
   // A small table cannot tell its own mistyped values.
   const Repairs repairs = repair(table, [](const std::string&) {});
-  std::vector<Rows> tasks = known_rows(table);
+  std::vector<Rows> tasks = table.known_rows();
   for (Rows& rows : tasks) std::erase_if(rows, [&](std::size_t row) { return repairs.left_out[row]; });
   for (auto& [name, profile] : features) {
     const Numbers& column = table.column(name).values;

@@ -220,6 +220,9 @@ class EffectFinder {
     const Subject& subject = subjects_[number];
     Rows known = subject.known;
     if (!columns_.order) known = values_at(known, shuffled_places(known.size()));
+    // Tasks that end together would all be asked for the same days of the week.
+    known.resize(known.size() -
+                 number % std::max<std::size_t>(1, std::min(cadence_.period, known.size() / 2)));
     const std::size_t hidden = std::min(most_hidden, (known.size() + 1) / 2);
     if (!without_rows) trial.know(subject.task->name, std::span(known).first(known.size() - hidden));
     for (std::size_t value = 0; value < grid.values.size(); ++value) {

@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
 
 #include "evaluation/forecasts/origins.hpp"
 #include "evaluation/forecasts/plan.hpp"
@@ -111,6 +110,10 @@ std::vector<Evaluation> run_backtest(const TableData& table, const BacktestPlan&
     std::vector<TaskAtOrigin> cuts = cut_tasks(table, back, plan.horizon);
     OriginTables tables = tables_at(table, cuts, plan.unknown);
     std::erase_if(cuts, [](const TaskAtOrigin& cut) { return cut.hidden.empty(); });
+    if (tables.of_new_classes > 0) {
+      run.note(fmt::format("Origin {} does not score {} whose class first appears after it.", number,
+                           counted(tables.of_new_classes, "row")));
+    }
     try {
       const Model model = Model::train(Table(std::move(tables.training)), settings, own);
       for (BacktestScorer& scorer : scorers)

@@ -5,6 +5,7 @@
 #include "data/statistics.hpp"
 #include "data/task_data.hpp"
 #include "table/future/feature_rules.hpp"
+#include "table/stray_times.hpp"
 #include "table/table_builder.hpp"
 
 namespace tanml::meta::detail {
@@ -29,22 +30,60 @@ TableData table_before(const TableData& table, std::span<const TaskAtOrigin> tas
   return std::move(builder).finish();
 }
 
+/// Blanks the answers of classes that training has not met, and counts them.
+std::size_t hide_new_classes(const TableData& training, TableData& answers) {
+  std::size_t count = 0;
+  for (const std::string& name : answers.columns.targets) {
+    Column& column = answers.cells[answers.place_of(name)];
+    if (column.categories.empty()) continue;
+    std::vector<bool> met(column.categories.size());
+    for (const double value : training.column(name).values) {
+      if (!std::isnan(value)) met[static_cast<std::size_t>(value)] = true;
+    }
+    for (double& value : column.values) {
+      if (std::isnan(value) || met[static_cast<std::size_t>(value)]) continue;
+      value = missing;
+      ++count;
+    }
+  }
+  return count;
+}
+
 }  // namespace
+
+bool share_origins(const TableData& table) {
+  const Numbers& time = table.column(*table.columns.order).values;
+  Numbers starts;
+  Numbers ends;
+  for (const Rows& rows : plausible_rows(table)) {
+    if (rows.empty()) continue;
+    starts.push_back(time[rows.front()]);
+    ends.push_back(time[rows.back()]);
+  }
+  if (ends.empty()) return false;
+  std::ranges::sort(ends);
+  const double end = ends[ends.size() / 2];
+  // Numbers may count each task's own visits or years of age.
+  if (!table.is_dated()) return 2 * std::ranges::count(ends, end) > std::ssize(ends);
+  return table.columns.time_origin == TimeOrigin::calendar ||
+         quantile_of(starts, 0.9) < ends[ends.size() / 4];
+}
 
 std::vector<TaskAtOrigin> cut_tasks(const TableData& table, std::size_t back, std::size_t horizon) {
   const Numbers& time = table.column(*table.columns.order).values;
-  Numbers origins(table.tasks.size(), missing);
+  const std::vector<Rows> tasks = plausible_rows(table);
+  Numbers origins(tasks.size(), missing);
   Numbers found;
   for (std::size_t task = 0; task < origins.size(); ++task) {
-    const Numbers times = different_times(time, table.known_rows(table.tasks[task]));
+    const Numbers times = different_times(time, tasks[task]);
     if (times.size() > back) found.push_back(origins[task] = times[times.size() - 1 - back]);
   }
-  if (table.is_dated() && table.columns.time_origin == TimeOrigin::calendar && !found.empty())
-    std::ranges::fill(origins, quantile_of(found, 0.5));
+  std::ranges::sort(found);
+  if (!found.empty() && share_origins(table)) std::ranges::fill(origins, found[found.size() / 2]);
 
   std::vector<TaskAtOrigin> cuts;
   for (std::size_t task = 0; task < origins.size(); ++task) {
-    const Rows known = table.known_rows(table.tasks[task]);
+    const Rows& known = tasks[task];
     if (known.empty() || !(time[known[0]] <= origins[task])) continue;
     TaskAtOrigin& cut = cuts.emplace_back(TaskAtOrigin{task, origins[task]});
     std::size_t steps = 0;
@@ -95,6 +134,7 @@ OriginTables tables_at(const TableData& table, std::span<const TaskAtOrigin> tas
   }
 
   OriginTables tables{table_before(table, tasks), std::move(asked).finish(), std::move(answers).finish()};
+  tables.of_new_classes = hide_new_classes(tables.training, tables.answers);
   tables.asked.looks_ahead = !unknown.empty();
   for (const std::string& name : tables.training.drop_empty_features()) {
     for (TableData* other : {&tables.asked, &tables.answers}) other->drop_feature(other->place_of(name));

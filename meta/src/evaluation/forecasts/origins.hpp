@@ -16,8 +16,11 @@ struct TaskAtOrigin {
   Rows hidden{};
 };
 
+/// Whether the tasks run side by side on one calendar, so that one task's later rows would tell of another's.
+bool share_origins(const TableData& table);
+
 /// The tasks that have a known row before the origin that lies `back` times before their end, each with its
-/// next `horizon` times hidden. Tasks that share a calendar of dates are all cut at the median task's origin.
+/// next `horizon` times hidden. Tasks that share origins are all cut at the median task's.
 std::vector<TaskAtOrigin> cut_tasks(const TableData& table, std::size_t back, std::size_t horizon);
 
 /// Whether a model could be trained on them, and has a row to predict.
@@ -31,6 +34,8 @@ struct OriginTables {
   TableData asked;
   /// The same with them.
   TableData answers;
+  /// The hidden rows that have no answer, since their class is not in `training`.
+  std::size_t of_new_classes = 0;
 };
 
 /// `unknown` lists the places of the features that are hidden too.

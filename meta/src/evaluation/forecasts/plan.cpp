@@ -9,6 +9,7 @@
 #include "evaluation/judge.hpp"
 #include "io/text.hpp"
 #include "table/future/feature_rules.hpp"
+#include "table/stray_times.hpp"
 
 namespace tanml::meta::detail {
 namespace {
@@ -44,10 +45,9 @@ std::size_t count_origins(const TableData& table, const BacktestOptions& options
 /// What could make the scores better than a real forecast's.
 void note_assumptions(const TableData& table, const BacktestPlan& plan, const NoteCallback& note) {
   const Columns& columns = table.columns;
-  std::vector<Rows> known;
+  const std::vector<Rows> known = plausible_rows(table);
   std::set<double> ends;
-  for (const TaskRows& task : table.tasks) {
-    const Rows& rows = known.emplace_back(table.known_rows(task));
+  for (const Rows& rows : known) {
     if (!rows.empty() && ends.size() < 2) ends.insert(table.column(*columns.order).values[rows.back()]);
   }
   const FeatureRules rules(table, known);
@@ -61,7 +61,12 @@ void note_assumptions(const TableData& table, const BacktestPlan& plan, const No
   if (!taken.empty())
     note(fmt::format("The back-test takes {} as known ahead. Name any that would not be with --unknown.",
                      listed(taken)));
-  if (ends.size() > 1 && !(table.is_dated() && columns.time_origin == TimeOrigin::calendar)) {
+  if (ends.size() < 2) return;
+  if (share_origins(table)) {
+    note(
+        "The tasks end at different times. All are cut at the median task's origins, so one that ends before "
+        "an origin is not scored there.");
+  } else {
     note(
         fmt::format("The tasks end at different times, so each has its own origins, and the model may learn "
                     "of a time from the tasks that run longer.{}",

@@ -18,8 +18,8 @@ constexpr std::array date_spellings{
     "%b %-d, %Y", "%B %-d, %Y", "%Y%m%d",    "%Y-%m",      "%Y/%m",      "%Y%m",       "%YM%m",
     "%m/%Y",      "%-m/%Y",     "%b-%y",     "%b %y",      "%b-%Y",      "%b %Y",      "%B %Y",
     "%Y %b",      "%Y-%b",      "%Y %B",     "%YQ%q",      "%Yq%q",      "%Y-Q%q",     "%Y Q%q",
-    "Q%q %Y",     "Q%q-%Y",     "Q%q-%y",    "%G-W%V",     "%GW%V",      "%G W%V",     "%G-W%V-%u",
-    "%H:%M",      "%H:%M:%S"};
+    "Q%q %Y",     "Q%q-%Y",     "Q%q-%y",    "%YH%v",      "%Y-H%v",     "%Y H%v",     "%G-W%V",
+    "%GW%V",      "%G W%V",     "%G-W%V-%u", "%H:%M",      "%H:%M:%S"};
 constexpr std::array clock_spellings{"",          " %H:%M",     " %-H:%M",      " %H:%M:%S",   "T%H:%M",
                                      "T%H:%M:%S", "T%H:%M:%SZ", " %H:%M:%S%:z", "T%H:%M:%S%:z"};
 
@@ -31,6 +31,7 @@ std::string formatted(double seconds, int zone, std::string spelling) {
     if (const std::size_t place = spelling.find(code); place != std::string::npos)
       spelling.replace(place, code.size(), text);
   };
+  replace("%v", fmt::to_string(time.tm_mon / 6 + 1));
   replace("%q", fmt::to_string(time.tm_mon / 3 + 1));
   replace("%:z", fmt::format("{}{:02}:{:02}", zone < 0 ? '-' : '+', std::abs(zone) / 3600,
                              std::abs(zone) / 60 % 60));

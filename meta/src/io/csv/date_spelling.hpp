@@ -1,5 +1,5 @@
 // Writing further dates as a file wrote its own. A spelling is a format for strftime, with %q for the
-// quarter.
+// quarter and %v for the half-year.
 #pragma once
 
 #include <span>

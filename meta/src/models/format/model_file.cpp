@@ -69,8 +69,8 @@ std::optional<TrainingRecord> read_record(const Safetensors& contents, const Enc
   require(tensors["covered"].size() == 2 && tasks.size() % 3 == 0);
   record.covered = range(tensors["covered"], 0);
   for (std::size_t i = 0; i < tasks.size(); i += 3) {
-    require(std::isfinite(tasks[i]));
-    record.of_tasks[tasks[i]] = range(tasks, i + 1);
+    require(tasks[i] > (i == 0 ? -1 : tasks[i - 3]));
+    record.of_tasks.emplace_back(tasks[i], range(tasks, i + 1));
   }
   return record;
 }

@@ -1,10 +1,22 @@
 #include "models/tables/training_record.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "io/sealed_file.hpp"
 
 namespace tanml::meta::detail {
+namespace {
+
+constexpr auto hash_of_entry = &std::pair<double, Range>::first;
+
+void take_in(std::optional<Range>& whole, const Range& part) {
+  if (!whole) whole = part;
+  whole->include(part);
+}
+
+}  // namespace
 
 double hash_of_name(std::string_view name) {
   Checksum checksum;
@@ -13,24 +25,29 @@ double hash_of_name(std::string_view name) {
 }
 
 void TrainingRecord::add(const TaskData& data) {
+  std::vector<std::pair<double, Range>> all = std::exchange(of_tasks, {});
   for (std::size_t task = 0; task < data.task_count(); ++task) {
-    const auto own = of_tasks.empty() ? of_tasks.end() : of_tasks.find(hash_of_name(data.names[task]));
+    std::optional<Range> own;
     for (std::size_t row = data.offsets[task]; row < data.offsets[task + 1]; ++row) {
       if (std::isnan(data.target[row]) || data.weight(row) == 0) continue;
       ++rows;
-      if (data.time.empty()) continue;
-      const Range moment{data.time[row], data.time[row]};
-      if (!covered) covered = moment;
-      covered->include(moment);
-      if (own != of_tasks.end()) own->second.include(moment);
+      if (!data.time.empty()) take_in(own, {data.time[row], data.time[row]});
     }
+    if (!own) continue;
+    take_in(covered, *own);
+    all.emplace_back(hash_of_name(data.names[task]), *own);
+  }
+  std::ranges::sort(all, {}, hash_of_entry);
+  for (const auto& [hash, times] : all) {
+    if (of_tasks.empty() || of_tasks.back().first != hash) of_tasks.emplace_back(hash, times);
+    of_tasks.back().second.include(times);
   }
 }
 
-void TrainingRecord::name(const TaskData& data, const Split& task) {
-  if (data.time.empty()) return;
-  const double time = data.time[task.rows().front()];
-  of_tasks.try_emplace(hash_of_name(data.names[task.task]), Range{time, time});
+std::optional<Range> TrainingRecord::times_of(std::string_view task) const {
+  const double hash = hash_of_name(task);
+  const auto found = std::ranges::lower_bound(of_tasks, hash, {}, hash_of_entry);
+  return found != of_tasks.end() && found->first == hash ? std::optional(found->second) : std::nullopt;
 }
 
 }  // namespace tanml::meta::detail

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <map>
 #include <optional>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "data/outliers.hpp"
 
@@ -19,13 +19,12 @@ struct TrainingRecord {
   std::size_t batch = 0;
   /// The first and the last time, if there is an order.
   std::optional<Range> covered{};
-  /// Those of each named task, by the hash of its name.
-  std::map<double, Range> of_tasks{};
+  /// With an order, those of each task, by the rising hash of its name.
+  std::vector<std::pair<double, Range>> of_tasks{};
 
   /// Counts the tasks' known rows, and takes in their times.
   void add(const TaskData& data);
-  /// From now on it keeps this task's own times. `add` must follow.
-  void name(const TaskData& data, const Split& task);
+  std::optional<Range> times_of(std::string_view task) const;
 };
 
 }  // namespace tanml::meta::detail

@@ -12,6 +12,7 @@
 #include "io/text.hpp"
 #include "table/future/feature_rules.hpp"
 #include "table/future/pace.hpp"
+#include "table/stray_times.hpp"
 #include "table/table_builder.hpp"
 
 namespace tanml::meta {
@@ -36,7 +37,7 @@ class Continuer {
         horizon_(horizon),
         order_(table.place_of(*table.columns.order)),
         times_(table.cells[order_].local_times()),
-        known_(all_known_rows(table)),
+        known_(plausible_rows(table)),
         rules_(table, known_),
         usual_(usual_pace()),
         builder_(table),
@@ -62,13 +63,6 @@ class Continuer {
   }
 
  private:
-  static std::vector<Rows> all_known_rows(const TableData& table) {
-    std::vector<Rows> tasks;
-    tasks.reserve(table.tasks.size());
-    for (const TaskRows& task : table.tasks) tasks.push_back(table.known_rows(task));
-    return tasks;
-  }
-
   /// With those of the open rows, since they show the step too.
   Times latest_times(const TaskRows& task) const {
     constexpr std::ptrdiff_t most = 1000;

@@ -137,9 +137,11 @@ FeatureRules::Rule FeatureRules::find_rule(const std::string& name, std::span<co
             const Course own = course(rows);
             const bool whole = std::ranges::all_of(
                 own, [](const auto& point) { return point.second == std::round(point.second); });
-            return [own, whole](double time) {
+            const bool signed_values =
+                std::ranges::any_of(own, [](const auto& point) { return point.second < 0; });
+            return [own, whole, least = signed_values ? -max_magnitude : 0](double time) {
               const double value =
-                  own.empty() ? missing : std::clamp(on_line(own, time), -max_magnitude, max_magnitude);
+                  own.empty() ? missing : std::clamp(on_line(own, time), least, max_magnitude);
               return whole ? std::round(value) : value;
             };
           }};

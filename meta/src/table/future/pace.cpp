@@ -18,6 +18,13 @@ constexpr int saturday = 5;
 /// A day or a time that has rows less often than this, beside the commonest, is closed.
 constexpr double least_open_share = 0.2;
 
+/// Of a second: a double holds no more of a date.
+constexpr int clock_decimals = 6;
+
+double to_decimals(double value, int decimals) {
+  return parse_number(fmt::format("{:.{}f}", value, decimals)).value_or(value);
+}
+
 /// So that 0.1 after 0.2 is 0.3.
 double rounded(double value, int digits) {
   return parse_number(fmt::format("{:.{}g}", value, digits)).value_or(value);
@@ -45,13 +52,18 @@ double commonest(const Times& sorted) {
   return best;
 }
 
+Times month_days_of(std::span<const Times> tasks) {
+  Times days;
+  for (const Times& times : tasks) std::ranges::transform(times, std::back_inserter(days), month_day_of);
+  std::ranges::sort(days);
+  return days;
+}
+
 std::vector<MonthlySteps> monthly_candidates(std::span<const Times> tasks) {
   const auto months = static_cast<int>(
       commonest(gaps_of(tasks, [](double from, double to) { return month_of(to) - month_of(from); })));
   if (months == 0) return {};
-  Times days;
-  for (const Times& times : tasks) std::ranges::transform(times, std::back_inserter(days), month_day_of);
-  std::ranges::sort(days);
+  const Times days = month_days_of(tasks);
   using enum MonthlySteps::Day;
   return {{months, fixed, 31},
           {months, fixed, static_cast<int>(commonest(days))},
@@ -59,7 +71,32 @@ std::vector<MonthlySteps> monthly_candidates(std::span<const Times> tasks) {
           {months, last_working}};
 }
 
+std::vector<TwiceMonthly> twice_monthly_candidates(std::span<const Times> tasks) {
+  const Times days = month_days_of(tasks);
+  const auto early = static_cast<int>(days[days.size() / 4]);
+  const auto late = static_cast<int>(days[3 * days.size() / 4]);
+  if (early == late) return {};
+  return {{{early, 31}}, {{early, late}}};
+}
+
+std::optional<NumberedPeriods> fit_numbered_periods(std::span<const Times> tasks, double scale) {
+  Times lasts = gaps_of(tasks, [scale](double earlier, double later) {
+    const double from = std::round(scale * earlier);
+    const double to = std::round(scale * later);
+    const bool new_year = from > 100'000 && from < 300'000 && to == 100 * std::floor(from / 100) + 101;
+    return new_year ? std::fmod(from, 100) : 0;
+  });
+  std::erase(lasts, 0);
+  return lasts.empty() ? std::nullopt
+                       : std::optional(NumberedPeriods{static_cast<int>(commonest(lasts)), scale});
+}
+
 std::optional<Timetable> fit_timetable(std::span<const Times> tasks) {
+  // One day cannot show that a time is closed.
+  const auto spans_days = [](const Times& times) {
+    return !times.empty() && day_of(times.back()) != day_of(times.front());
+  };
+  if (std::ranges::none_of(tasks, spans_days)) return std::nullopt;
   std::array<double, 7> days_seen{};
   std::array<double, 7> days_passed{};
   std::map<double, double> clocks;
@@ -93,7 +130,7 @@ std::optional<Timetable> fit_timetable(std::span<const Times> tasks) {
 
 double EvenSteps::next(double time) const {
   const double sum = time + step;
-  return sum == std::round(sum) ? sum : rounded(sum, dated ? 16 : 15);
+  return sum == std::round(sum) ? sum : dated ? to_decimals(sum, clock_decimals) : rounded(sum, 15);
 }
 
 std::string EvenSteps::describe() const {
@@ -128,6 +165,31 @@ std::string MonthlySteps::describe() const {
   return fmt::format("the {} working day of each {}", day == Day::first_working ? "first" : "last", unit);
 }
 
+double TwiceMonthly::next(double time) const {
+  const double early = MonthlySteps{.months = 0, .month_day = month_days[0]}.next(time);
+  const double late = MonthlySteps{.months = 0, .month_day = month_days[1]}.next(time);
+  return time < early ? early : time < late ? late : MonthlySteps{.month_day = month_days[0]}.next(time);
+}
+
+std::string TwiceMonthly::describe() const {
+  return fmt::format("days {} and {} of each month", month_days[0], month_days[1]);
+}
+
+double NumberedPeriods::next(double time) const {
+  const double code = std::round(scale * time);
+  return (std::fmod(code, 100) < per_year ? code + 1 : 100 * std::floor(code / 100) + 101) / scale;
+}
+
+std::string NumberedPeriods::describe() const {
+  return fmt::format("periods numbered up to {} a year", per_year);
+}
+
+double RoundedParts::next(double time) const {
+  return to_decimals((std::round(time * parts) + 1) / parts, decimals);
+}
+
+std::string RoundedParts::describe() const { return fmt::format("steps of 1/{}", parts); }
+
 double Timetable::next(double time) const {
   double midnight = time - clock_of(time);
   const auto later = std::ranges::upper_bound(clocks, clock_of(time));
@@ -151,14 +213,25 @@ std::string Timetable::describe() const {
 }
 
 Pace Pace::fit(std::span<const Times> tasks, bool dated) {
-  const Times gaps = gaps_of(tasks, [](double from, double to) {
+  const Times gaps = gaps_of(tasks, [dated](double from, double to) {
     const double gap = to - from;
-    return gap == std::round(gap) ? gap : rounded(gap, 9);
+    return gap == std::round(gap) ? gap : dated ? to_decimals(gap, clock_decimals - 1) : rounded(gap, 9);
   });
+  const double step = commonest(gaps);
   std::vector<Rule> candidates;
   if (dated) std::ranges::copy(monthly_candidates(tasks), std::back_inserter(candidates));
-  candidates.emplace_back(EvenSteps{commonest(gaps), dated});
-  if (const auto timetable = dated ? fit_timetable(tasks) : std::nullopt) candidates.emplace_back(*timetable);
+  candidates.emplace_back(EvenSteps{step, dated});
+  if (dated) {
+    if (const auto timetable = fit_timetable(tasks)) candidates.emplace_back(*timetable);
+    std::ranges::copy(twice_monthly_candidates(tasks), std::back_inserter(candidates));
+  } else {
+    for (const double scale : {1, 100}) {
+      if (const auto periods = fit_numbered_periods(tasks, scale)) candidates.emplace_back(*periods);
+    }
+    for (int decimals = 2; step < 0.5 && decimals <= 12; ++decimals) {
+      for (const double parts : {12, 52}) candidates.emplace_back(RoundedParts{parts, decimals});
+    }
+  }
 
   Pace best(EvenSteps{gaps[gaps.size() / 2], dated, /*regular=*/false});
   // Among a few gaps, a third may be alike by chance.
@@ -188,9 +261,9 @@ std::string Pace::describe() const {
 }
 
 std::size_t Pace::count_hits(std::span<const Times> tasks) const {
-  // Numbers such as 2015.083 and 2015.167 were rounded.
+  // Against the rounding of a sum.
   const auto* even = std::get_if<EvenSteps>(&rule_);
-  const double tolerance = even && even->step != std::round(even->step) ? 0.02 * even->step : 0;
+  const double tolerance = even && even->step != std::round(even->step) ? 1e-4 * even->step : 0;
   std::size_t hits = 0;
   for (const Times& times : tasks) {
     for (std::size_t i = 1; i < times.size(); ++i)

@@ -34,6 +34,33 @@ struct MonthlySteps {
   std::string describe() const;
 };
 
+/// On two days of each month, such as the 15th and the last.
+struct TwiceMonthly {
+  std::array<int, 2> month_days{};
+
+  double next(double time) const;
+  std::string describe() const;
+};
+
+/// Numbers such as 202352 or 2023.12, which hold a year and the number of a week or a month.
+struct NumberedPeriods {
+  int per_year = 52;
+  /// What makes them whole.
+  double scale = 1;
+
+  double next(double time) const;
+  std::string describe() const;
+};
+
+/// Numbers such as 2015.083, which hold a year and a rounded part of it.
+struct RoundedParts {
+  double parts = 12;
+  int decimals = 3;
+
+  double next(double time) const;
+  std::string describe() const;
+};
+
 /// Some times of day, on some days of the week.
 struct Timetable {
   std::array<bool, 7> weekdays{};
@@ -55,7 +82,7 @@ class Pace {
   std::string describe() const;
 
  private:
-  using Rule = std::variant<EvenSteps, MonthlySteps, Timetable>;
+  using Rule = std::variant<EvenSteps, MonthlySteps, TwiceMonthly, NumberedPeriods, RoundedParts, Timetable>;
 
   explicit Pace(Rule rule) : rule_(std::move(rule)) {}
   std::size_t count_hits(std::span<const Times> tasks) const;

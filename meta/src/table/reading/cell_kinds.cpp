@@ -62,6 +62,12 @@ bool are_periods(std::span<const std::string_view> texts) {
     if (start) years.insert(date_of(*start).year());
   }
   if (2 * numbers <= texts.size()) return 2 * periods > texts.size();
+  // A year of 13 periods counts on from what would be its last month.
+  const auto counts_on = [&](std::string_view text) {
+    return text.ends_with("13") && !read_period(text) &&
+           std::ranges::count(texts, std::string(text.substr(0, text.size() - 1)) + '2') > 0;
+  };
+  if (10 * periods >= 9 * texts.size() && std::ranges::any_of(texts, counts_on)) return false;
   // A counter passes for dates only for a while, and a date that is mistyped should be an error.
   return periods == texts.size() || (years.size() > 1 && 10 * periods >= 9 * texts.size());
 }

@@ -129,13 +129,19 @@ void ColumnReader::convert_to_values() {
 }
 
 void ColumnReader::convert_to_categories() {
+  // Beside "250.1" or "V10", "250.0" is a code of its own.
+  bool whole_numbers = true;
+  for (std::size_t i = 0; whole_numbers && i < texts_.size(); ++i) {
+    whole_numbers = setup_.missing.contains(texts_[i], ColumnKind::category) ||
+                    category_key(texts_[i]).find_first_not_of("-0123456789") == std::string::npos;
+  }
   // Of the spellings of one category, the shortest stands for all.
   std::map<std::string, std::string> spellings;
   std::vector<const std::string*> own(texts_.size());
   for (std::size_t i = 0; i < texts_.size(); ++i) {
     if (setup_.missing.contains(texts_[i], ColumnKind::category)) continue;
     std::string text = composed(texts_[i]);
-    std::string& shortest = spellings[category_key(text)];
+    std::string& shortest = spellings[whole_numbers ? category_key(text) : text];
     if (shortest.empty() || std::pair(text.size(), text) < std::pair(shortest.size(), shortest))
       shortest = std::move(text);
     own[i] = &shortest;

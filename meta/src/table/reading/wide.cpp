@@ -3,12 +3,23 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "io/csv/date_text.hpp"
 #include "io/csv/number_text.hpp"
 #include "io/text.hpp"
 
 namespace tanml::meta::detail {
+namespace {
+
+/// Such as "Total 2024". As a feature, it would tell a back-test of the periods to come.
+bool sums_up_periods(std::string_view name) {
+  const std::string word = folded(name);
+  const auto is_end = [&](std::string_view part) { return word.starts_with(part) || word.ends_with(part); };
+  return word == "sum" || std::ranges::any_of(std::array{"total", "average", "avg", "mean", "ytd"}, is_end);
+}
+
+}  // namespace
 
 bool is_period_name(std::string_view name) {
   return read_number(name).any() || read_date(name).any() || read_period(name);
@@ -24,7 +35,7 @@ WideLayout::WideLayout(Fields header, const Columns& columns) : width_(header.si
     } else if (same_name(name, *columns.order) || same_name(name, columns.targets[0])) {
       throw Error(fmt::format("there is a column {} already: leave out --wide, or choose another name",
                               in_quotes(name)));
-    } else if (!is_total_label(name)) {
+    } else if (periods_.empty() ? !is_total_label(name) : !sums_up_periods(name)) {
       kept_.push_back(place);
       long_names_.emplace_back(name);
     }
@@ -36,7 +47,7 @@ WideLayout::WideLayout(Fields header, const Columns& columns) : width_(header.si
   // Among periods, a name is most likely a period that is mistyped. As a feature it would be lost in silence.
   for (std::size_t i = 1; i < periods_.size(); ++i) {
     const std::string_view between = header[periods_[i].place - 1];
-    if (periods_[i].place - periods_[i - 1].place > 1 && !is_total_label(between) && !between.empty())
+    if (periods_[i].place - periods_[i - 1].place > 1 && !sums_up_periods(between) && !between.empty())
       throw Error(
           fmt::format("column {} lies among the periods, but is no date or number", in_quotes(between)));
   }

@@ -47,11 +47,15 @@ LaterRows keep_later_rows(const Columns& columns, const TargetModel& learned, Ta
                           const NoteCallback& note) {
   std::vector<Split> tasks = data.all_tasks();
   LaterRows later{.known = learned.has_seen(data, tasks)};
+  const bool recorded = learned.record && learned.record->covered;
+  // A task of one row is in the record alone.
+  for (std::size_t task = 0; recorded && task < tasks.size(); ++task)
+    later.known[task] = learned.record->times_of(data.names[task]).has_value();
   std::erase_if(tasks, [&](const Split& task) { return !later.known[task.task] || task.support.empty(); });
   if (tasks.empty()) return later;
   const std::string which =
       fmt::format("the names of {} of the {}", tasks.size(), counted(data.task_count(), "task"));
-  if (!learned.record || !learned.record->covered) {
+  if (!recorded) {
     note(
         fmt::format("Warning: the model knows {}, but not which of their rows it has seen, since {}. Any "
                     "such rows now count twice.",
@@ -61,15 +65,15 @@ LaterRows keep_later_rows(const Columns& columns, const TargetModel& learned, Ta
 
   Random unused(0);
   Rows seen;
+  std::vector<std::string> cut_short;
   for (Split& task : tasks) {
     const Rows rows = as_met(data, std::move(task.support), unused);
-    const auto own = learned.record->of_tasks.find(hash_of_name(data.names[task.task]));
-    const bool named = own != learned.record->of_tasks.end();
-    const auto [first, last] = named ? own->second : *learned.record->covered;
+    const auto [first, last] = learned.record->times_of(data.names[task.task]).value();
+    if (data.time[rows.back()] < last) cut_short.push_back(data.names[task.task]);
     const auto next =
         std::ranges::upper_bound(rows, last, {}, [&](std::size_t row) { return data.time[row]; });
     task = {task.task, {rows.begin(), next}, {next, rows.end()}};
-    if (named && columns.time_origin == TimeOrigin::task)
+    if (columns.time_origin == TimeOrigin::task)
       shift_time(data, task.task,
                  std::max(data.time[rows.front()] - first, 0.0) / unit_of(columns, *columns.order));
     seen.insert(seen.end(), task.support.begin(), task.support.end());
@@ -78,6 +82,12 @@ LaterRows keep_later_rows(const Columns& columns, const TargetModel& learned, Ta
   note(fmt::format("The model knows {}. It learns from {} of theirs, and leaves out {} that it has seen.{}",
                    which, counted(later.rows, "later row"), seen.size(),
                    seen.empty() ? "" : " If these are other tasks, give them other names."));
+  if (!cut_short.empty()) {
+    note(fmt::format(
+        "Warning: the model has seen later times of {} than this table has, such as {}. If a time "
+        "was mistyped then, train afresh.",
+        counted(cut_short.size(), "task"), in_quotes(cut_short[0])));
+  }
   std::erase_if(tasks, [](const Split& task) { return task.query.empty(); });
   if (!tasks.empty()) keep_sample(data, tasks, later);
   for (const std::size_t row : seen) data.leave_out(row);

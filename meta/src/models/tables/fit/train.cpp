@@ -100,7 +100,6 @@ Job prepare_target(const TaskData& data, const RunOptions& run, ModelData& model
   target.mixed = fit_mixed_model(data, sample);
   target.random_effects = RandomEffects::fit(data, sample);
   target.record = {.batch = batch.value_or(tasks.size())};
-  for (const Split& task : sample) target.record->name(data, task);
   target.record->add(data);
   Job job{.learner = make_learner(spec, target.shape(data.time_input)),
           .options = make_train_options(spec, target.shape(data.time_input), run),

@@ -83,9 +83,6 @@ void remember_tasks(const TaskData& data, std::span<const Split> tasks, const au
   const std::size_t room = most_named_tasks - std::min(most_named_tasks, target.training_tasks.size());
   const std::span<const Split> named = tasks.first(std::min(tasks.size(), std::max(room, most_update_slots)));
   target.add_unnamed(data, tasks.subspan(named.size()));
-  for (const Split& task : named) {
-    if (target.record) target.record->name(data, task);
-  }
   add_profiles(model, model.targets.size() - 1, select_whole_tasks(data, named),
                static_cast<double>(tasks.size()) / static_cast<double>(named.size()), device);
 }
