@@ -229,7 +229,8 @@ std::string date_text(double seconds, int zone) {
   if (clock == 0 && zone == 0) return text;
   const auto whole = static_cast<int>(clock);
   text += fmt::format("T{:02}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60);
-  if (clock != whole) text += fmt::format("{:.6f}", std::min(clock - whole, 0.999999)).substr(1);
+  // Past microseconds, the digits of a date in a double are noise.
+  if (clock != whole) text += fmt::format("{:.6f}000", std::min(clock - whole, 0.999999)).substr(1);
   if (zone == 0) return text;
   return fmt::format("{}{}{:02}:{:02}", text, zone < 0 ? '-' : '+', std::abs(zone) / 3600,
                      std::abs(zone) / 60 % 60);
