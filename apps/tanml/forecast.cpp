@@ -27,11 +27,7 @@ struct SeriesFlags {
     columns.add_to(command);
     add_horizon_flag(command, options.horizon, "How many steps ahead to predict").required();
     const auto read_origins = [this, least_origins](const std::string& text) {
-      options.origins = meta::parse_decimal<std::size_t>(text);
-      if (!options.origins || *options.origins < least_origins ||
-          *options.origins > meta::BacktestOptions::most_origins)
-        throw Error(fmt::format("{} is no whole number from {} to {}", meta::in_quotes(text), least_origins,
-                                meta::BacktestOptions::most_origins));
+      options.origins = parse_count(text, least_origins, meta::BacktestOptions::most_origins);
     };
     command
         .option("--origins", read_origins,

@@ -6,12 +6,16 @@
 
 namespace tanml::apps {
 
+std::size_t parse_count(const std::string& text, std::size_t least, std::size_t most) {
+  const std::optional<std::size_t> count = meta::parse_decimal<std::size_t>(text);
+  if (!count || *count < least || *count > most)
+    throw Error(fmt::format("{} is no whole number from {} to {}", meta::in_quotes(text), least, most));
+  return *count;
+}
+
 Option add_horizon_flag(Command& command, std::size_t& horizon, const std::string& help) {
   const auto read = [&horizon](const std::string& text) {
-    horizon = meta::parse_decimal<std::size_t>(text).value_or(0);
-    if (horizon == 0 || horizon > meta::Table::most_horizon)
-      throw Error(fmt::format("{} is no whole number from 1 to {}", meta::in_quotes(text),
-                              meta::Table::most_horizon));
+    horizon = parse_count(text, 1, meta::Table::most_horizon);
   };
   return command.option("--horizon", read, help).value_name("H");
 }

@@ -22,8 +22,8 @@ TEST_CASE("an update counts each row once whether or not the old ones come with 
   CHECK(old.summary().value().rows == 40 * 24);
   CHECK(old.summary().value().algorithm == "none");
   for (const auto& [first, end] : {std::pair{0, 34}, {24, 34}, {24, 25}, {0, 24}}) {
-    CAPTURE(first);
-    CAPTURE(end);
+    const std::string steps = fmt::format("from {} to {}", first, end);
+    CAPTURE(steps);
     const Model model = old.updated(table(steps_of(rows, first, end)));
     CHECK(model.training_task_count() == 40);
     CHECK(model.summary().value().rows == 40 * end);

@@ -9,10 +9,10 @@
 #include <iterator>
 #include <map>
 
+#include "data/inputs/stray_times.hpp"
 #include "data/row_notes.hpp"
 #include "io/csv/date_text.hpp"
 #include "io/text.hpp"
-#include "table/stray_times.hpp"
 
 namespace tanml::meta::detail {
 namespace {

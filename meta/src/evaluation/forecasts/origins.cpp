@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "data/future/feature_rules.hpp"
+#include "data/inputs/stray_times.hpp"
 #include "data/statistics.hpp"
 #include "data/task_data.hpp"
-#include "table/future/feature_rules.hpp"
-#include "table/stray_times.hpp"
 #include "table/table_builder.hpp"
 
 namespace tanml::meta::detail {

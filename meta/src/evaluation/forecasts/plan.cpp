@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <set>
 
+#include "data/future/feature_rules.hpp"
+#include "data/inputs/stray_times.hpp"
 #include "evaluation/forecasts/origins.hpp"
 #include "evaluation/judge.hpp"
 #include "io/text.hpp"
-#include "table/future/feature_rules.hpp"
-#include "table/stray_times.hpp"
 
 namespace tanml::meta::detail {
 namespace {

@@ -1,4 +1,4 @@
-#include "table/future/feature_rules.hpp"
+#include "data/future/feature_rules.hpp"
 
 #include <fmt/format.h>
 
@@ -12,10 +12,10 @@ namespace tanml::meta::detail {
 namespace {
 
 /// The values that a task has of one feature, each after its time.
-using Course = std::vector<std::pair<double, double>>;
+using TimedValues = std::vector<std::pair<double, double>>;
 
-Course course_of(const std::vector<double>& times, const std::vector<double>& values, const Rows& rows) {
-  Course course;
+TimedValues course_of(const std::vector<double>& times, const std::vector<double>& values, const Rows& rows) {
+  TimedValues course;
   for (const std::size_t row : rows) {
     if (!std::isnan(values[row])) course.emplace_back(times[row], values[row]);
   }
@@ -23,11 +23,11 @@ Course course_of(const std::vector<double>& times, const std::vector<double>& va
 }
 
 /// Of the tasks that have so many values, nearly all must pass.
-bool holds_for_most(std::span<const Course> courses, std::size_t least_values,
-                    bool (*passes)(const Course&)) {
+bool holds_for_most(std::span<const TimedValues> courses, std::size_t least_values,
+                    bool (*passes)(const TimedValues&)) {
   std::size_t tried = 0;
   std::size_t passed = 0;
-  for (const Course& course : courses) {
+  for (const TimedValues& course : courses) {
     if (course.size() < least_values) continue;
     ++tried;
     passed += passes(course) ? 1 : 0;
@@ -35,19 +35,19 @@ bool holds_for_most(std::span<const Course> courses, std::size_t least_values,
   return tried > 0 && 20 * passed >= 19 * tried;
 }
 
-bool is_constant(const Course& course) {
+bool is_constant(const TimedValues& course) {
   return std::ranges::all_of(course, [&](const auto& point) { return point.second == course[0].second; });
 }
 
 /// Through the first value and the last.
-double on_line(const Course& course, double time) {
+double on_line(const TimedValues& course, double time) {
   const auto& [start, first] = course.front();
   const auto& [end, last] = course.back();
   return end > start ? std::lerp(first, last, (time - start) / (end - start)) : missing;
 }
 
 /// An age is rounded, and months are of different lengths.
-bool is_straight(const Course& course) {
+bool is_straight(const TimedValues& course) {
   const double tolerance = 0.03 * std::abs(course.back().second - course.front().second);
   return tolerance > 0 && std::ranges::all_of(course, [&](const auto& point) {
            return std::abs(on_line(course, point.first) - point.second) <= tolerance;
@@ -78,10 +78,10 @@ std::vector<Phase> phases_for(bool dated) {
 
 /// Each task must have one value for each phase, and phases must have come round again often enough to show
 /// it.
-bool follows(std::span<const Course> courses, const Phase& phase) {
+bool follows(std::span<const TimedValues> courses, const Phase& phase) {
   constexpr std::size_t least_returns = 12;
   std::size_t returns = 0;
-  for (const Course& course : courses) {
+  for (const TimedValues& course : courses) {
     if (is_constant(course)) continue;
     std::map<double, double> values;
     double previous = missing;
@@ -108,15 +108,15 @@ FeatureRules::Rule FeatureRules::find_rule(const std::string& name, std::span<co
   const auto course = [this, &values = table_.column(name).values](const Rows& rows) {
     return course_of(times_, values, rows);
   };
-  std::vector<Course> courses;
+  std::vector<TimedValues> courses;
   for (std::size_t task = 0; task < tasks.size(); task += tasks.size() / most_tasks + 1)
     courses.push_back(course(tasks[task]));
 
   // A value that is given once, as an age at admission often is, counts as constant.
-  const bool single = std::ranges::all_of(courses, [](const Course& own) { return own.size() < 2; });
+  const bool single = std::ranges::all_of(courses, [](const TimedValues& own) { return own.size() < 2; });
   if (single || holds_for_most(courses, 2, is_constant)) {
     return {"keeps each task's value", [course](const Rows& rows) -> Curve {
-              const Course own = course(rows);
+              const TimedValues own = course(rows);
               return [last = own.empty() ? missing : own.back().second](double) { return last; };
             }};
   }
@@ -134,7 +134,7 @@ FeatureRules::Rule FeatureRules::find_rule(const std::string& name, std::span<co
   if (table_.columns.kinds.at(name) == ColumnKind::category || !holds_for_most(courses, 4, is_straight))
     return {};
   return {"goes on in a straight line", [course](const Rows& rows) -> Curve {
-            const Course own = course(rows);
+            const TimedValues own = course(rows);
             const bool whole = std::ranges::all_of(
                 own, [](const auto& point) { return point.second == std::round(point.second); });
             const bool signed_values =

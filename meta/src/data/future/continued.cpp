@@ -7,12 +7,12 @@
 #include <map>
 #include <set>
 
+#include "data/future/feature_rules.hpp"
+#include "data/future/pace.hpp"
+#include "data/inputs/stray_times.hpp"
 #include "io/csv/calendar.hpp"
 #include "io/memory.hpp"
 #include "io/text.hpp"
-#include "table/future/feature_rules.hpp"
-#include "table/future/pace.hpp"
-#include "table/stray_times.hpp"
 #include "table/table_builder.hpp"
 
 namespace tanml::meta {

@@ -1,4 +1,4 @@
-#include "table/future/pace.hpp"
+#include "data/future/pace.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

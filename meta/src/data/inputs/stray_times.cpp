@@ -1,4 +1,4 @@
-#include "table/stray_times.hpp"
+#include "data/inputs/stray_times.hpp"
 
 #include <algorithm>
 #include <iterator>
