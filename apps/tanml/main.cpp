@@ -1,5 +1,6 @@
 #include "commands.hpp"
 
+// NOLINTNEXTLINE(bugprone-exception-escape): the options' readers throw only within Program::run.
 int main(int argc, char** argv) {
   using namespace tanml::apps;
   Program program(

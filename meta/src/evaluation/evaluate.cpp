@@ -30,6 +30,7 @@ std::vector<ScoresAt> by_known_rows(const Judge& judge, std::vector<Split> tasks
   std::vector<ScoresAt> scores;
   for (const std::size_t count : counts) {
     std::vector<Split> splits;
+    splits.reserve(tasks.size());
     for (const auto& [task, rows, none] : tasks) {
       splits.push_back({task,
                         {rows.begin(), rows.begin() + static_cast<std::ptrdiff_t>(count)},
