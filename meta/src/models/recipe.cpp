@@ -32,13 +32,13 @@ Settings paper_recipe(const Settings& chosen) {
   return settings;
 }
 
-/// An algorithm's adaptation adds nothing measurable to the head's, so it is there only if a setting asks for
-/// it.
+/// An algorithm's adaptation adds nothing measurable to the head's, and the head alone needs no clipping. So
+/// they are there only if a setting asks for an algorithm.
 std::vector<Part> parts_left_out(const Settings& chosen) {
   std::vector<Part> parts = chosen.without.value_or(std::vector<Part>{});
   const bool asked_for = chosen.algorithm || chosen.kernel || chosen.landmarks || chosen.whole_theta ||
                          chosen.frozen || chosen.adaptation_rate || chosen.kernel_rate;
-  for (const Part part : {Part::gradient_similarity, Part::final_step}) {
+  for (const Part part : {Part::gradient_similarity, Part::final_step, Part::clipping}) {
     if (!asked_for && std::ranges::count(parts, part) == 0) parts.push_back(part);
   }
   return parts;

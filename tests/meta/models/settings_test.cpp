@@ -40,6 +40,12 @@ TEST_CASE("the paper's recipe has the hyperparameters of its appendix E") {
   CHECK(cosine.mu == 0.01);
 }
 
+TEST_CASE("the default clips the gradient only when an algorithm is asked for") {
+  CHECK_FALSE(complete({}).has(Part::clipping));
+  CHECK_FALSE(complete({{"without", "clipping"}}).has(Part::clipping));
+  CHECK(complete({{"algorithm", "tanml"}}).has(Part::clipping));
+}
+
 TEST_CASE("a setting that is given wins over the recipe's") {
   const Settings settings =
       complete({{"recipe", "paper"}, {"hidden", "4,16"}, {"mu", "0"}, {"seed", "18446744073709551615"}});
