@@ -61,6 +61,12 @@ struct Row {
   std::string label = method.name;
 };
 
+enum class Metric {
+  nmse,      ///< Σ(y − ŷ)² / Σy²
+  accuracy,  ///< In per cent.
+  mse,
+};
+
 struct ResultTable {
   /// As --tables takes it.
   std::string name;
@@ -71,11 +77,8 @@ struct ResultTable {
   bool illustrated = true;
   /// Whether each row ends with the seconds that one of its runs takes.
   bool timed = false;
-};
-
-enum class Metric {
-  nmse,      ///< Σ(y − ŷ)² / Σy²
-  accuracy,  ///< In per cent.
+  /// In place of the experiment's.
+  std::optional<Metric> metric{};
 };
 
 struct Protocol {
@@ -94,6 +97,8 @@ struct Experiment {
   /// The axes of a fit to a task that has one input.
   std::string input_name = "x";
   std::string output_name = "y";
+
+  Metric metric_of(const ResultTable& table) const { return table.metric.value_or(metric); }
 };
 
 }  // namespace tanml::apps::experiments

@@ -20,15 +20,11 @@ Predict adapting(const Learner& learner, const Parameters& parameters, const aut
   };
 }
 
-/// The mean over the layers of the kernel between the descriptors [θ0; g] of the first so many tasks.
-Tensor kernel_matrix(const kernels::Kernel& kernel, const Parameters& parameters, std::size_t tasks) {
+/// The mean over the algorithm's regressions.
+Tensor mean_similarity(Adapter adapter, std::span<const Task> tasks) {
   const autodiff::Tape tape;
   std::vector<Var> matrices;
-  for (std::size_t layer = 0; parameters.contains(fmt::format("reference.{}", layer)); ++layer) {
-    const Var rows = slice(tape.constant(parameters.at(fmt::format("reference.{}", layer))), 0, 0, tasks);
-    const Var theta0 = tape.constant(parameters.at(fmt::format("theta0.{}", layer)));
-    matrices.push_back(kernel.matrix({.batch = rows, .reference = rows, .prefix = theta0}, {}));
-  }
+  for (const Tensor& matrix : adapter.similarity(tasks, tasks)) matrices.push_back(tape.constant(matrix));
   return evaluate(mean(autodiff::stack(matrices), 0), autodiff::cpu_device({.threads = 1}));
 }
 
@@ -49,7 +45,7 @@ Training with_kernel(const PaperRecipe& recipe, const kernels::KernelPtr& kernel
   const Settings rates = paper_settings({.kernel = kind});
   Training training = with_rates(recipe, make_tanml({.kernel = kernel, .mu = recipe.mu}),
                                  *rates.learning_rate, *rates.adaptation_rate);
-  training.kernel = kernel;
+  training.compares_tasks = true;
   return training;
 }
 
@@ -79,9 +75,9 @@ Fitted fit(Training training, const Trial& trial) {
       trainer.train([&](const Progress& progress) { return report(progress.iteration); });
 
   Fitted fitted{adapting(training.learner, parameters, trial.device)};
-  if (training.kernel) {
-    fitted.similarity = [kernel = training.kernel, parameters](std::size_t tasks) {
-      return kernel_matrix(*kernel, parameters, tasks);
+  if (training.compares_tasks) {
+    fitted.similarity = [learner = training.learner, parameters, &all = trial.tasks.training, device = trial.device](std::size_t tasks) {
+      return mean_similarity(Adapter(learner, parameters, device), std::span(all).first(tasks));
     };
   }
   return fitted;

@@ -13,8 +13,8 @@ struct Training {
   meta::Learner learner;
   meta::TrainOptions options{};
   bool stops_early = false;
-  /// The kernel whose matrix a report shows.
-  kernels::KernelPtr kernel{};
+  /// Whether a report shows its similarity.
+  bool compares_tasks = false;
 };
 
 /// Trains for the trial's iterations, with its seed and on its device.

@@ -30,11 +30,20 @@ std::vector<Task> random_tasks(std::size_t inputs, std::size_t rows) {
   return tasks;
 }
 
-std::vector<std::pair<std::string, AlgorithmPtr>> checked_algorithms() {
+struct Checked {
+  std::string name;
+  AlgorithmPtr algorithm;
+  /// Whether its tasks have two classes, in place of a number.
+  bool classes = false;
+};
+
+/// Reptile and first-order MAML are not here: what they follow is not the gradient of their query's loss.
+std::vector<Checked> checked_algorithms() {
   using namespace kernels;
   return {{"MAML", make_maml({.alpha = 0.1})},
           {"MAML, 3 steps", make_maml({.alpha = 0.1, .steps = 3})},
           {"Meta-SGD", make_meta_sgd()},
+          {"Meta-SGD, 3 steps", make_meta_sgd({.steps = 3})},
           {"Generalized Meta-SGD", make_generalized_meta_sgd()},
           {"Generalized Meta-SGD, whole", make_generalized_meta_sgd({.per_layer = false})},
           {"TANML, Gaussian", make_tanml({.kernel = gaussian_kernel(2)})},
@@ -43,14 +52,23 @@ std::vector<std::pair<std::string, AlgorithmPtr>> checked_algorithms() {
           {"TANML, mix", make_tanml({.kernel = kernel_mix({gaussian_kernel(2), cosine_kernel()})})},
           {"TANML, whole", make_tanml({.per_layer = false})},
           {"TANML, l1", make_tanml({.regularizer = Regularizer::l1})},
-          {"TANML, l2", make_tanml({.regularizer = Regularizer::l2})}};
+          {"TANML, l2", make_tanml({.regularizer = Regularizer::l2})},
+          {"ANIL, 3 steps", make_anil({.alpha = 0.1, .steps = 3})},
+          // Its gradient is exact at the inner minimum, which so firm a λ lets these steps reach.
+          {"iMAML", make_imaml({.alpha = 0.019, .steps = 14, .lambda = 50, .cg_steps = 7})},
+          {"ProtoNet", make_protonet(), true}};
 }
 
 /// With two hidden layers of this width. They have no kinks.
-Trainer network_trainer(const AlgorithmPtr& algorithm, std::size_t width, const Device& device,
+Trainer network_trainer(const Checked& checked, std::size_t width, const Device& device,
                         Precision precision = Precision::float64) {
-  return {{make_mlp({.widths = {2, width, width, 1}, .activation = Activation::tanh}), algorithm},
-          random_tasks(2, 4),
+  std::vector<Task> tasks = random_tasks(2, 4);
+  for (Task& task : tasks) {
+    if (checked.classes) task.support.y = task.query.y = one_hot(std::vector<std::size_t>{0, 1, 1, 1}, 2);
+  }
+  const MlpOptions network{.widths = {2, width, width, checked.classes ? 2U : 1U}, .activation = Activation::tanh};
+  return {{make_mlp(network), checked.algorithm, checked.classes ? cross_entropy : squared_error},
+          tasks,
           {},
           {.device = device, .precision = precision}};
 }
@@ -75,9 +93,9 @@ Tensor joined(const GradientCheck& check, Tensor autodiff::ArgumentCheck::*field
 
 std::vector<AlgorithmCheck> check_algorithms(double tolerance, const Device& device) {
   std::vector<AlgorithmCheck> checks;
-  for (const auto& [name, algorithm] : checked_algorithms()) {
-    Trainer trainer = network_trainer(algorithm, small_width, device);
-    checks.push_back({name, check_gradient(trainer, {.tolerance = tolerance})});
+  for (const Checked& checked : checked_algorithms()) {
+    Trainer trainer = network_trainer(checked, small_width, device);
+    checks.push_back({checked.name, check_gradient(trainer, {.tolerance = tolerance})});
   }
   return checks;
 }
@@ -85,12 +103,12 @@ std::vector<AlgorithmCheck> check_algorithms(double tolerance, const Device& dev
 std::vector<AlgorithmCheck> check_growth(std::size_t most_parameters, double tolerance,
                                          const Device& device) {
   std::vector<AlgorithmCheck> checks;
-  for (const auto& [name, algorithm] : checked_algorithms()) {
+  for (const Checked& checked : checked_algorithms()) {
     // The weights between the hidden layers are the fewest parameters that any algorithm has.
     for (std::size_t width = 2; width * width <= most_parameters; width *= 2) {
-      Trainer trainer = network_trainer(algorithm, width, device);
+      Trainer trainer = network_trainer(checked, width, device);
       if (parameter_count(trainer) > most_parameters) break;
-      checks.push_back({name, check_gradient(trainer, {.tolerance = tolerance})});
+      checks.push_back({checked.name, check_gradient(trainer, {.tolerance = tolerance})});
     }
   }
   return checks;
@@ -111,7 +129,7 @@ ExactCheck check_against_closed_form(std::size_t parameters, const Device& devic
 StepSweep sweep_steps(const Device& device) {
   constexpr auto gradient = &autodiff::ArgumentCheck::gradient;
   constexpr auto differences = &autodiff::ArgumentCheck::differences;
-  const AlgorithmPtr maml = make_maml({.alpha = 0.1});
+  const Checked maml = checked_algorithms().front();
   Trainer fine = network_trainer(maml, small_width, device);
   Trainer coarse = network_trainer(maml, small_width, device, Precision::float32);
   const Tensor exact = joined(check_gradient(fine), gradient);

@@ -3,6 +3,7 @@
 
 #include "datasets/synthetic.hpp"
 #include "experiments/baselines.hpp"
+#include "experiments/linear/gaussian_choices.hpp"
 #include "experiments/methods.hpp"
 #include "experiments/points.hpp"
 #include "experiments/runner/runner.hpp"
@@ -28,7 +29,7 @@ Setting setting(std::size_t tasks, double variance) {
 /// A method under each combination of the choices that the paper leaves open.
 void add_choices(const std::string& name, const Training& plain, const std::vector<double>& published,
                  std::vector<Row>& rows) {
-  for (unsigned choices = 0; choices < (plain.kernel ? 8U : 4U); ++choices) {
+  for (unsigned choices = 0; choices < (plain.compares_tasks ? 8U : 4U); ++choices) {
     const bool from_zero = (choices & 4) != 0;
     Training training = plain;
     training.stops_early = (choices & 1) != 0;
@@ -65,13 +66,19 @@ Experiment describe() {
   add_choices("TANML, Gaussian", paper.gaussian(), published[2], choices.rows);
   add_choices("TANML, cosine", paper.cosine(), published[3], choices.rows);
 
+  const ResultTable gaussian{.name = "gaussian",
+                             .title = "Choices that could explain the Gaussian kernel's figures",
+                             .settings = choices.settings,
+                             .rows = gaussian_choices(paper, {0.185, 0.185, 0.15, 0.15}),
+                             .illustrated = false};
+
   return {.title = "Linear tasks in two clusters",
           .description =
               "y = βᵀx + e in 16 dimensions, with β near all +4 or all −4. A task has 4 support and "
               "4 query points. There are T training tasks and 64 test tasks.",
           .full = {30, 60'000},
           .quick = {3, 30'000},
-          .tables = {table, choices}};
+          .tables = {table, choices, gaussian}};
 }
 
 }  // namespace

@@ -23,6 +23,7 @@ struct Job {
   std::uint64_t seed;
   bool detailed;
   std::string key;
+  Metric metric;
 };
 
 /// So that a journal is never taken for one of other data.
@@ -49,7 +50,7 @@ std::vector<Job> list_jobs(const Results& results, const std::string& device) {
                         checksum, results.protocol.iterations, device, TANML_VERSION);
         const bool detailed = table.illustrated && &setting == table.settings.data();
         if (std::ranges::count(first_run, key, &Job::key) == 0)
-          first_run.push_back({&setting, &row.method, results.seed, detailed, key});
+          first_run.push_back({&setting, &row.method, results.seed, detailed, key, results.experiment.metric_of(table)});
       }
     }
   }
@@ -111,7 +112,7 @@ class Workers {
                   fmt::format("{}: {}", job.setting->name, job.method->name));
     };
     Outcome outcome = attempt_method(*job.method, job.setting->draw(job.seed),
-                                     {results_.experiment.metric, results_.protocol.iterations, job.seed,
+                                     {job.metric, results_.protocol.iterations, job.seed,
                                       job.detailed, device_.open(), progress});
     progress(1);
     return outcome;

@@ -37,7 +37,7 @@ double score(Metric metric, std::span<const Task> tasks, std::span<const Predict
     const Tensor& y = tasks[task].query.y;
     const Tensor& mean = predictions[task].mean;
     for (std::size_t row = 0; row < tasks[task].query.size(); ++row) {
-      numerator += metric == Metric::nmse ? std::pow(y[row] - mean[row], 2) : 100 * share_right(mean, y, row);
+      numerator += metric == Metric::accuracy ? 100 * share_right(mean, y, row) : std::pow(y[row] - mean[row], 2);
       denominator += metric == Metric::nmse ? y[row] * y[row] : 1;
     }
   }
@@ -106,7 +106,7 @@ void fit_and_score(const Method& method, const Draw& tasks, const Attempt& attem
   if (attempt.metric == Metric::accuracy && tasks.test.size() > 1)
     outcome.margin = accuracy_margin(tasks.test, predictions);
   outcome.coverage = coverage(tasks.test, predictions);
-  if (attempt.detailed && attempt.metric == Metric::nmse)
+  if (attempt.detailed && attempt.metric != Metric::accuracy)
     details.fits = sample_fits(fitted.predict, tasks.test);
   if (attempt.detailed && fitted.similarity)
     details.similarity = numbers_of(fitted.similarity(std::min(most_compared_tasks, tasks.training.size())));

@@ -11,14 +11,14 @@ namespace {
 
 using namespace report;
 
-Axis score_axis(const Results& results) {
-  return {.label = results.metric_name(), .log = results.experiment.metric == Metric::nmse};
+Axis score_axis(const Results& results, const ResultTable& table) {
+  return {.label = results.metric_name(table), .log = results.experiment.metric_of(table) != Metric::accuracy};
 }
 
 Figure score_figure(const Results& results, const ResultTable& table) {
   Figure figure{.columns = 2};
   for (std::size_t column = 0; column < table.settings.size(); ++column) {
-    IntervalPlot plot{.title = table.settings[column].name, .axis = score_axis(results)};
+    IntervalPlot plot{.title = table.settings[column].name, .axis = score_axis(results, table)};
     for (const Row& row : table.rows) {
       const Estimate estimate = results.cell(table.settings[column], row).estimate();
       plot.intervals.push_back({row.label, estimate.mean, estimate.lower(), estimate.upper(), "measured"});
@@ -57,7 +57,7 @@ class Illustration {
 
   Figure curves() const {
     const Axis iterations{.label = "iteration", .log = true};
-    LinePlot plot{.x = iterations, .y = score_axis(results_)};
+    LinePlot plot{.x = iterations, .y = score_axis(results_, table_)};
     for (const Row& row : table_.rows) {
       const Details& details = first_run(row).details;
       if (!details.curve_scores.empty())

@@ -31,6 +31,10 @@ bool has_published(const ResultTable& table) {
   return std::ranges::any_of(table.rows, [](const Row& row) { return !row.published.empty(); });
 }
 
+const char* metric_key(Metric metric) {
+  return metric == Metric::accuracy ? "accuracy" : metric == Metric::nmse ? "nmse" : "mse";
+}
+
 Json cell_json(const Cell& cell) {
   const Estimate estimate = cell.estimate();
   Json json = {{"mean", estimate.mean},
@@ -57,8 +61,9 @@ Estimate Cell::estimate() const {
   return estimate;
 }
 
-std::string Results::metric_name() const {
-  return experiment.metric == Metric::nmse ? "NMSE" : "accuracy, %";
+std::string Results::metric_name(const ResultTable& table) const {
+  const Metric metric = experiment.metric_of(table);
+  return metric == Metric::accuracy ? "accuracy, %" : metric == Metric::nmse ? "NMSE" : "MSE";
 }
 
 std::string Results::method() const {
@@ -76,7 +81,7 @@ std::string Results::method() const {
 }
 
 std::vector<TextRow> Results::rows(const ResultTable& table) const {
-  std::vector<TextRow> lines{{metric_name()}};
+  std::vector<TextRow> lines{{metric_name(table)}};
   for (const Setting& setting : table.settings) lines[0].push_back(setting.name);
   if (table.timed) lines[0].emplace_back("seconds a run");
   for (const Row& row : table.rows) {
@@ -102,12 +107,12 @@ std::string Results::text() const {
 
 std::string Results::json() const {
   Json json = {{"experiment", experiment.title},
-               {"metric", experiment.metric == Metric::nmse ? "nmse" : "accuracy"},
+               {"metric", metric_key(experiment.metric)},
                {"runs", protocol.runs},
                {"iterations", protocol.iterations},
                {"seed", seed}};
   for (const ResultTable& table : experiment.tables) {
-    Json& entry = json["tables"].emplace_back(Json{{"name", table.name}, {"title", table.title}});
+    Json& entry = json["tables"].emplace_back(Json{{"name", table.name}, {"title", table.title}, {"metric", metric_key(experiment.metric_of(table))}});
     for (const Row& row : table.rows) {
       for (std::size_t column = 0; column < table.settings.size(); ++column) {
         Json& own = entry["cells"].emplace_back(

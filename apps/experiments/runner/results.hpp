@@ -32,7 +32,7 @@ struct Results {
     return cells.at({setting.name, row.method.name});
   }
 
-  std::string metric_name() const;
+  std::string metric_name(const ResultTable& table) const;
   /// How the figures came about, and how that differs from the full protocol.
   std::string method() const;
   std::vector<TextRow> rows(const ResultTable& table) const;

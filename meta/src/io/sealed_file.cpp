@@ -43,8 +43,7 @@ std::string seal(Safetensors contents, const FileFormat& format) {
   return encode_safetensors(contents);
 }
 
-Safetensors unseal(std::istream& file, const FileFormat& format) {
-  Safetensors contents = decode_safetensors(file);
+void check_seal(const Safetensors& contents, const FileFormat& format) {
   if (!contents.metadata.contains("format") || contents.metadata.at("format") != format.name) {
     throw Error(fmt::format("this is a safetensors file, but not a tanml {}", format.noun));
   }
@@ -59,6 +58,11 @@ Safetensors unseal(std::istream& file, const FileFormat& format) {
   if (metadata_entry(contents, "checksum") != checksum_of(contents)) {
     throw Error("the checksum does not match: the file has been damaged or altered");
   }
+}
+
+Safetensors unseal(std::istream& file, const FileFormat& format) {
+  Safetensors contents = decode_safetensors(file);
+  check_seal(contents, format);
   return contents;
 }
 

@@ -37,6 +37,8 @@ struct FileFormat {
 std::string seal(Safetensors contents, const FileFormat& format);
 
 /// Throws if the file is of another format or a later version, or has changed since it was sealed.
+void check_seal(const Safetensors& contents, const FileFormat& format);
+/// Reads a file, and checks that.
 Safetensors unseal(std::istream& file, const FileFormat& format);
 
 /// Throws if there is no such key.

@@ -63,6 +63,11 @@ Tensor identity_matrix(std::size_t size);
 /// Declares a regression's ψ, which has a row for each landmark, and the parameters of its kernel.
 void add_regression(std::size_t block, Tensor psi, const kernels::Kernel& kernel, ParameterSpecs& specs);
 
+/// The current values of that kernel's parameters.
+inline std::vector<Var> kernel_parameters(const Episode& episode, std::size_t block) {
+  return numbered_parameters(episode.parameters(), numbered("kernel", block));
+}
+
 /// A predictor's checks: that θ has layers of these sizes, and that those it is to freeze exist.
 void check_layers(const Layers& theta, std::span<const std::size_t> sizes);
 void check_frozen_layers(std::span<const std::size_t> frozen, std::size_t last);

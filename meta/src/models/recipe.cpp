@@ -1,5 +1,7 @@
 #include "models/recipe.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -62,9 +64,9 @@ Settings default_recipe(const Settings& chosen) {
   return settings;
 }
 
-/// The paper has no convolutional predictor, so for images its recipe differs only in the form of TANML.
+/// The paper has no convolutional predictor, so for images its recipe differs only in the algorithm's form.
 Settings image_recipe(const Settings& chosen) {
-  const bool head_alone = !chosen.algorithm;
+  const bool by_features = lacks_output_layer(chosen);
   Settings settings{
       .recipe = chosen.recipe.value_or(Recipe::standard),
       .algorithm = chosen.algorithm,
@@ -72,9 +74,9 @@ Settings image_recipe(const Settings& chosen) {
       .ways = chosen.ways,
       .shots = 1,
       .image_size = 28,
-      .ridge = head_alone,
-      .hidden = chosen.hidden.value_or(head_alone ? Sizes{32, 64, 64, 64} : Sizes{32, 32, 32, 32}),
-      .batch = head_alone ? 2 : 32,
+      .ridge = !chosen.algorithm,
+      .hidden = chosen.hidden.value_or(by_features ? Sizes{32, 64, 64, 64} : Sizes{32, 32, 32, 32}),
+      .batch = by_features ? 2 : 32,
       .iterations = 6000,
       .learning_rate = 5e-3,
   };
@@ -124,6 +126,8 @@ void add_bayesian_head(const Settings& settings, const TaskData& data, ModelSpec
 }  // namespace
 
 Settings recipe_settings(const Settings& chosen) {
+  if (chosen.algorithm && lacks_output_layer(chosen) && !chosen.ways)
+    throw Error(fmt::format("{} applies to images, not to a table", to_text(*chosen.algorithm)));
   Settings settings = chosen.ways                      ? image_recipe(chosen)
                       : chosen.recipe == Recipe::paper ? paper_recipe(chosen)
                                                        : default_recipe(chosen);
@@ -139,10 +143,6 @@ bool recipe_has(const Settings& settings, Part part) {
   if (part == Part::final_step)
     return settings.recipe == Recipe::standard && settings.algorithm == AlgorithmKind::tanml;
   return of_images || part == Part::clipping || part == Part::schedule;
-}
-
-bool has_shortcut(const Settings& settings) {
-  return settings.recipe == Recipe::standard && !settings.ways && !settings.hidden->empty();
 }
 
 ModelSpec resolve_for_images(const Settings& settings) {

@@ -67,6 +67,8 @@ struct ModelSpec {
   std::uint64_t seed = 0;
 
   bool has_algorithm() const { return algorithm != "none"; }
+  /// Whether a model of images predicts by that layer, and so is tied to its number of ways.
+  bool has_output_layer() const { return has_algorithm() && !algorithm_row(algorithm).replaces_output_layer; }
   /// How many tasks the algorithm regresses on, if it does so. 0 is all.
   std::optional<std::size_t> landmarks() const;
 };

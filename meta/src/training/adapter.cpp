@@ -32,6 +32,11 @@ std::size_t size_class(std::size_t rows) {
 /// In the order of a plan's results.
 constexpr std::array prediction_fields{&Prediction::mean, &Prediction::lower, &Prediction::upper};
 
+/// The store's array for one of the descriptors of so many tasks.
+std::string others_name(std::size_t tasks, std::size_t descriptor) {
+  return fmt::format("others/{}/{}", tasks, descriptor);
+}
+
 std::size_t count_training_tasks(const Parameters& parameters) {
   const auto first = parameters.find(numbered(reference_group, 0));
   const bool has_rows =
@@ -43,7 +48,7 @@ std::size_t count_training_tasks(const Parameters& parameters) {
 
 class Adapter::State {
  public:
-  enum class Result { predictions, layers, descriptors };
+  enum class Result { predictions, layers, descriptors, similarity };
 
   State(Learner learner, const Parameters& parameters, const autodiff::Device& device,
         autodiff::Precision precision)
@@ -74,31 +79,55 @@ class Adapter::State {
                         .query_rows = size_class(std::min(query->size(), most_query_rows))};
       for (std::size_t begin = 0; begin < query->size(); begin += most_query_rows) {
         const PointRange rows{query, begin, std::min(most_query_rows, query->size() - begin)};
-        by_size[key].push_back({known, rows, &predictions[index]});
+        by_size[key].push_back({known, rows, index});
       }
     }
-    for (const auto& [sizes, pieces] : by_size) {
-      for (std::span<const Piece> rest = pieces; !rest.empty();) {
-        PlanKey key = sizes;
-        key.tasks = batch_size(key, rest.size());
-        const std::size_t taken = std::min(key.tasks, rest.size());
-        predict_batch(key, rest.first(taken));
-        rest = rest.subspan(taken);
-      }
-    }
+    run_in_batches(by_size, [&](const CompiledPlan& compiled, std::span<const Piece> pieces) {
+      read_predictions(compiled, pieces, predictions);
+    });
     return predictions;
   }
 
-  std::vector<Tensor> vectors_of(const Points& support, Result result) {
-    check_points(support, *learner_.predictor, {.part = "support", .kind = "new"});
+  /// For each of the result's vectors, a matrix with a row for each task.
+  std::vector<Tensor> rows_of(std::span<const Task> tasks, Result result, std::size_t others = 0) {
+    if (tasks.empty()) throw Error("there are no tasks");
     if (result == Result::descriptors && references_.empty()) return {};
-    const PointRange rows = support_range(learner_, support);
-    CompiledPlan& compiled = plan_for({.result = result, .support_rows = size_class(rows.count)});
-    compiled.support.write_all(store_, {&rows, 1});
-    compiled.plan.run();
-    std::vector<Tensor> vectors;
-    for (const std::string& name : compiled.results) vectors.push_back(store_.get(name));
+    std::map<PlanKey, std::vector<Piece>> by_size;
+    for (std::size_t index = 0; index < tasks.size(); ++index) {
+      check_points(tasks[index].support, *learner_.predictor, {.part = "support", .kind = "new", .task = index});
+      const PointRange known = support_range(learner_, tasks[index].support);
+      by_size[{.result = result, .support_rows = size_class(known.count), .others = others}].push_back({.support = known, .task = index});
+    }
+    std::vector<Tensor> matrices;
+    run_in_batches(by_size, [&](const CompiledPlan& compiled, std::span<const Piece> pieces) {
+      for (std::size_t vector = 0; vector < compiled.results.size(); ++vector) {
+        const Tensor rows = store_.get(compiled.results[vector]).to(autodiff::Precision::float64);
+        const std::size_t width = rows.shape().at(1);
+        if (vector == matrices.size()) matrices.push_back(Tensor::full({tasks.size(), width}, 0));
+        for (std::size_t row = 0; row < pieces.size(); ++row) {
+          std::copy_n(&rows.values<double>()[row * width], width, &matrices[vector].values<double>()[pieces[row].task * width]);
+        }
+      }
+    });
+    for (Tensor& matrix : matrices) matrix = matrix.to(store_.precision());
+    return matrices;
+  }
+
+  std::vector<Tensor> vectors_of(const Points& support, Result result) {
+    const Task task{.support = support};
+    std::vector<Tensor> vectors = rows_of({&task, 1}, result);
+    for (Tensor& row : vectors) {
+      const Tensor wide = row.to(autodiff::Precision::float64);
+      row = Tensor({row.size()}, std::vector(wide.values<double>().begin(), wide.values<double>().end())).to(row.precision());
+    }
     return vectors;
+  }
+
+  std::vector<Tensor> similarity(std::span<const Task> tasks, std::span<const Task> others) {
+    const std::vector<Tensor> descriptors = rows_of(others, Result::descriptors);
+    for (std::size_t index = 0; index < descriptors.size(); ++index)
+      store_.set(others_name(others.size(), index), descriptors[index]);
+    return rows_of(tasks, Result::similarity, others.size());
   }
 
  private:
@@ -107,6 +136,8 @@ class Adapter::State {
     std::size_t support_rows = 0;
     std::size_t query_rows = 0;
     std::size_t tasks = 1;
+    /// For a similarity: the number of other tasks, or 0 for the training tasks.
+    std::size_t others = 0;
 
     // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the comparison with 0 for a pointer.
     auto operator<=>(const PlanKey&) const = default;
@@ -122,8 +153,8 @@ class Adapter::State {
   /// A task's support points and some of its query rows.
   struct Piece {
     PointRange support;
-    PointRange query;
-    Prediction* prediction;
+    PointRange query{};
+    std::size_t task = 0;
   };
 
   std::size_t batch_size(const PlanKey& key, std::size_t waiting) const {
@@ -135,22 +166,35 @@ class Adapter::State {
     return waiting > 1 && small * numbers <= most_numbers ? small : 1;
   }
 
-  void predict_batch(const PlanKey& key, std::span<const Piece> pieces) {
-    CompiledPlan& compiled = plan_for(key);
-    std::vector<PointRange> ranges(pieces.size());
-    std::ranges::transform(pieces, ranges.begin(), &Piece::support);
-    compiled.support.write_all(store_, ranges);
-    std::ranges::transform(pieces, ranges.begin(), &Piece::query);
-    compiled.query.write_all(store_, ranges, PaddedPoints::Targets::no);
-    compiled.plan.run();
+  /// Calls read(plan, pieces) after each replay.
+  template <class Read>
+  void run_in_batches(const std::map<PlanKey, std::vector<Piece>>& by_size, const Read& read) {
+    for (const auto& [sizes, all] : by_size) {
+      for (std::span<const Piece> rest = all; !rest.empty();) {
+        PlanKey key = sizes;
+        key.tasks = batch_size(key, rest.size());
+        const std::span<const Piece> pieces = rest.first(std::min(key.tasks, rest.size()));
+        CompiledPlan& compiled = plan_for(key);
+        std::vector<PointRange> ranges(pieces.size());
+        std::ranges::transform(pieces, ranges.begin(), &Piece::support);
+        compiled.support.write_all(store_, ranges);
+        std::ranges::transform(pieces, ranges.begin(), &Piece::query);
+        compiled.query.write_all(store_, ranges, PaddedPoints::Targets::no);
+        compiled.plan.run();
+        read(compiled, pieces);
+        rest = rest.subspan(pieces.size());
+      }
+    }
+  }
 
+  void read_predictions(const CompiledPlan& compiled, std::span<const Piece> pieces, std::span<Prediction> predictions) const {
     const std::size_t outputs = learner_.predictor->outputs();
     for (std::size_t field = 0; field < compiled.results.size(); ++field) {
       const Tensor padded = store_.get(compiled.results[field]).to(autodiff::Precision::float64);
-      for (std::size_t task = 0; task < pieces.size(); ++task) {
-        const auto& [support, query, prediction] = pieces[task];
-        std::copy_n(&padded.values<double>()[task * key.query_rows * outputs], query.count * outputs,
-                    &(prediction->*prediction_fields.at(field)).values<double>()[query.begin * outputs]);
+      for (std::size_t row = 0; row < pieces.size(); ++row) {
+        const auto& [support, query, task] = pieces[row];
+        std::copy_n(&padded.values<double>()[row * padded.shape()[1] * outputs], query.count * outputs,
+                    &(predictions[task].*prediction_fields.at(field)).values<double>()[query.begin * outputs]);
       }
     }
   }
@@ -159,6 +203,22 @@ class Adapter::State {
     auto found = plans_.find(key);
     if (found == plans_.end()) found = plans_.emplace(key, compile(key)).first;
     return found->second;
+  }
+
+  std::vector<Var> record(const PlanKey& key, RecordedEpisode& episode, const Var& x) const {
+    if (key.result == Result::descriptors) return episode.descriptors();
+    const std::vector<Var> references = numbered_parameters(read_parameters(x.tape(), references_), reference_group);
+    if (key.result == Result::similarity) {
+      std::vector<Var> others = references;
+      for (std::size_t index = 0; key.others > 0 && index < others.size(); ++index)
+        others[index] = x.tape().input(others_name(key.others, index), {key.others, references[index].shape()[1]});
+      return episode.similarity(references, others);
+    }
+    const Layers theta = episode.adapt(references).theta;
+    if (key.result == Result::layers) return episode.with_frozen_layers(theta);
+    const Forecast forecast = episode.forecast(theta, x);
+    if (forecast.lower && forecast.upper) return {forecast.mean, *forecast.lower, *forecast.upper};
+    return {forecast.mean};
   }
 
   CompiledPlan compile(const PlanKey& key) {
@@ -173,24 +233,12 @@ class Adapter::State {
     const autodiff::TaskAxis axis = tape.task_axis(key.tasks);
     const ParameterVars parameters = read_parameters(tape, learned_);
     RecordedEpisode episode(learner_, parameters, support.read(tape, axis));
-    std::vector<Var> values = episode.descriptors();
-    if (key.result != Result::descriptors) {
-      values = episode.adapt(numbered_parameters(read_parameters(tape, references_), reference_group)).theta;
-    }
-    if (key.result == Result::predictions) {
-      const Forecast forecast = episode.forecast(values, query.read(tape, axis).x);
-      values = {forecast.mean};
-      if (forecast.lower && forecast.upper) values.insert(values.end(), {*forecast.lower, *forecast.upper});
-      // A head may give all tasks one forecast, but each task's is read from a place of its own.
-      for (Var& value : values) value = value.tasks().shared() ? per_task(value, axis) : value;
-    } else {
-      for (Var& value : values) value = value.tasks().shared() ? value : sum_tasks(value);
-    }
     std::vector<autodiff::Assignment> assignments;
     std::vector<std::string> results;
-    for (const Var& value : values) {
+    for (const Var& value : record(key, episode, query.read(tape, axis).x)) {
       results.push_back(fmt::format("result/{}/{}", plans_.size(), results.size()));
-      assignments.push_back({results.back(), value});
+      // All tasks may have one value, but each task's is read from a place of its own.
+      assignments.push_back({results.back(), value.tasks().shared() ? per_task(value, axis) : value});
     }
     return {.support = support,
             .query = query,
@@ -230,5 +278,13 @@ std::vector<Tensor> Adapter::adapt(const Points& support) {
 std::vector<Tensor> Adapter::describe(const Points& support) {
   return state_->vectors_of(support, State::Result::descriptors);
 }
+
+std::vector<Tensor> Adapter::adapt_all(std::span<const Task> tasks) { return state_->rows_of(tasks, State::Result::layers); }
+
+std::vector<Tensor> Adapter::describe_all(std::span<const Task> tasks) { return state_->rows_of(tasks, State::Result::descriptors); }
+
+std::vector<Tensor> Adapter::similarity(std::span<const Task> tasks) { return state_->rows_of(tasks, State::Result::similarity); }
+
+std::vector<Tensor> Adapter::similarity(std::span<const Task> tasks, std::span<const Task> others) { return state_->similarity(tasks, others); }
 
 }  // namespace tanml::meta

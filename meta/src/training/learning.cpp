@@ -71,7 +71,7 @@ Learning::Learning(Learner& learner, std::span<const Task> training, std::span<c
       references_(std::move(start.references)),
       stored_references_(shapes_of(options.references)),
       uncertainty_(options.uncertain, learned_, options.seed),
-      adam_(options.adam, learned_),
+      optimiser_(options, learned_),
       store_(options.device, options.precision),
       training_("training", learner_, slots_for(training), options.splits, options.seed),
       shards_(make_shards(learner_, options)),
@@ -88,7 +88,7 @@ Learning::Learning(Learner& learner, std::span<const Task> training, std::span<c
 }
 
 ParameterShapes Learning::optimiser_state() const {
-  ParameterShapes state = adam_.state();
+  ParameterShapes state = optimiser_.state();
   state[iteration_name] = {};
   return state;
 }
@@ -138,7 +138,7 @@ Var Learning::record(const ParameterVars& parameters, std::span<const TaskSet> b
 
 bool Learning::moves(const std::string& name) const {
   const auto mask = movable_.find(name);
-  return adam_.moves(name) &&
+  return optimiser_.moves(name) &&
          (mask == movable_.end() ||
           mask->second != Tensor::full(mask->second.shape(), 0, mask->second.precision()));
 }
@@ -170,7 +170,7 @@ autodiff::Plan Learning::compile_step(const ParameterVars& parameters, const Dif
   for (auto& [name, g] : gradients) {
     if (movable_.contains(name)) g = select(iteration.tape().constant(movable_.at(name)), g, 0);
   }
-  Assignments assignments = adam_.step(parameters, gradients, iteration / iterations_);
+  Assignments assignments = optimiser_.step(parameters, gradients, iteration / iterations_);
   assignments.push_back({iteration_name, iteration + 1});
   assignments.push_back({last_objective_name, at.objective});
   return store_.compile(assignments);

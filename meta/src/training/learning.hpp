@@ -3,8 +3,8 @@
 #include <optional>
 #include <span>
 
-#include "training/adam.hpp"
 #include "training/objective.hpp"
+#include "training/optimiser.hpp"
 #include "training/uncertainty.hpp"
 
 namespace tanml::meta::detail {
@@ -75,7 +75,7 @@ class Learning {
   ParameterShapes references_;
   ParameterShapes stored_references_;
   Uncertainty uncertainty_;
-  Adam adam_;
+  Optimiser optimiser_;
   autodiff::Store store_;
   TaskSet training_;
   std::vector<TaskSet> shards_;  // Of the batch, in order.

@@ -20,9 +20,9 @@ struct Problem {
 std::vector<Var> record_references(const Problem& problem, const ParameterVars& parameters);
 
 struct Objective {
-  /// Σᵢ L(queryᵢ, θᵢ), on the splits of an iteration.
+  /// The tasks' objectives and their shares of μΩ, on the splits of an iteration.
   Var loss;
-  /// μΩ. Without a batch, the tasks' shares of it are in the loss.
+  /// The rest of μΩ.
   Var penalty;
 };
 

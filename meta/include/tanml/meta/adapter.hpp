@@ -21,7 +21,8 @@ struct Prediction {
 /// keeps it. Use an adapter from one thread at a time.
 class Adapter {
  public:
-  /// `parameters` come from a Trainer of the same learner.
+  /// `parameters` come from a Trainer of the same learner. Its algorithm may differ in what is not learned,
+  /// such as the number of steps.
   Adapter(Learner learner, const Parameters& parameters, const autodiff::Device& device = {},
           autodiff::Precision precision = autodiff::Precision::float32);
   Adapter(Adapter&& other) noexcept;
@@ -40,6 +41,16 @@ class Adapter {
   /// The task's descriptors. Those of the training tasks are the rows of the parameters "reference.0" and so
   /// on.
   std::vector<Tensor> describe(const Points& support);
+
+  /// The same two for many tasks at once, from their support points: matrices with a row for each task.
+  std::vector<Tensor> adapt_all(std::span<const Task> tasks);
+  std::vector<Tensor> describe_all(std::span<const Task> tasks);
+
+  /// How alike the algorithm finds each task and each training task: a (tasks, training tasks) matrix for
+  /// each descriptor. Throws if it does not compare tasks.
+  std::vector<Tensor> similarity(std::span<const Task> tasks);
+  /// The same with other tasks in place of the training tasks.
+  std::vector<Tensor> similarity(std::span<const Task> tasks, std::span<const Task> others);
 
  private:
   class State;

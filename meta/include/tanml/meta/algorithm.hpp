@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <filesystem>
 #include <functional>
 #include <map>
 #include <memory>
@@ -21,6 +22,12 @@ using Parameters = std::map<std::string, Tensor>;
 
 /// The same on a tape.
 using ParameterVars = std::map<std::string, Var>;
+
+/// Writes a safetensors file of at most 4,094 tensors, such as a Trainer's parameters or its checkpoint.
+/// Whatever goes wrong, `path` has either its old contents or all of the new.
+void save_parameters(const std::filesystem::path& path, const Parameters& parameters);
+/// Reads any safetensors file of float32 and float64 tensors. Throws if one of ours has been damaged.
+Parameters load_parameters(const std::filesystem::path& path);
 
 /// The kinds of learning rate. Settings has a value for each but the first.
 enum class Rate {
@@ -49,6 +56,23 @@ struct ParameterSpec {
 
 using ParameterSpecs = std::map<std::string, ParameterSpec>;
 
+/// One task's points on a tape. Some rows are padding.
+struct PointVars {
+  Var x;        ///< (n, inputs)
+  Var y;        ///< (n, outputs)
+  Var weights;  ///< (n): each point's share of the task's loss, which is 0 for padding.
+
+  /// (n): 1 for a point and 0 for padding.
+  Var mask() const;
+};
+
+/// A loss of θ whose function holds no Var, so that a rule of autodiff::custom_vjp may keep it.
+struct PureLoss {
+  std::function<Var(const Layers& theta, const std::vector<Var>& arguments)> function;
+  /// All else that it depends on: the points, and θ0 with its frozen layers.
+  std::vector<Var> arguments;
+};
+
 /// What an algorithm sees of a task. Its layers are those that are not frozen.
 class Episode {
  public:
@@ -74,11 +98,29 @@ class Episode {
   virtual Var own_row(const Var& rows) const = 0;
   /// The number of the task's own row of the references. A task of a batch has −1 unless it is a landmark.
   virtual std::optional<Var> place() const = 0;
+
+  // The library's episodes have the rest too. In a class of your own they throw unless they are overridden.
+
+  /// The points to adapt to. With a head, y is what it makes of the targets.
+  virtual const PointVars& support() const;
+  /// f(x, θ) for any rows of inputs: (n, outputs).
+  virtual Var predict(const Layers& theta, const Var& x) const;
+  /// The predictor's features of those rows: (n, features). Throws if it has none.
+  virtual Var features(const Layers& theta, const Var& x) const;
+  /// `support_loss`, in a form that outlives the episode.
+  virtual PureLoss pure_support_loss() const;
+};
+
+/// What a training task is judged on.
+struct Query {
+  PointVars points;
+  /// L(query, θ), through Algorithm::predict and the learner's head.
+  std::function<Var(const Layers& theta)> loss;
 };
 
 struct Adapted {
   Layers theta;
-  /// The task's share of the penalty μΩ.
+  /// The task's share of the penalty μΩ. It counts whether the task is fixed or comes in a batch.
   Var penalty = 0;
 };
 
@@ -110,9 +152,29 @@ class Algorithm {
 
   /// The part of μΩ that belongs to no task.
   virtual Var penalty(const ParameterVars& /*parameters*/) const { return 0; }
+
+  /// The adapted task's outputs at x, (n, outputs). A row's must not depend on the other rows of x.
+  virtual Var predict(const Episode& episode, const Layers& theta, const Var& x) const {
+    return episode.predict(theta, x);
+  }
+
+  /// The outer objective: the one number that training minimises for a task, beside the penalties.
+  /// Validation tasks are scored by the query's loss whatever this is.
+  virtual Var objective(const Episode& /*episode*/, const Layers& theta, const Query& query) const {
+    return query.loss(theta);
+  }
+
+  /// How alike it finds the task and some others, which are given as Episode::references gives the training
+  /// tasks. For each descriptor there is a vector, with a number for each of them.
+  virtual std::vector<Var> similarity(const Episode& /*episode*/, const std::vector<Var>& /*others*/) const {
+    return {};
+  }
 };
 
 using AlgorithmPtr = std::shared_ptr<const Algorithm>;
+
+/// For an algorithm's options: throws unless α is finite and not negative, and there are at most 1,000 steps.
+void check_inner_loop(double alpha, std::size_t steps);
 
 struct MamlOptions {
   double alpha = 0.01;
@@ -124,8 +186,56 @@ struct MamlOptions {
 /// θ = θ0 − α g
 AlgorithmPtr make_maml(const MamlOptions& options = {});
 
+struct MetaSgdOptions {
+  /// They share one α.
+  std::size_t steps = 1;
+};
+
 /// θ = θ0 − α ⊙ g. Learns the group "alpha", which starts uniform in [0.001, 0.01].
 AlgorithmPtr make_meta_sgd();
+AlgorithmPtr make_meta_sgd(const MetaSgdOptions& options);
+
+struct ReptileOptions {
+  double alpha = 0.01;
+  /// With one step it learns no more than a fit to all tasks together.
+  std::size_t steps = 8;
+};
+
+/// θ is θ0 after some gradient steps, and θ0's meta-gradient is (θ0 − θ) / α, so it learns from the support
+/// alone. Frozen layers and a head learn from the query's loss.
+AlgorithmPtr make_reptile(const ReptileOptions& options = {});
+
+struct AnilOptions {
+  double alpha = 0.01;
+  std::size_t steps = 1;
+  /// How many of the last layers are adapted. Frozen ones do not count.
+  std::size_t layers = 1;
+};
+
+/// MAML on the output layer alone. The other layers are meta-learned through its steps.
+AlgorithmPtr make_anil(const AnilOptions& options = {});
+
+struct ImamlOptions {
+  double alpha = 0.01;
+  /// The meta-gradient is exact only as far as these reach the minimum.
+  std::size_t steps = 16;
+  double lambda = 2;
+  /// Of conjugate gradients, from 1 to 1,000.
+  std::size_t cg_steps = 5;
+};
+
+/// Implicit MAML: θ minimises L(support, θ) + λ/2 ‖θ − θ0‖² by gradient steps, which are not differentiated.
+/// The derivative is that of the minimum, λ(H + λI)⁻¹, by conjugate gradients.
+AlgorithmPtr make_imaml(const ImamlOptions& options = {});
+
+struct ProtonetOptions {
+  /// Learns a factor on the distances, whose logarithm is the parameter "scale". Without it, that is 1.
+  bool learns_scale = true;
+};
+
+/// Prototypical networks, for classes: a logit is minus the squared distance from a row's features to the mean
+/// of those of the class's support points. A class that has none is never predicted. No output layer is used.
+AlgorithmPtr make_protonet(const ProtonetOptions& options = {});
 
 struct GeneralizedMetaSgdOptions {
   /// The weight of ‖W‖².

@@ -9,16 +9,6 @@
 
 namespace tanml::meta {
 
-/// One task's points on a tape. Some rows are padding.
-struct PointVars {
-  Var x;        ///< (n, inputs)
-  Var y;        ///< (n, outputs)
-  Var weights;  ///< (n): each point's share of the task's loss, which is 0 for padding.
-
-  /// (n): 1 for a point and 0 for padding.
-  Var mask() const;
-};
-
 /// The widths of the predictor's inputs, features and outputs. It may have no features.
 struct HeadSizes {
   std::size_t inputs = 0;

@@ -41,7 +41,11 @@ enum class Part {
   ROW(maml, "maml")                                 \
   ROW(meta_sgd, "meta-sgd")                         \
   ROW(generalized_meta_sgd, "generalized-meta-sgd") \
-  ROW(tanml, "tanml")
+  ROW(tanml, "tanml") \
+  ROW(reptile, "reptile") \
+  ROW(anil, "anil") \
+  ROW(imaml, "imaml") \
+  ROW(protonet, "protonet")
 
 #define TANML_ALGORITHM(kind, name) kind,
 enum class AlgorithmKind { TANML_ALGORITHMS(TANML_ALGORITHM) };

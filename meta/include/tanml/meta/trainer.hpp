@@ -9,8 +9,10 @@
 #include <set>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "tanml/autodiff/check.hpp"
+#include "tanml/autodiff/optimisers.hpp"
 #include "tanml/autodiff/plan.hpp"
 #include "tanml/meta/algorithm.hpp"
 #include "tanml/meta/task.hpp"
@@ -78,6 +80,23 @@ struct Batches {
   std::function<std::optional<std::size_t>(std::size_t iteration, std::size_t slot_number)> landmark{};
 };
 
+/// Makes up a task from these random numbers alone.
+using TaskGenerator = std::function<Task(Random& random)>;
+
+struct FreshTaskOptions {
+  /// The tasks of an iteration.
+  std::size_t batch = 25;
+  std::uint64_t seed = 0;
+  /// The most points that a task has. 0 takes the most among a sample of 256.
+  std::size_t support_rows = 0;
+  std::size_t query_rows = 0;
+};
+
+/// For TrainOptions::batches: new tasks at every iteration.
+Batches fresh_tasks(TaskGenerator generator, const FreshTaskOptions& options = {});
+/// A fixed set, for landmarks, validation or a test. Whatever the seeds, they are not among the fresh ones.
+std::vector<Task> draw_tasks(const TaskGenerator& generator, std::size_t count, std::uint64_t seed = 0);
+
 /// Processes that train one model together. Each has its own slots of the batch and the same of all else, and
 /// all make the same calls.
 struct Ranks {
@@ -120,6 +139,9 @@ struct TrainOptions {
   autodiff::Precision precision = autodiff::Precision::float32;
   /// Receives remarks meant for the user.
   std::function<void(const std::string&)> note{};
+  /// Takes Adam's place, and its rate that of `adam.learning_rate`. The groups' rates, the schedule and the
+  /// clipping in `adam` still apply.
+  std::optional<autodiff::Sgd> sgd{};
 };
 
 /// Gives each parameter the rate and the shrinkage that its ParameterSpec asks for, in `adam.group_rates` and
@@ -127,7 +149,7 @@ struct TrainOptions {
 /// A group whose parameters agree gets one rate, under the group's name.
 void follow_specs(const Learner& learner, const std::map<Rate, double>& rates, TrainOptions& options);
 
-/// Minimises Σᵢ L(queryᵢ, θᵢ) + μΩ over the training tasks with Adam. One iteration is one replay of a plan.
+/// Minimises Σᵢ L(queryᵢ, θᵢ) + μΩ over the training tasks. One iteration is one replay of a plan.
 class Trainer {
  public:
   /// Copies the tasks to the device. Throws if they do not suit the predictor or an option is impossible.
@@ -170,5 +192,10 @@ class Trainer {
 /// Compares `gradient()` with finite differences of `objective()`, and leaves the trainer as it was. Make it
 /// in float64: in float32 the costs hold, but the verdict is inconclusive unless the tolerance is loose.
 autodiff::GradientCheck check_gradient(Trainer& trainer, const autodiff::DifferenceOptions& options = {});
+
+/// Moves all the trainer's parameters, whatever their rates, to a minimum of `objective()` by L-BFGS. That suits
+/// fixed tasks, float64 and an algorithm whose meta-gradient is exact. The result has no `arguments`: they are
+/// the trainer's `parameters()`.
+autodiff::Minimum minimize(Trainer& trainer, const autodiff::MinimizeOptions& options = {});
 
 }  // namespace tanml::meta

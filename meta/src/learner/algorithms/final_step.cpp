@@ -35,6 +35,18 @@ class FinalStep final : public detail::AlgorithmWithSpecs {
 
   Var penalty(const ParameterVars& parameters) const override { return first_->penalty(parameters); }
 
+  Var predict(const Episode& episode, const Layers& theta, const Var& x) const override {
+    return first_->predict(episode, theta, x);
+  }
+
+  Var objective(const Episode& episode, const Layers& theta, const Query& query) const override {
+    return first_->objective(episode, theta, query);
+  }
+
+  std::vector<Var> similarity(const Episode& episode, const std::vector<Var>& others) const override {
+    return first_->similarity(episode, others);
+  }
+
  private:
   AlgorithmPtr first_;
 };

@@ -1,7 +1,4 @@
-#include <fmt/format.h>
-
 #include "learner/algorithms/table.hpp"
-#include "learner/parts.hpp"
 #include "tanml/autodiff/ops.hpp"
 
 namespace tanml::meta {
@@ -30,10 +27,7 @@ class Maml final : public Algorithm {
 }  // namespace
 
 AlgorithmPtr make_maml(const MamlOptions& options) {
-  constexpr std::size_t most_steps = 1000;
-  detail::check_not_negative("alpha", options.alpha);
-  detail::check_option("steps", options.steps, options.steps <= most_steps,
-                       fmt::format("at most {}", most_steps));
+  check_inner_loop(options.alpha, options.steps);
   return std::make_shared<Maml>(options);
 }
 

@@ -9,6 +9,8 @@ using detail::numbered;
 
 class MetaSgd final : public Algorithm {
  public:
+  explicit MetaSgd(const MetaSgdOptions& options) : options_(options) {}
+
   Parameters initial_parameters(const Setup& setup, Random& random) const override {
     Parameters parameters;
     for (std::size_t layer = 0; layer < setup.theta0.size(); ++layer) {
@@ -19,28 +21,41 @@ class MetaSgd final : public Algorithm {
 
   Adapted adapt(const Episode& episode) const override {
     Layers theta = episode.theta0();
-    const Layers g = episode.support_gradient(theta);
-    for (std::size_t layer = 0; layer < theta.size(); ++layer) {
-      theta[layer] = theta[layer] + -episode.parameters().at(numbered("alpha", layer)) * g[layer];
+    for (std::size_t step = 0; step < options_.steps; ++step) {
+      const Layers g = episode.support_gradient(theta);
+      for (std::size_t layer = 0; layer < theta.size(); ++layer) {
+        theta[layer] = theta[layer] + -episode.parameters().at(numbered("alpha", layer)) * g[layer];
+      }
     }
     return {.theta = theta};
   }
+
+ private:
+  MetaSgdOptions options_;
 };
 
 }  // namespace
 
-AlgorithmPtr make_meta_sgd() { return std::make_shared<MetaSgd>(); }
+AlgorithmPtr make_meta_sgd() { return make_meta_sgd({}); }
+
+AlgorithmPtr make_meta_sgd(const MetaSgdOptions& options) {
+  check_inner_loop(0, options.steps);
+  return std::make_shared<MetaSgd>(options);
+}
 
 namespace detail {
 
 extern const AlgorithmRow meta_sgd_row{
     .add_defaults =
-        [](const Settings& /*chosen*/, Settings& settings) {
+        [](const Settings& chosen, Settings& settings) {
+          // Unset unless it is asked for, as in the models and checkpoints of version 1.
+          settings.inner_steps = chosen.inner_steps;
           settings.adaptation_rate = ByRecipe{.standard = 1e-3, .paper = 1e-5, .images = 0.01}.of(settings);
           if (settings.ways) settings.frozen->clear();
         },
-    .constants = [](const Settings& /*settings*/) { return Constants{}; },
-    .make = [](const Constants& /*constants*/) { return make_meta_sgd(); }};
+    .constants = [](const Settings& settings) { return copy_settings(settings, {"inner-steps"}); },
+    .make = [](const Constants& constants) {
+      return make_meta_sgd({.steps = constants.contains("inner-steps") ? constant<std::size_t>(constants, "inner-steps") : 1}); }};
 
 }  // namespace detail
 }  // namespace tanml::meta

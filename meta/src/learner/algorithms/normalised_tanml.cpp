@@ -38,25 +38,43 @@ class NormalisedTanml final : public AlgorithmWithSpecs {
     return {.theta = to_layers(theta, episode.theta0())};
   }
 
- private:
-  Var weights(const Episode& episode, std::size_t block) const {
-    const ParameterVars& parameters = episode.parameters();
-    const Var& z = episode.descriptors()[block];
-    const std::size_t tasks = episode.references()[block].shape()[0];
-    const std::size_t count = std::min(tasks, options_.most_references);
-    const Var chosen = as_constant(z.tape(), evenly_spaced(count, tasks));
-    const Var references = gather(episode.references()[block], chosen);
+  /// The kernel's values, before the softmax.
+  std::vector<Var> similarity(const Episode& episode, const std::vector<Var>& others) const override {
+    std::vector<Var> rows;
+    for (std::size_t block = 0; block < others.size(); ++block)
+      rows.push_back(kernel_row(episode, block, others[block]));
+    return rows;
+  }
 
+ private:
+  /// The numbers of the training tasks that have a ψ.
+  Var landmark_numbers(const Episode& episode) const {
+    const Var& references = episode.references().front();
+    const std::size_t tasks = references.shape()[0];
+    return as_constant(references.tape(), evenly_spaced(std::min(tasks, options_.most_references), tasks));
+  }
+
+  Var landmarks(const Episode& episode, std::size_t block) const {
+    return gather(episode.references()[block], landmark_numbers(episode));
+  }
+
+  Var kernel_row(const Episode& episode, std::size_t block, const Var& others) const {
+    const Var& z = episode.descriptors()[block];
+    const Var references = landmarks(episode, block);
     const Var centre = mean(references, 0);
-    const Var spread = sqrt(sum(square(references - centre)) / static_cast<double>(count) + 1e-8);
-    const Var scale = exp(parameters.at(numbered("kernel.scale", block))) / spread;
-    const Var similarity = options_.kernel->matrix(
-        {.batch = reshape((z - centre) * scale, {1, z.size()}), .reference = (references - centre) * scale},
-        numbered_parameters(parameters, numbered("kernel", block)));
-    const Var logits = flatten(similarity) * exp(parameters.at(numbered("kernel.sharpness", block)));
+    const Var spread = sqrt(sum(square(references - centre)) / static_cast<double>(references.shape()[0]) + 1e-8);
+    const Var scale = exp(episode.parameters().at(numbered("kernel.scale", block))) / spread;
+    return flatten(options_.kernel->matrix(
+        {.batch = reshape((z - centre) * scale, {1, z.size()}), .reference = (others - centre) * scale},
+        kernel_parameters(episode, block)));
+  }
+
+  Var weights(const Episode& episode, std::size_t block) const {
+    const Var similarity = kernel_row(episode, block, landmarks(episode, block));
+    const Var logits = similarity * exp(episode.parameters().at(numbered("kernel.sharpness", block)));
     const std::optional<Var> place = episode.place();
     if (!place) return softmax(logits, 0);
-    const Var own = equal(chosen, *place);
+    const Var own = equal(landmark_numbers(episode), *place);
     return softmax(logits - 1e9 * own, 0) * (1 - own);
   }
 

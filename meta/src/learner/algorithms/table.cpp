@@ -14,6 +14,10 @@ const AlgorithmRow& algorithm_row(const std::string& name) {
   throw unknown_part("algorithm", name);
 }
 
+bool lacks_output_layer(const Settings& settings) {
+  return !settings.algorithm || algorithm_row(to_text(*settings.algorithm)).replaces_output_layer;
+}
+
 Constants copy_settings(const Settings& settings, std::initializer_list<std::string_view> names) {
   Constants constants;
   for (const auto& [name, value] : settings.entries()) {

@@ -18,10 +18,16 @@ struct AlgorithmRow {
   /// From completed settings.
   Constants (*constants)(const Settings& settings);
   AlgorithmPtr (*make)(const Constants& constants);
+  /// Whether it classifies by the features, in place of the output layer. It is then for images alone, and
+  /// takes any number of classes.
+  bool replaces_output_layer = false;
 };
 
 /// Throws for a name that the table lacks.
 const AlgorithmRow& algorithm_row(const std::string& name);
+
+/// Whether images are classified without an output layer: by such an algorithm, or by the ridge head alone.
+bool lacks_output_layer(const Settings& settings);
 
 /// Those of the named settings that have values.
 Constants copy_settings(const Settings& settings, std::initializer_list<std::string_view> names);
@@ -30,6 +36,11 @@ template <class T>
 T constant(const Constants& constants, const std::string& name) {
   if (!constants.contains(name)) throw Error(fmt::format("the algorithm has no {}", in_quotes(name)));
   return from_text<T>(constants.at(name));
+}
+
+/// Whether the predictor ends with a linear layer from its inputs to its outputs.
+inline bool has_shortcut(const Settings& settings) {
+  return settings.recipe == Recipe::standard && !settings.ways && !settings.hidden->empty();
 }
 
 /// A default under each recipe for tables, and for images.

@@ -55,10 +55,8 @@ class Tanml final : public AlgorithmWithSpecs {
       const Var& references = episode.references()[block];
       // The training tasks are the references, so all their rows of KΨ come from one symmetric K.
       const Var batch = episode.training() ? references : autodiff::stack({episode.descriptors()[block]});
-      kernels::Comparison comparison{.batch = batch, .reference = references};
-      if (!options_.descriptor) comparison.prefix = theta0[block];
-      const std::vector<Var> kernel = numbered_parameters(episode.parameters(), numbered("kernel", block));
-      const Var rows = options_.kernel->regress(comparison, psi, kernel);
+      const Var rows = options_.kernel->regress(compare(batch, references, theta0[block]), psi,
+                                                kernel_parameters(episode, block));
       theta.push_back(episode.training() ? episode.own_row(rows) : flatten(rows));
       if (episode.training() && options_.regularizer == Regularizer::rkhs) {
         rkhs_norm = rkhs_norm + sum(psi * rows, 1);  // tr(ΨᵀKΨ) = Σᵢ ψᵢ·θᵢ
@@ -77,7 +75,22 @@ class Tanml final : public AlgorithmWithSpecs {
     return options_.mu * total;
   }
 
+  std::vector<Var> similarity(const Episode& episode, const std::vector<Var>& others) const override {
+    const std::vector<Var> theta0 = to_blocks(episode.theta0(), options_.per_layer);
+    std::vector<Var> rows;
+    for (std::size_t block = 0; block < theta0.size(); ++block) {
+      const Var own = autodiff::stack({episode.descriptors()[block]});
+      rows.push_back(flatten(options_.kernel->matrix(compare(own, others[block], theta0[block]),
+                                                     kernel_parameters(episode, block))));
+    }
+    return rows;
+  }
+
  private:
+  kernels::Comparison compare(const Var& batch, const Var& references, const Var& theta0) const {
+    return {batch, references, options_.descriptor ? std::nullopt : std::optional(theta0)};
+  }
+
   TanmlOptions options_;
 };
 

@@ -12,6 +12,36 @@
 #include "tanml/autodiff/ops.hpp"
 
 namespace tanml::meta::detail {
+namespace {
+
+/// `layers`, with θ in place of those that are not frozen.
+Layers among_frozen(const Predictor& predictor, const Layers& theta, Layers layers) {
+  std::vector<std::size_t> adapted;
+  for (std::size_t layer = 0; layer < layers.size(); ++layer) {
+    if (!predictor.frozen(layer)) adapted.push_back(layer);
+  }
+  if (theta.size() != adapted.size())
+    throw Error(fmt::format("θ has {} layers, but the predictor adapts {}", theta.size(), adapted.size()));
+  for (std::size_t i = 0; i < theta.size(); ++i) {
+    check_shape(fmt::format("layer {} of θ", adapted[i]), theta[i], layers[adapted[i]].shape());
+    layers[adapted[i]] = theta[i];
+  }
+  return layers;
+}
+
+Var checked_outputs(const Predictor& predictor, const Layers& layers, const Var& x) {
+  Var outputs = predictor.predict(layers, x);
+  check_shape("the predictor's result", outputs, {x.shape().at(0), predictor.outputs()});
+  return outputs;
+}
+
+Var weighted_loss(const Loss& loss, const Var& predictions, const PointVars& points) {
+  const Var losses = loss(predictions, points.y);
+  check_shape("the loss", losses, points.weights.shape());
+  return sum(points.weights * losses);
+}
+
+}  // namespace
 
 RecordedEpisode::RecordedEpisode(const Learner& learner, const ParameterVars& parameters, PointVars support,
                                  Placement placement)
@@ -33,27 +63,47 @@ RecordedEpisode::RecordedEpisode(const Learner& learner, const ParameterVars& pa
 
 Adapted RecordedEpisode::adapt(std::vector<Var> references) {
   references_ = std::move(references);
-  const Adapted adapted = learner_->algorithm->adapt(*this);
+  Adapted adapted = learner_->algorithm->adapt(*this);
   check_shape("the algorithm's penalty", adapted.penalty, {});
-  return {.theta = with_frozen_layers(adapted.theta), .penalty = adapted.penalty};
+  return adapted;
 }
 
-Var RecordedEpisode::predict(const Layers& layers, const Var& x) const {
-  Var predictions = learner_->predictor->predict(layers, x);
-  check_shape("the predictor's result", predictions, {x.shape()[0], learner_->predictor->outputs()});
-  return predictions;
+std::vector<Var> RecordedEpisode::similarity(std::vector<Var> references, const std::vector<Var>& others) {
+  references_ = std::move(references);
+  std::vector<Var> rows = learner_->algorithm->similarity(*this, others);
+  if (rows.empty() || others.empty())
+    throw Error("the algorithm does not compare tasks: it needs both describe and similarity, as TANML has");
+  for (const Var& row : rows) check_shape("the algorithm's similarity", row, {others.front().shape()[0]});
+  return rows;
 }
 
-Forecast RecordedEpisode::forecast(const Layers& layers, const Var& x) const {
+Var RecordedEpisode::predict(const Layers& theta, const Var& x) const {
+  return checked_outputs(*learner_->predictor, with_frozen_layers(theta), x);
+}
+
+Var RecordedEpisode::features(const Layers& theta, const Var& x) const {
+  const std::optional<Var> found = learner_->predictor->features(with_frozen_layers(theta), x);
+  if (!found) throw Error("the algorithm needs a predictor that has features, such as a hidden layer's");
+  return *found;
+}
+
+Var RecordedEpisode::adapted_outputs(const Layers& theta, const Var& x) const {
+  Var outputs = learner_->algorithm->predict(*this, theta, x);
+  check_shape("the algorithm's prediction", outputs, {x.shape()[0], learner_->predictor->outputs()});
+  return outputs;
+}
+
+Forecast RecordedEpisode::forecast(const Layers& theta, const Var& x) const {
   if (!head_) {
-    const Var mean = predict(layers, x);
-    return {.mean = mean, .loss = [this, mean](const PointVars& query) { return loss(mean, query); }};
+    const Var mean = adapted_outputs(theta, x);
+    return {.mean = mean, .loss = [this, mean](const PointVars& query) { return weighted_loss(learner_->loss, mean, query); }};
   }
+  const Layers layers = with_frozen_layers(theta);
   const auto at = [&](const Var& rows) {
     return Activations{.x = rows,
                        .features = learner_->predictor->features(all_layers_, rows),
-                       .initial = predict(all_layers_, rows),
-                       .adapted = predict(layers, rows),
+                       .initial = predict(theta0_, rows),
+                       .adapted = adapted_outputs(theta, rows),
                        .adapted_features = learner_->predictor->features(layers, rows)};
   };
   Forecast forecast;
@@ -77,13 +127,18 @@ Forecast RecordedEpisode::forecast(const Layers& layers, const Var& x) const {
 }
 
 Var RecordedEpisode::support_loss(const Layers& theta) const {
-  return loss(predict(with_frozen_layers(theta), support_.x), adaptation_points_);
+  return weighted_loss(learner_->loss, predict(theta, support_.x), adaptation_points_);
 }
 
-Var RecordedEpisode::loss(const Var& predictions, const PointVars& points) const {
-  const Var losses = learner_->loss(predictions, points.y);
-  check_shape("the loss", losses, points.weights.shape());
-  return sum(points.weights * losses);
+PureLoss RecordedEpisode::pure_support_loss() const {
+  const auto function = [predictor = learner_->predictor, loss = learner_->loss](const Layers& theta, const std::vector<Var>& arguments) {
+    const PointVars points{arguments.at(0), arguments.at(1), arguments.at(2)};
+    const Layers layers = among_frozen(*predictor, theta, Layers(arguments.begin() + 3, arguments.end()));
+    return weighted_loss(loss, checked_outputs(*predictor, layers, points.x), points);
+  };
+  std::vector<Var> arguments{adaptation_points_.x, adaptation_points_.y, adaptation_points_.weights};
+  arguments.insert(arguments.end(), all_layers_.begin(), all_layers_.end());
+  return {function, arguments};
 }
 
 Layers RecordedEpisode::support_gradient(const Layers& theta) const {
@@ -98,17 +153,7 @@ Var RecordedEpisode::own_row(const Var& rows) const {
 }
 
 Layers RecordedEpisode::with_frozen_layers(const Layers& theta) const {
-  if (theta.size() != theta0_.size()) {
-    throw Error(fmt::format("θ has {} layers, but the predictor adapts {}", theta.size(), theta0_.size()));
-  }
-  Layers layers = all_layers_;
-  auto next = theta.begin();
-  for (std::size_t layer = 0; layer < layers.size(); ++layer) {
-    if (learner_->predictor->frozen(layer)) continue;
-    check_shape(fmt::format("layer {} of θ", layer), *next, layers[layer].shape());
-    layers[layer] = *next++;
-  }
-  return layers;
+  return among_frozen(*learner_->predictor, theta, all_layers_);
 }
 
 Var RecordedEpisode::for_each_task(const Var& x) const {

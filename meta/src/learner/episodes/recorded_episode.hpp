@@ -22,11 +22,13 @@ class RecordedEpisode final : public Episode {
   RecordedEpisode(const Learner& learner, const ParameterVars& parameters, PointVars support,
                   Placement placement = {});
 
-  /// The result has every layer, frozen ones included.
   Adapted adapt(std::vector<Var> references);
+  /// Algorithm::similarity.
+  std::vector<Var> similarity(std::vector<Var> references, const std::vector<Var>& others);
 
-  /// What the learner, with its head if it has one, makes of x. It takes every layer.
-  Forecast forecast(const Layers& layers, const Var& x) const;
+  /// What the learner, with its head if it has one, makes of x.
+  Forecast forecast(const Layers& theta, const Var& x) const;
+  Layers with_frozen_layers(const Layers& theta) const;
 
   const ParameterVars& parameters() const override { return *parameters_; }
   const Layers& theta0() const override { return theta0_; }
@@ -37,11 +39,13 @@ class RecordedEpisode final : public Episode {
   bool training() const override { return static_cast<bool>(placement_.own_row); }
   Var own_row(const Var& rows) const override;
   std::optional<Var> place() const override { return placement_.place; }
+  const PointVars& support() const override { return adaptation_points_; }
+  Var predict(const Layers& theta, const Var& x) const override;
+  Var features(const Layers& theta, const Var& x) const override;
+  PureLoss pure_support_loss() const override;
 
  private:
-  Var predict(const Layers& layers, const Var& x) const;
-  Var loss(const Var& predictions, const PointVars& points) const;
-  Layers with_frozen_layers(const Layers& theta) const;
+  Var adapted_outputs(const Layers& theta, const Var& x) const;
   Var for_each_task(const Var& x) const;
 
   const Learner* learner_;

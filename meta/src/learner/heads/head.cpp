@@ -5,8 +5,6 @@
 
 namespace tanml::meta {
 
-Var PointVars::mask() const { return weights > 0; }
-
 Var CovarianceTerm::variance(const ParameterVars& parameters, const Activations& rows) const {
   Var all = kernel(parameters, rows, rows);
   if (all.size() == 1) return all;

@@ -32,7 +32,7 @@ std::size_t append_inputs(const ImageModelData& model, const Tensor& images, con
 
 /// The predictor's outputs for tasks of so many ways. Those beyond the ways are ignored.
 std::size_t outputs_for(const ModelSpec& spec, std::size_t ways) {
-  if (!spec.has_algorithm()) return ways;
+  if (!spec.has_output_layer()) return ways;
   if (ways <= spec.ways) return spec.ways;
   throw Error(fmt::format("there are {} classes, but the model was trained with an algorithm for {} ways",
                           ways, spec.ways));
@@ -87,11 +87,11 @@ ImageModel::ImageModel(ImageModelData data)
 
 Adapter ImageModel::adapter(std::size_t ways, const autodiff::Device& device) const {
   const ModelSpec& spec = data_->spec;
-  if (spec.has_algorithm() && ways != spec.ways)
+  if (spec.has_output_layer() && ways != spec.ways)
     throw Error(fmt::format("ways is {}, but the model's algorithm was trained for {}", ways, spec.ways));
   const Learner learner = make_learner(spec, {.inputs = channels(), .classes = ways});
   Parameters all = parameters();
-  if (!spec.has_algorithm()) {
+  if (!spec.has_output_layer()) {
     Random unused(0);
     all[numbered("theta0", spec.hidden.size())] = learner.predictor->initial_layers(unused).back();
   }

@@ -25,10 +25,10 @@ Settings completed_for_images(Settings settings) {
   return settings.completed();
 }
 
-/// The ridge head alone is not tied to a number of ways, and learns more from harder episodes.
+/// A model without an output layer is not tied to a number of ways, and learns more from harder episodes.
 std::size_t training_ways(const std::vector<ImageClass>& classes, const Settings& settings) {
   constexpr std::size_t most_ways = 64;
-  if (settings.algorithm) return *settings.ways;
+  if (!lacks_output_layer(settings)) return *settings.ways;
   const auto usable = std::count_if(classes.begin(), classes.end(), [&](const ImageClass& own) {
     return !own.images.shape().empty() && own.images.shape().front() > *settings.shots;
   });
@@ -86,8 +86,7 @@ ImageModel ImageModel::train(std::vector<ImageClass> classes, Settings settings,
                       [&] { return make_trainer(episodes, settings, run); });
   ImageModelData model{settings, resolve_for_images(settings), episodes.channels(), episodes.class_names(),
                        checkpoints.train(trainer)};
-  // Without an algorithm the output layer has no part to play.
-  if (!settings.algorithm) model.parameters.erase(fmt::format("theta0.{}", settings.hidden->size()));
+  if (lacks_output_layer(settings)) model.parameters.erase(fmt::format("theta0.{}", settings.hidden->size()));
   return ImageModel(std::move(model));
 }
 

@@ -1,0 +1,73 @@
+// The table's rows for the algorithms whose pages use the public headers alone.
+#include "learner/algorithms/table.hpp"
+
+namespace tanml::meta::detail {
+namespace {
+
+void add_inner_loop(const ByRecipe& rate, const ByRecipe& steps, Settings& settings) {
+  settings.inner_rate = rate.of(settings);
+  settings.inner_steps = static_cast<std::size_t>(steps.of(settings));
+}
+
+Constants inner_loop_constants(const Settings& settings) {
+  return copy_settings(settings, {"inner-rate", "inner-steps", "lambda", "cg-steps"});
+}
+
+double alpha_of(const Constants& constants) { return constant<double>(constants, "inner-rate"); }
+std::size_t steps_of(const Constants& constants) { return constant<std::size_t>(constants, "inner-steps"); }
+
+}  // namespace
+
+extern const AlgorithmRow reptile_row{
+    .add_defaults =
+        [](const Settings& /*chosen*/, Settings& settings) {
+          add_inner_loop({.standard = 0.01, .paper = 0.03, .images = 0.3}, {.standard = 4, .paper = 8, .images = 3}, settings);
+        },
+    .constants = inner_loop_constants,
+    .make = [](const Constants& constants) { return make_reptile({alpha_of(constants), steps_of(constants)}); }};
+
+extern const AlgorithmRow anil_row{
+    .add_defaults =
+        [](const Settings& /*chosen*/, Settings& settings) {
+          add_inner_loop({.standard = 0.01, .paper = 0.03, .images = 0.3}, {.standard = 2, .paper = 4, .images = 1}, settings);
+        },
+    .constants =
+        [](const Settings& settings) {
+          Constants constants = inner_loop_constants(settings);
+          constants["layers"] = has_shortcut(settings) ? "2" : "1";  // A shortcut ends at the outputs too.
+          return constants;
+        },
+    .make =
+        [](const Constants& constants) {
+          return make_anil({alpha_of(constants), steps_of(constants), constant<std::size_t>(constants, "layers")});
+        }};
+
+extern const AlgorithmRow imaml_row{
+    .add_defaults =
+        [](const Settings& /*chosen*/, Settings& settings) {
+          add_inner_loop({.standard = 0.01, .paper = 0.03, .images = 0.3}, {.standard = 8, .paper = 16, .images = 8}, settings);
+          settings.lambda = ByRecipe{.standard = 20, .paper = 2, .images = 1}.of(settings);
+          settings.cg_steps = 3;
+        },
+    .constants = inner_loop_constants,
+    .make =
+        [](const Constants& constants) {
+          return make_imaml({.alpha = alpha_of(constants),
+                             .steps = steps_of(constants),
+                             .lambda = constant<double>(constants, "lambda"),
+                             .cg_steps = constant<std::size_t>(constants, "cg-steps")});
+        }};
+
+extern const AlgorithmRow protonet_row{
+    .add_defaults =
+        [](const Settings& /*chosen*/, Settings& settings) {
+          if (settings.recipe == Recipe::standard) settings.adaptation_rate = 0.02;
+        },
+    .constants =
+        [](const Settings& settings) {
+          return Constants{{"learns-scale", to_text(settings.recipe == Recipe::standard)}};
+        },
+    .make = [](const Constants& constants) { return make_protonet({constant<bool>(constants, "learns-scale")}); },
+    .replaces_output_layer = true};
+
+}  // namespace tanml::meta::detail
