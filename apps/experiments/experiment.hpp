@@ -20,6 +20,8 @@ struct Draw {
   Tasks training{};
   Tasks validation{};
   Tasks test{};
+  /// Further sets on which what was fitted is scored, in the order of ResultTable::probes.
+  std::vector<Tasks> probes{};
 };
 
 /// Predicts each task's query points from its support points. For classes, the largest output wins.
@@ -79,6 +81,8 @@ struct ResultTable {
   bool timed = false;
   /// In place of the experiment's.
   std::optional<Metric> metric{};
+  /// The names of its draws' probes. Each has a column after that of each setting.
+  std::vector<std::string> probes{};
 };
 
 struct Protocol {

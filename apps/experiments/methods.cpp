@@ -60,6 +60,7 @@ Fitted fit(Training training, const Trial& trial) {
   const bool validates = training.stops_early && !trial.tasks.validation.empty();
   Trainer trainer(training.learner, trial.tasks.training,
                   validates ? std::span(trial.tasks.validation) : std::span<const Task>(), options);
+  if (training.algorithm_at_test) training.learner.algorithm = training.algorithm_at_test;
   const auto report = [&](std::size_t done) {
     trial.report(done, trial.iterations,
                  [&] { return adapting(training.learner, trainer.parameters(), trial.device); });
@@ -76,7 +77,8 @@ Fitted fit(Training training, const Trial& trial) {
 
   Fitted fitted{adapting(training.learner, parameters, trial.device)};
   if (training.compares_tasks) {
-    fitted.similarity = [learner = training.learner, parameters, &all = trial.tasks.training, device = trial.device](std::size_t tasks) {
+    fitted.similarity = [learner = training.learner, parameters, &all = trial.tasks.training,
+                         device = trial.device](std::size_t tasks) {
       return mean_similarity(Adapter(learner, parameters, device), std::span(all).first(tasks));
     };
   }

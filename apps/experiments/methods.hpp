@@ -15,6 +15,8 @@ struct Training {
   bool stops_early = false;
   /// Whether a report shows its similarity.
   bool compares_tasks = false;
+  /// What new tasks are adapted by, if not the learner's own.
+  meta::AlgorithmPtr algorithm_at_test{};
 };
 
 /// Trains for the trial's iterations, with its seed and on its device.

@@ -66,7 +66,8 @@ Trainer network_trainer(const Checked& checked, std::size_t width, const Device&
   for (Task& task : tasks) {
     if (checked.classes) task.support.y = task.query.y = one_hot(std::vector<std::size_t>{0, 1, 1, 1}, 2);
   }
-  const MlpOptions network{.widths = {2, width, width, checked.classes ? 2U : 1U}, .activation = Activation::tanh};
+  const MlpOptions network{.widths = {2, width, width, checked.classes ? 2U : 1U},
+                           .activation = Activation::tanh};
   return {{make_mlp(network), checked.algorithm, checked.classes ? cross_entropy : squared_error},
           tasks,
           {},

@@ -15,7 +15,7 @@ foreach(name derivatives logistic_regression curve_fit ode_parameters attention 
   target_link_libraries(${name} PRIVATE tanml::autodiff)
 endforeach()
 
-foreach(name train_and_predict custom_kernel custom_head)
+foreach(name train_and_predict custom_kernel custom_head custom_predictor new_algorithm)
   add_executable(${name} ${name}.cpp)
   target_link_libraries(${name} PRIVATE tanml::meta)
 endforeach()

@@ -31,7 +31,8 @@ Tensor to_tensor(const json& numbers) {
 Parameters to_parameters(const json& groups) {
   Parameters parameters;
   for (const auto& [group, layers] : groups.items()) {
-    for (std::size_t layer = 0; layer < layers.size(); ++layer) {
+    if (layers.is_number()) parameters[group] = to_tensor(layers);
+    for (std::size_t layer = 0; layers.is_array() && layer < layers.size(); ++layer) {
       parameters[group + "." + std::to_string(layer)] = to_tensor(layers[layer]);
     }
   }
@@ -49,12 +50,17 @@ Task to_task(const json& task, const json& example) {
 
 AlgorithmPtr to_algorithm(const json& options) {
   const std::string name = options.at("name");
+  const std::size_t steps = options.value("steps", std::size_t{1});
   if (name == "maml") {
-    return make_maml({.alpha = options.at("alpha"),
-                      .steps = options.value("steps", std::size_t{1}),
-                      .hessian_free = options.value("first_order", false)});
+    return make_maml(
+        {.alpha = options.at("alpha"), .steps = steps, .hessian_free = options.value("first_order", false)});
   }
-  if (name == "meta_sgd") return make_meta_sgd();
+  if (name == "meta_sgd") return make_meta_sgd({.steps = steps});
+  if (name == "reptile") return make_reptile({.alpha = options.at("alpha"), .steps = steps});
+  if (name == "anil") return make_anil({.alpha = options.at("alpha"), .steps = steps});
+  if (name == "protonet") return make_protonet();
+  if (name == "imaml")
+    return make_imaml({options.at("alpha"), steps, options.at("lambda"), options.at("cg_steps")});
   const double mu = options.at("mu");
   const bool per_layer = options.value("per_layer", true);
   if (name == "generalized_meta_sgd") return make_generalized_meta_sgd({.mu = mu, .per_layer = per_layer});
@@ -122,11 +128,14 @@ void check_case(const json& example, const autodiff::Device& device, autodiff::P
 }  // namespace
 
 void check_meta_cases(const autodiff::Device& device, autodiff::Precision precision) {
-  const json cases = read_cases("meta.json");
-  REQUIRE(!cases.empty());
-  for (const json& example : cases) {
-    INFO(example.at("name").get<std::string>(), " on ", device.description());
-    check_case(example, device, precision);
+  // scripts/peers/reference_cases.py writes the second.
+  for (const char* file : {"meta.json", "algorithms.json"}) {
+    const json cases = read_cases(file);
+    REQUIRE(!cases.empty());
+    for (const json& example : cases) {
+      INFO(example.at("name").get<std::string>(), " on ", device.description());
+      check_case(example, device, precision);
+    }
   }
 }
 

@@ -27,11 +27,13 @@ Var to_unit_length(const Var& rows, const Var& /*references*/) {
 /// The Gaussian kernel on rescaled gradients.
 class RescaledGaussian final : public kernels::Kernel {
  public:
-  RescaledGaussian(Rescaling rescale, double sigma2) : rescale_(rescale), gaussian_(kernels::gaussian_kernel(sigma2)) {}
+  RescaledGaussian(Rescaling rescale, double sigma2)
+      : rescale_(rescale), gaussian_(kernels::gaussian_kernel(sigma2)) {}
 
   Var matrix(const kernels::Comparison& descriptors, const std::vector<Var>& parameters) const override {
     const Var& references = descriptors.reference;
-    return gaussian_->matrix({rescale_(descriptors.batch, references), rescale_(references, references)}, parameters);
+    return gaussian_->matrix({rescale_(descriptors.batch, references), rescale_(references, references)},
+                             parameters);
   }
 
  private:
@@ -42,7 +44,9 @@ class RescaledGaussian final : public kernels::Kernel {
 }  // namespace
 
 std::vector<Row> gaussian_choices(const PaperRecipe& paper, const std::vector<double>& published) {
-  const auto rescaled = [](Rescaling rescale, double sigma2) { return std::make_shared<RescaledGaussian>(rescale, sigma2); };
+  const auto rescaled = [](Rescaling rescale, double sigma2) {
+    return std::make_shared<RescaledGaussian>(rescale, sigma2);
+  };
   const std::vector<std::pair<std::string, kernels::KernelPtr>> readings{
       {"σ² = 0.5", kernels::gaussian_kernel(paper.sigma2)},
       {"σ² = 0.5 spreads", rescaled(by_spread, paper.sigma2)},

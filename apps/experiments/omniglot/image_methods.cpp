@@ -18,7 +18,7 @@ Fitted fit_to_pool(const Classes& pool, const Settings& settings, const Trial& t
 }
 
 /// All of the tasks are the landmarks, and the batches go through them in turn.
-Fitted fit_to_tasks(Settings settings, const Trial& trial) {
+Fitted fit_to_tasks(Settings settings, Labels labels, const Trial& trial) {
   constexpr std::size_t batch = 16;
   // So few images are learned by heart in a few hundred iterations.
   constexpr std::size_t most_iterations = 500;
@@ -29,9 +29,13 @@ Fitted fit_to_tasks(Settings settings, const Trial& trial) {
   const auto number = [&](std::size_t iteration, std::size_t slot) {
     return (iteration * batch + slot) % tasks.size();
   };
-  Batches& batches = training.options.batches.emplace(
-      Batches{.draw = [&](std::size_t iteration, std::size_t slot) { return tasks[number(iteration, slot)]; },
-              .landmark = number});
+  const auto draw = [&](std::size_t iteration, std::size_t slot) -> Task {
+    const Task& task = tasks[number(iteration, slot)];
+    if (labels == Labels::fixed) return task;
+    const auto order = Random(trial.seed, 1 + iteration * batch + slot).permutation(*settings.ways);
+    return {relabelled(task.support, order), relabelled(task.query, order)};
+  };
+  Batches& batches = training.options.batches.emplace(Batches{.draw = draw, .landmark = number});
   while (batches.slots.size() < batch)
     batches.slots.push_back(
         {batches.slots.size(), 1.0 / batch, tasks[0].support.size(), tasks[0].query.size()});
@@ -41,13 +45,23 @@ Fitted fit_to_tasks(Settings settings, const Trial& trial) {
 
 }  // namespace
 
-Method image_method(const std::string& name, Settings settings, std::shared_ptr<const Classes> pool) {
+Points relabelled(Points points, std::span<const std::size_t> order) {
+  const Tensor old = points.y;
+  for (std::size_t row = 0; row < points.size(); ++row) {
+    for (std::size_t label = 0; label < order.size(); ++label)
+      points.y.set({row, order[label]}, old(row, label));
+  }
+  return points;
+}
+
+Method image_method(const std::string& name, Settings settings, std::shared_ptr<const Classes> pool,
+                    Labels labels) {
   settings.ways = ImageEpisodeOptions().ways;
-  return {name, [usual = settings.completed(), pool = std::move(pool)](const Trial& trial) {
+  return {name, [usual = settings.completed(), pool = std::move(pool), labels](const Trial& trial) {
             Settings own = usual;
             own.iterations = std::min(*usual.iterations, trial.iterations);
             own.seed = trial.seed;
-            return pool ? fit_to_pool(*pool, own, trial) : fit_to_tasks(own, trial);
+            return pool ? fit_to_pool(*pool, own, trial) : fit_to_tasks(own, labels, trial);
           }};
 }
 

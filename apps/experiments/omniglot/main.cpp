@@ -50,6 +50,22 @@ struct Omniglot {
   ImageEpisodes test;
 };
 
+/// Probes for labels that are learned by heart: the training tasks, and those with the labels of their
+/// support alone shuffled. Whatever reads the support is at chance on the second.
+Setting with_probes(Setting setting) {
+  setting.draw = [plain = setting.draw](std::uint64_t seed) {
+    Draw draw = plain(seed);
+    draw.probes = {draw.training, draw.training};
+    meta::Random random(seed);
+    for (meta::Task& task : draw.probes[1])
+      task.support = relabelled(task.support, random.permutation(task.support.y.shape()[1]));
+    return draw;
+  };
+  return setting;
+}
+
+std::vector<std::string> probe_names() { return {"training tasks", "with the support's labels shuffled"}; }
+
 constexpr const char* credit =
     "Omniglot is by Lake, Salakhutdinov and Tenenbaum (MIT licence). Training tasks come from its two "
     "minimal background sets, and test tasks from the evaluation alphabets. A task has one support and one "
@@ -63,8 +79,10 @@ Experiment describe_paper(const std::string& data, std::size_t tests) {
   paper.meta_sgd_rate = 5e-4;  // The one rate in which appendix F differs.
   ResultTable table{"4",
                     "Table 4",
-                    {omniglot.setting("T = 50", 50, tests), omniglot.setting("T = 150", 150, tests)},
+                    {with_probes(omniglot.setting("T = 50", 50, tests)),
+                     with_probes(omniglot.setting("T = 150", 150, tests))},
                     paper.rows({{16, 18.2}, {18.4, 19.5}, {19.6, 22}, {23.2, 24.1}})};
+  table.probes = probe_names();
   for (const Method& method : {image_method("default recipe (convolutional)", {.image_size = side}, {}),
                                nearest_neighbour(), chance()}) {
     table.rows.push_back({method});
@@ -98,6 +116,18 @@ Experiment describe_convolutional(const std::string& data, std::size_t tests) {
         {nearest_neighbour()},
         {chance()}};
   };
+  ResultTable shuffled{.name = "shuffled",
+                       .title = "50 fixed tasks, with their labels as given and shuffled at each iteration",
+                       .settings = {with_probes(omniglot.setting("new tasks", 50, tests))},
+                       .rows = {},
+                       .probes = probe_names()};
+  for (const auto& [name, settings] : std::vector<std::pair<std::string, meta::Settings>>{
+           {"ANIL", {.algorithm = AlgorithmKind::anil}},
+           {"TANML", {.recipe = meta::Recipe::paper, .algorithm = AlgorithmKind::tanml}},
+           {"TANML and a step", {.algorithm = AlgorithmKind::tanml}}}) {
+    shuffled.rows.push_back({image_method(name, settings, {})});
+    shuffled.rows.push_back({image_method(name + ", shuffled", settings, {}, Labels::shuffled)});
+  }
   return {.title = "Omniglot, 5-way 1-shot, with a convolutional predictor",
           .description = fmt::format("{} There are {} test tasks.", credit, tests),
           .metric = Metric::accuracy,
@@ -114,7 +144,8 @@ Experiment describe_convolutional(const std::string& data, std::size_t tests) {
                .title = "Fresh episodes, turned and distorted",
                .settings = {omniglot.setting("fresh", 1, tests)},
                .rows = rows(std::make_shared<const Classes>(omniglot.background)),
-               .timed = true}}};
+               .timed = true},
+              shuffled}};
 }
 
 }  // namespace

@@ -50,7 +50,8 @@ std::vector<Job> list_jobs(const Results& results, const std::string& device) {
                         checksum, results.protocol.iterations, device, TANML_VERSION);
         const bool detailed = table.illustrated && &setting == table.settings.data();
         if (std::ranges::count(first_run, key, &Job::key) == 0)
-          first_run.push_back({&setting, &row.method, results.seed, detailed, key, results.experiment.metric_of(table)});
+          first_run.push_back(
+              {&setting, &row.method, results.seed, detailed, key, results.experiment.metric_of(table)});
       }
     }
   }
@@ -111,9 +112,9 @@ class Workers {
       bar_.update(static_cast<std::size_t>(steps * done_), static_cast<std::size_t>(steps) * jobs_,
                   fmt::format("{}: {}", job.setting->name, job.method->name));
     };
-    Outcome outcome = attempt_method(*job.method, job.setting->draw(job.seed),
-                                     {job.metric, results_.protocol.iterations, job.seed,
-                                      job.detailed, device_.open(), progress});
+    Outcome outcome = attempt_method(
+        *job.method, job.setting->draw(job.seed),
+        {job.metric, results_.protocol.iterations, job.seed, job.detailed, device_.open(), progress});
     progress(1);
     return outcome;
   }

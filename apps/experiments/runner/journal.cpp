@@ -27,6 +27,8 @@ Outcome read_outcome(const nlohmann::json& json) {
   if (json.contains("score")) outcome.score = json.at("score");
   if (json.contains("margin")) outcome.margin = json.at("margin");
   if (json.contains("coverage")) outcome.coverage = json.at("coverage");
+  if (json.contains("probes")) outcome.probes = read_numbers(json.at("probes"));
+  if (json.contains("probe curve")) outcome.details.probe_curve_scores = read_numbers(json.at("probe curve"));
   for (const nlohmann::json& fit : json.at("fits")) {
     outcome.details.fits.push_back(
         {read_numbers(fit.at(0)), read_numbers(fit.at(1)), read_numbers(fit.at(2)), read_numbers(fit.at(3))});
@@ -45,6 +47,8 @@ std::string journal_line(const std::string& key, const Outcome& outcome) {
   if (outcome.score) json["score"] = *outcome.score;
   if (outcome.margin) json["margin"] = *outcome.margin;
   if (outcome.coverage) json["coverage"] = *outcome.coverage;
+  if (!outcome.probes.empty())
+    json.update({{"probes", outcome.probes}, {"probe curve", details.probe_curve_scores}});
   for (const auto& [x, mean, lower, upper] : details.fits)
     json["fits"].push_back(std::vector{x, mean, lower, upper});
   return nlohmann::json{{"key", key}, {"outcome", json}}.dump() + '\n';

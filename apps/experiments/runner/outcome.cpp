@@ -37,7 +37,8 @@ double score(Metric metric, std::span<const Task> tasks, std::span<const Predict
     const Tensor& y = tasks[task].query.y;
     const Tensor& mean = predictions[task].mean;
     for (std::size_t row = 0; row < tasks[task].query.size(); ++row) {
-      numerator += metric == Metric::accuracy ? 100 * share_right(mean, y, row) : std::pow(y[row] - mean[row], 2);
+      numerator +=
+          metric == Metric::accuracy ? 100 * share_right(mean, y, row) : std::pow(y[row] - mean[row], 2);
       denominator += metric == Metric::nmse ? y[row] * y[row] : 1;
     }
   }
@@ -95,7 +96,10 @@ void fit_and_score(const Method& method, const Draw& tasks, const Attempt& attem
     attempt.progress(static_cast<double>(done) / static_cast<double>(total));
     const double last = details.curve_iterations.empty() ? 0 : details.curve_iterations.back();
     if (!attempt.detailed || !current || (static_cast<double>(done) < spacing * last && done < total)) return;
-    details.curve_scores.push_back(score(attempt.metric, tasks.test, current()(tasks.test)));
+    const Predict predict = current();
+    details.curve_scores.push_back(score(attempt.metric, tasks.test, predict(tasks.test)));
+    if (!tasks.probes.empty())
+      details.probe_curve_scores.push_back(score(attempt.metric, tasks.probes[0], predict(tasks.probes[0])));
     details.curve_iterations.push_back(static_cast<double>(done));
   };
   const Fitted fitted = method.fit({tasks, attempt.iterations, attempt.seed, attempt.device, report});
@@ -103,6 +107,8 @@ void fit_and_score(const Method& method, const Draw& tasks, const Attempt& attem
   const double value = score(attempt.metric, tasks.test, predictions);
   if (!std::isfinite(value)) return;
   outcome.score = value;
+  for (const Tasks& probe : tasks.probes)
+    outcome.probes.push_back(score(attempt.metric, probe, fitted.predict(probe)));
   if (attempt.metric == Metric::accuracy && tasks.test.size() > 1)
     outcome.margin = accuracy_margin(tasks.test, predictions);
   outcome.coverage = coverage(tasks.test, predictions);

@@ -16,6 +16,8 @@ struct SampleFit {
 struct Details {
   Numbers curve_iterations;
   Numbers curve_scores;
+  /// On the first of the probes, if there are any.
+  Numbers probe_curve_scores;
   /// For the first few test tasks. With several inputs, x is the true target.
   std::vector<SampleFit> fits;
   /// A square matrix, row by row, or empty.
@@ -30,6 +32,8 @@ struct Outcome {
   std::optional<double> margin{};
   /// The share of the test points within their 90 % intervals, if there are any.
   std::optional<double> coverage{};
+  /// The score on each of the draw's probes.
+  Numbers probes{};
   double seconds = 0;
   Details details{};
 };

@@ -12,7 +12,8 @@ namespace {
 using namespace report;
 
 Axis score_axis(const Results& results, const ResultTable& table) {
-  return {.label = results.metric_name(table), .log = results.experiment.metric_of(table) != Metric::accuracy};
+  return {.label = results.metric_name(table),
+          .log = results.experiment.metric_of(table) != Metric::accuracy};
 }
 
 Figure score_figure(const Results& results, const ResultTable& table) {
@@ -42,7 +43,7 @@ class Illustration {
       page.subheading(heading);
       page.figure(figure, run + " " + caption);
     };
-    add("Learning curves", curves(), "The score on the test tasks as training goes on.");
+    add("Learning curves", curves(), "The score as training goes on.");
     add("Fits to test tasks", fits(),
         "The three methods with the least error, and the 90 % intervals of those that have them.");
     add("Task similarity", similarities(),
@@ -56,14 +57,20 @@ class Illustration {
   }
 
   Figure curves() const {
-    const Axis iterations{.label = "iteration", .log = true};
-    LinePlot plot{.x = iterations, .y = score_axis(results_, table_)};
-    for (const Row& row : table_.rows) {
-      const Details& details = first_run(row).details;
-      if (!details.curve_scores.empty())
-        plot.series.push_back({.name = row.label, .x = details.curve_iterations, .y = details.curve_scores});
-    }
-    return plot.series.empty() ? Figure{} : Figure{{plot}};
+    Figure figure{.columns = table_.probes.empty() ? Figure().columns : 2};
+    const auto add = [&](const std::string& title, Numbers Details::*scores) {
+      LinePlot plot{
+          .title = title, .x = {.label = "iteration", .log = true}, .y = score_axis(results_, table_)};
+      for (const Row& row : table_.rows) {
+        const Details& details = first_run(row).details;
+        if (!(details.*scores).empty())
+          plot.series.push_back({.name = row.label, .x = details.curve_iterations, .y = details.*scores});
+      }
+      if (!plot.series.empty()) figure.plots.emplace_back(std::move(plot));
+    };
+    add("test tasks", &Details::curve_scores);
+    if (!table_.probes.empty()) add(table_.probes.front(), &Details::probe_curve_scores);
+    return figure;
   }
 
   std::vector<const Row*> best_with_fits() const {

@@ -35,7 +35,7 @@ const char* metric_key(Metric metric) {
   return metric == Metric::accuracy ? "accuracy" : metric == Metric::nmse ? "nmse" : "mse";
 }
 
-Json cell_json(const Cell& cell) {
+Json cell_json(const Cell& cell, const std::vector<std::string>& probes) {
   const Estimate estimate = cell.estimate();
   Json json = {{"mean", estimate.mean},
                {"lower", estimate.lower()},
@@ -45,6 +45,10 @@ Json cell_json(const Cell& cell) {
     json["scores"].push_back(run.score.value_or(std::nan("")));
     json["seconds"].push_back(run.seconds);
     if (run.coverage) json["coverages"].push_back(*run.coverage);
+  }
+  for (std::size_t index = 0; index < probes.size(); ++index) {
+    const Estimate own = cell.probe(index);
+    json["probes"][probes[index]] = {{"mean", own.mean}, {"lower", own.lower()}, {"upper", own.upper()}};
   }
   return json;
 }
@@ -59,6 +63,14 @@ Estimate Cell::estimate() const {
   Estimate estimate = meta::estimate_mean(scores);
   if (runs.size() == 1) estimate.margin = runs.front().margin.value_or(estimate.margin);
   return estimate;
+}
+
+Estimate Cell::probe(std::size_t index) const {
+  Numbers scores;
+  for (const Outcome& run : runs) {
+    if (index < run.probes.size()) scores.push_back(run.probes[index]);
+  }
+  return meta::estimate_mean(scores);
 }
 
 std::string Results::metric_name(const ResultTable& table) const {
@@ -82,7 +94,10 @@ std::string Results::method() const {
 
 std::vector<TextRow> Results::rows(const ResultTable& table) const {
   std::vector<TextRow> lines{{metric_name(table)}};
-  for (const Setting& setting : table.settings) lines[0].push_back(setting.name);
+  for (const Setting& setting : table.settings) {
+    lines[0].push_back(setting.name);
+    lines[0].insert(lines[0].end(), table.probes.begin(), table.probes.end());
+  }
   if (table.timed) lines[0].emplace_back("seconds a run");
   for (const Row& row : table.rows) {
     TextRow& line = lines.emplace_back(TextRow{row.label});
@@ -91,6 +106,8 @@ std::vector<TextRow> Results::rows(const ResultTable& table) const {
       const Cell& own = cell(table.settings[column], row);
       line.push_back(cell_text(own) +
                      (row.published.empty() ? "" : fmt::format(" ({})", row.published.at(column))));
+      for (std::size_t probe = 0; probe < table.probes.size(); ++probe)
+        line.push_back(own.probe(probe).count > 0 ? estimate_text(own.probe(probe)) : "");
       for (const Outcome& run : own.runs) seconds.push_back(run.seconds);
     }
     if (table.timed) line.push_back(fmt::format("{:.0f}", meta::estimate_mean(seconds).mean));
@@ -112,14 +129,15 @@ std::string Results::json() const {
                {"iterations", protocol.iterations},
                {"seed", seed}};
   for (const ResultTable& table : experiment.tables) {
-    Json& entry = json["tables"].emplace_back(Json{{"name", table.name}, {"title", table.title}, {"metric", metric_key(experiment.metric_of(table))}});
+    Json& entry = json["tables"].emplace_back(Json{
+        {"name", table.name}, {"title", table.title}, {"metric", metric_key(experiment.metric_of(table))}});
     for (const Row& row : table.rows) {
       for (std::size_t column = 0; column < table.settings.size(); ++column) {
         Json& own = entry["cells"].emplace_back(
             Json{{"method", row.label},
                  {"setting", table.settings[column].name},
                  {"published", row.published.empty() ? std::nan("") : row.published.at(column)}});
-        own.update(cell_json(cell(table.settings[column], row)));
+        own.update(cell_json(cell(table.settings[column], row), table.probes));
       }
     }
   }

@@ -18,6 +18,7 @@ struct Cell {
 
   /// Of the runs that did not diverge.
   Estimate estimate() const;
+  Estimate probe(std::size_t index) const;
   std::size_t diverged() const { return runs.size() - estimate().count; }
 };
 

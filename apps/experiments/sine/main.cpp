@@ -6,6 +6,7 @@
 #include "experiments/methods.hpp"
 #include "experiments/points.hpp"
 #include "experiments/runner/runner.hpp"
+#include "experiments/sine/finn.hpp"
 
 namespace tanml::apps::experiments {
 namespace {
@@ -36,7 +37,8 @@ ResultTable make_table(const std::string& name, SineFamily family, const std::st
 Experiment describe() {
   return {.title = "Sinusoids with outlier tasks",
           .description =
-              "x is uniform on [−1, 1], and a task has 4 support and 4 query points. 10 % or 20 % of the T "
+              "In table 2, x is uniform on [−1, 1], and a task has 4 support and 4 query points. 10 % or 20 "
+              "% of the T "
               "training tasks and of the 100 test tasks are straight lines.",
           .full = {100, 60'000},
           .quick = {2, 2000},
@@ -49,7 +51,8 @@ Experiment describe() {
                                 {{0.89, 0.81, 0.83, 0.76},
                                  {1.5, 0.92, 1.06, 0.93},
                                  {0.76, 0.6, 0.73, 0.58},
-                                 {0.44, 0.38, 0.47, 0.33}})}};
+                                 {0.44, 0.38, 0.47, 0.33}}),
+                     finn_table()}};
 }
 
 }  // namespace
@@ -57,9 +60,11 @@ Experiment describe() {
 
 int main(int argc, char** argv) {
   using namespace tanml::apps;
-  Program program({.name = "tanml-sine",
-                   .summary = "Reruns the TANML paper's experiment on sinusoids: its table 2.",
-                   .example = "tanml-sine --tables 2a --runs 5 --report sine.html"});
+  Program program(
+      {.name = "tanml-sine",
+       .summary =
+           "Reruns the TANML paper's experiment on sinusoids: its table 2, and the benchmark of Finn et al.",
+       .example = "tanml-sine --tables 2a --runs 5 --report sine.html"});
   experiments::run_experiment(program, "tanml-sine", experiments::describe);
   return program.run(argc, argv);
 }

@@ -104,7 +104,8 @@ std::vector<Entrant> algorithm_entrants(const Settings& chosen) {
   for (const char* name : detail::names_of(AlgorithmKind{})) {
     Settings settings{.recipe = chosen.recipe};
     settings.set("algorithm", name);
-    if (chosen.algorithm ? chosen.algorithm == settings.algorithm : !detail::lacks_output_layer(settings)) entrants.push_back({name, settings});
+    if (chosen.algorithm ? chosen.algorithm == settings.algorithm : !detail::lacks_output_layer(settings))
+      entrants.push_back({name, settings});
   }
   for (const auto& [name, value] : chosen.entries()) {
     std::size_t refusals = 0;

@@ -90,10 +90,12 @@ void check_images(const Settings& settings) {
   if (settings.hidden->empty()) throw Error("hidden is none, but images need a convolutional layer");
   if (!settings.algorithm && !*settings.ridge)
     throw Error("without the ridge head, images need an algorithm");
-  if (settings.recipe == Recipe::paper && settings.algorithm != AlgorithmKind::tanml && settings.algorithm != AlgorithmKind::protonet)
+  if (settings.recipe == Recipe::paper && settings.algorithm != AlgorithmKind::tanml &&
+      settings.algorithm != AlgorithmKind::protonet)
     throw Error("for images, the paper recipe applies only to tanml and protonet");
   if (settings.algorithm && *settings.ridge && detail::lacks_output_layer(settings))
-    throw Error(fmt::format("{} and the ridge head both replace the output layer: choose one", to_text(*settings.algorithm)));
+    throw Error(fmt::format("{} and the ridge head both replace the output layer: choose one",
+                            to_text(*settings.algorithm)));
   const std::set<std::size_t> frozen(settings.frozen->begin(), settings.frozen->end());
   const std::size_t layers = settings.hidden->size();
   if (settings.algorithm && *settings.ridge && frozen.size() - frozen.count(layers) == layers)

@@ -37,6 +37,11 @@ std::string others_name(std::size_t tasks, std::size_t descriptor) {
   return fmt::format("others/{}/{}", tasks, descriptor);
 }
 
+std::vector<double> numbers_in(const Tensor& tensor) {
+  const Tensor wide = tensor.to(autodiff::Precision::float64);
+  return {wide.values<double>().begin(), wide.values<double>().end()};
+}
+
 std::size_t count_training_tasks(const Parameters& parameters) {
   const auto first = parameters.find(numbered(reference_group, 0));
   const bool has_rows =
@@ -48,7 +53,7 @@ std::size_t count_training_tasks(const Parameters& parameters) {
 
 class Adapter::State {
  public:
-  enum class Result { predictions, layers, descriptors, similarity };
+  enum class Result { predictions, losses, layers, descriptors, similarity };
 
   State(Learner learner, const Parameters& parameters, const autodiff::Device& device,
         autodiff::Precision precision)
@@ -94,9 +99,18 @@ class Adapter::State {
     if (result == Result::descriptors && references_.empty()) return {};
     std::map<PlanKey, std::vector<Piece>> by_size;
     for (std::size_t index = 0; index < tasks.size(); ++index) {
-      check_points(tasks[index].support, *learner_.predictor, {.part = "support", .kind = "new", .task = index});
+      check_points(tasks[index].support, *learner_.predictor,
+                   {.part = "support", .kind = "new", .task = index});
       const PointRange known = support_range(learner_, tasks[index].support);
-      by_size[{.result = result, .support_rows = size_class(known.count), .others = others}].push_back({.support = known, .task = index});
+      PlanKey key{.result = result, .support_rows = size_class(known.count), .others = others};
+      PointRange query;
+      if (result == Result::losses) {
+        check_points(tasks[index].query, *learner_.predictor,
+                     {.part = "query", .kind = "new", .task = index});
+        query = all_of(tasks[index].query);
+        key.query_rows = size_class(query.count);
+      }
+      by_size[key].push_back({known, query, index});
     }
     std::vector<Tensor> matrices;
     run_in_batches(by_size, [&](const CompiledPlan& compiled, std::span<const Piece> pieces) {
@@ -105,7 +119,8 @@ class Adapter::State {
         const std::size_t width = rows.shape().at(1);
         if (vector == matrices.size()) matrices.push_back(Tensor::full({tasks.size(), width}, 0));
         for (std::size_t row = 0; row < pieces.size(); ++row) {
-          std::copy_n(&rows.values<double>()[row * width], width, &matrices[vector].values<double>()[pieces[row].task * width]);
+          std::copy_n(&rows.values<double>()[row * width], width,
+                      &matrices[vector].values<double>()[pieces[row].task * width]);
         }
       }
     });
@@ -116,10 +131,7 @@ class Adapter::State {
   std::vector<Tensor> vectors_of(const Points& support, Result result) {
     const Task task{.support = support};
     std::vector<Tensor> vectors = rows_of({&task, 1}, result);
-    for (Tensor& row : vectors) {
-      const Tensor wide = row.to(autodiff::Precision::float64);
-      row = Tensor({row.size()}, std::vector(wide.values<double>().begin(), wide.values<double>().end())).to(row.precision());
-    }
+    for (Tensor& row : vectors) row = Tensor({row.size()}, numbers_in(row)).to(row.precision());
     return vectors;
   }
 
@@ -138,6 +150,10 @@ class Adapter::State {
     std::size_t tasks = 1;
     /// For a similarity: the number of other tasks, or 0 for the training tasks.
     std::size_t others = 0;
+
+    PaddedPoints::Targets query_targets() const {
+      return result == Result::losses ? PaddedPoints::Targets::yes : PaddedPoints::Targets::no;
+    }
 
     // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the comparison with 0 for a pointer.
     auto operator<=>(const PlanKey&) const = default;
@@ -179,7 +195,7 @@ class Adapter::State {
         std::ranges::transform(pieces, ranges.begin(), &Piece::support);
         compiled.support.write_all(store_, ranges);
         std::ranges::transform(pieces, ranges.begin(), &Piece::query);
-        compiled.query.write_all(store_, ranges, PaddedPoints::Targets::no);
+        compiled.query.write_all(store_, ranges, key.query_targets());
         compiled.plan.run();
         read(compiled, pieces);
         rest = rest.subspan(pieces.size());
@@ -187,14 +203,16 @@ class Adapter::State {
     }
   }
 
-  void read_predictions(const CompiledPlan& compiled, std::span<const Piece> pieces, std::span<Prediction> predictions) const {
+  void read_predictions(const CompiledPlan& compiled, std::span<const Piece> pieces,
+                        std::span<Prediction> predictions) const {
     const std::size_t outputs = learner_.predictor->outputs();
     for (std::size_t field = 0; field < compiled.results.size(); ++field) {
       const Tensor padded = store_.get(compiled.results[field]).to(autodiff::Precision::float64);
       for (std::size_t row = 0; row < pieces.size(); ++row) {
         const auto& [support, query, task] = pieces[row];
-        std::copy_n(&padded.values<double>()[row * padded.shape()[1] * outputs], query.count * outputs,
-                    &(predictions[task].*prediction_fields.at(field)).values<double>()[query.begin * outputs]);
+        std::copy_n(
+            &padded.values<double>()[row * padded.shape()[1] * outputs], query.count * outputs,
+            &(predictions[task].*prediction_fields.at(field)).values<double>()[query.begin * outputs]);
       }
     }
   }
@@ -205,18 +223,22 @@ class Adapter::State {
     return found->second;
   }
 
-  std::vector<Var> record(const PlanKey& key, RecordedEpisode& episode, const Var& x) const {
+  std::vector<Var> record(const PlanKey& key, RecordedEpisode& episode, const PointVars& query) const {
+    const autodiff::Tape tape = query.x.tape();
     if (key.result == Result::descriptors) return episode.descriptors();
-    const std::vector<Var> references = numbered_parameters(read_parameters(x.tape(), references_), reference_group);
+    const std::vector<Var> references =
+        numbered_parameters(read_parameters(tape, references_), reference_group);
     if (key.result == Result::similarity) {
       std::vector<Var> others = references;
       for (std::size_t index = 0; key.others > 0 && index < others.size(); ++index)
-        others[index] = x.tape().input(others_name(key.others, index), {key.others, references[index].shape()[1]});
+        others[index] =
+            tape.input(others_name(key.others, index), {key.others, references[index].shape()[1]});
       return episode.similarity(references, others);
     }
     const Layers theta = episode.adapt(references).theta;
     if (key.result == Result::layers) return episode.with_frozen_layers(theta);
-    const Forecast forecast = episode.forecast(theta, x);
+    const Forecast forecast = episode.forecast(theta, query.x);
+    if (key.result == Result::losses) return {flatten(forecast.loss(query))};
     if (forecast.lower && forecast.upper) return {forecast.mean, *forecast.lower, *forecast.upper};
     return {forecast.mean};
   }
@@ -227,7 +249,7 @@ class Adapter::State {
     const PaddedPoints query(fmt::format("query/{}/{}", key.tasks, key.query_rows), learner_, key.tasks,
                              key.query_rows);
     support.write_all(store_, {});
-    query.write_all(store_, {}, PaddedPoints::Targets::no);
+    query.write_all(store_, {}, key.query_targets());
 
     const autodiff::Tape tape;
     const autodiff::TaskAxis axis = tape.task_axis(key.tasks);
@@ -235,7 +257,7 @@ class Adapter::State {
     RecordedEpisode episode(learner_, parameters, support.read(tape, axis));
     std::vector<autodiff::Assignment> assignments;
     std::vector<std::string> results;
-    for (const Var& value : record(key, episode, query.read(tape, axis).x)) {
+    for (const Var& value : record(key, episode, query.read(tape, axis))) {
       results.push_back(fmt::format("result/{}/{}", plans_.size(), results.size()));
       // All tasks may have one value, but each task's is read from a place of its own.
       assignments.push_back({results.back(), value.tasks().shared() ? per_task(value, axis) : value});
@@ -271,6 +293,10 @@ std::vector<Prediction> Adapter::predict(std::span<const Task> tasks) {
                          [&](std::size_t i) { return std::pair(&tasks[i].support, &tasks[i].query); });
 }
 
+std::vector<double> Adapter::losses(std::span<const Task> tasks) {
+  return numbers_in(state_->rows_of(tasks, State::Result::losses).front());
+}
+
 std::vector<Tensor> Adapter::adapt(const Points& support) {
   return state_->vectors_of(support, State::Result::layers);
 }
@@ -279,12 +305,20 @@ std::vector<Tensor> Adapter::describe(const Points& support) {
   return state_->vectors_of(support, State::Result::descriptors);
 }
 
-std::vector<Tensor> Adapter::adapt_all(std::span<const Task> tasks) { return state_->rows_of(tasks, State::Result::layers); }
+std::vector<Tensor> Adapter::adapt_all(std::span<const Task> tasks) {
+  return state_->rows_of(tasks, State::Result::layers);
+}
 
-std::vector<Tensor> Adapter::describe_all(std::span<const Task> tasks) { return state_->rows_of(tasks, State::Result::descriptors); }
+std::vector<Tensor> Adapter::describe_all(std::span<const Task> tasks) {
+  return state_->rows_of(tasks, State::Result::descriptors);
+}
 
-std::vector<Tensor> Adapter::similarity(std::span<const Task> tasks) { return state_->rows_of(tasks, State::Result::similarity); }
+std::vector<Tensor> Adapter::similarity(std::span<const Task> tasks) {
+  return state_->rows_of(tasks, State::Result::similarity);
+}
 
-std::vector<Tensor> Adapter::similarity(std::span<const Task> tasks, std::span<const Task> others) { return state_->similarity(tasks, others); }
+std::vector<Tensor> Adapter::similarity(std::span<const Task> tasks, std::span<const Task> others) {
+  return state_->similarity(tasks, others);
+}
 
 }  // namespace tanml::meta

@@ -21,7 +21,8 @@ Placement placement_of(const TaskSet::Group& group, TaskRole role) {
 }
 
 Var sum_over(const TaskSet::Group& group, const Var& value) {
-  return value.tasks().shared() ? static_cast<double>(group.support.x.tasks().size()) * value : sum_tasks(value);
+  return value.tasks().shared() ? static_cast<double>(group.support.x.tasks().size()) * value
+                                : sum_tasks(value);
 }
 
 /// An episode for each group of a set of tasks.
@@ -52,7 +53,9 @@ class Episodes {
       const Adapted adapted = episode.adapt(references);
       const PointVars& points = groups_[group].query;
       const Query query{points, [&](const Layers& theta) { return query_loss(episode, theta, points); }};
-      const Var loss = role_ == TaskRole::validation ? query.loss(adapted.theta) : algorithm_.objective(episode, adapted.theta, query) + adapted.penalty;
+      const Var loss = role_ == TaskRole::validation
+                           ? query.loss(adapted.theta)
+                           : algorithm_.objective(episode, adapted.theta, query) + adapted.penalty;
       check_shape("the algorithm's objective", loss, {});
       total = total + sum_over(groups_[group], groups_[group].weight * loss);
     }
@@ -83,7 +86,8 @@ class Episodes {
 
 autodiff::Tape tape_of(const ParameterVars& parameters) { return parameters.begin()->second.tape(); }
 
-Episodes as_given(const Problem& problem, const ParameterVars& parameters, TaskRole role = TaskRole::training) {
+Episodes as_given(const Problem& problem, const ParameterVars& parameters,
+                  TaskRole role = TaskRole::training) {
   return {problem.learner, problem.training, problem.training.read(tape_of(parameters)), parameters, role};
 }
 

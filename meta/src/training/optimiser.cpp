@@ -70,7 +70,7 @@ std::optional<double> Optimiser::rate(const std::string& name) const {
 bool Optimiser::moves(const std::string& name) const { return rate(name) != 0; }
 
 Optimiser::Assignments Optimiser::step(const ParameterVars& parameters, const ParameterVars& gradients,
-                                             const Var& progress) const {
+                                       const Var& progress) const {
   ParameterVars before = read_parameters(parameters.begin()->second.tape(), state_);
   before.insert(parameters.begin(), parameters.end());
   const Var schedule =
@@ -79,8 +79,10 @@ Optimiser::Assignments Optimiser::step(const ParameterVars& parameters, const Pa
   return sgd_ ? sgd_step(before, taken, schedule) : adam_step(before, taken, schedule);
 }
 
-Optimiser::Assignments Optimiser::adam_step(const ParameterVars& before, const ParameterVars& gradients, const Var& schedule) const {
-  autodiff::Adam adam{.beta1 = options_.beta1, .beta2 = options_.beta2, .epsilon = options_.epsilon, .schedule = schedule};
+Optimiser::Assignments Optimiser::adam_step(const ParameterVars& before, const ParameterVars& gradients,
+                                            const Var& schedule) const {
+  autodiff::Adam adam{
+      .beta1 = options_.beta1, .beta2 = options_.beta2, .epsilon = options_.epsilon, .schedule = schedule};
   // Each parameter has a step to itself, at its own rate. The tape records what those have in common once.
   const std::vector<Var> counts{before.at(first_count), before.at(second_count)};
   const std::vector<Var> next_counts = adam.step(counts, {});
@@ -95,11 +97,13 @@ Optimiser::Assignments Optimiser::adam_step(const ParameterVars& before, const P
   return updates;
 }
 
-Optimiser::Assignments Optimiser::sgd_step(const ParameterVars& before, const ParameterVars& gradients, const Var& schedule) const {
+Optimiser::Assignments Optimiser::sgd_step(const ParameterVars& before, const ParameterVars& gradients,
+                                           const Var& schedule) const {
   sgd_->step({}, {});  // It checks a rate that is a plain number, which the schedule would hide.
   Assignments updates;
   for (const auto& [name, g] : gradients) {
-    const autodiff::Sgd sgd{.rate = schedule * (rate(name) ? *rate(name) : sgd_->rate), .momentum = sgd_->momentum};
+    const autodiff::Sgd sgd{.rate = schedule * (rate(name) ? *rate(name) : sgd_->rate),
+                            .momentum = sgd_->momentum};
     const std::vector<Var> next = sgd.step({before.at(name), before.at(velocity(name))}, {g});
     updates.insert(updates.end(), {{velocity(name), next[1]}, {name, next[0]}});
   }

@@ -42,7 +42,7 @@ TEST_CASE_FIXTURE(Shell, "an experiment goes on from its journal and passes over
 
   folder.write("thesis", "My thesis, of which there is no copy.\n");
   CHECK_CONTAINS(error("tanml-linear --journal thesis", 1), "thesis is not a journal");
-  CHECK_CONTAINS(error("tanml-linear --tables 7", 2), "\"7\" is not one of 1, choices");
+  CHECK_CONTAINS(error("tanml-linear --tables 7", 2), "\"7\" is not one of 1, choices, gaussian");
 }
 
 TEST_CASE_FIXTURE(Shell, "tanml-sine writes a report that a browser shows") {
@@ -54,6 +54,13 @@ TEST_CASE_FIXTURE(Shell, "tanml-sine writes a report that a browser shows") {
   CHECK(page->count("table") == 1);
   for (const char* heading : {"Learning curves", "Fits to test tasks", "Task similarity"})
     CHECK_CONTAINS(page->dom, heading);
+}
+
+TEST_CASE_FIXTURE(Shell, "the table of Finn et al. is in mean squared errors") {
+  const Json results = Json::parse(output("tanml-sine --tables finn --runs 1 --iterations 1 --json"));
+  CHECK(results["tables"][0]["metric"] == "mse");
+  // An untrained network predicts about 0, and E[A² sin²] is 4.25.
+  CHECK(cell_of(results, "MAML")["mean"].get<double>() == doctest::Approx(4.25).epsilon(0.3));
 }
 
 TEST_CASE_FIXTURE(Shell, "tanml-icu reads an archive or a folder and says what to run without one") {
@@ -94,6 +101,10 @@ TEST_CASE_FIXTURE(Shell, "tanml-omniglot runs with either predictor") {
     CHECK(cell_of(results, "nearest neighbour")["mean"] == 100);
     CHECK(cell_of(results, "chance")["mean"].get<double>() == doctest::Approx(20));
     CHECK(cell_of(results, "MAML")["diverged"] == 0);
+    if (results["tables"][0]["name"] != "4") continue;
+    const Json probes = cell_of(results, "nearest neighbour")["probes"];
+    CHECK(probes["training tasks"]["mean"] == 100);
+    CHECK(probes["with the support's labels shuffled"]["mean"] < 40);
   }
 }
 

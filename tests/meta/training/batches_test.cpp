@@ -5,6 +5,7 @@
 #include "support/messages.hpp"
 #include "support/tasks.hpp"
 #include "tanml/autodiff/check.hpp"
+#include "tanml/autodiff/ops.hpp"
 #include "tanml/meta/trainer.hpp"
 
 namespace tanml::meta {
@@ -44,6 +45,39 @@ TEST_CASE("with every task a landmark and a full batch the objective and gradien
     CHECK(batched.objective() == doctest::Approx(exact.objective()).epsilon(1e-9));
     check_close(batched.gradient(), exact.gradient());
   }
+}
+
+/// Every task has a penalty, and a training task a second one that needs its own row.
+class Penalised final : public Algorithm {
+ public:
+  Adapted adapt(const Episode& episode) const override {
+    const Layers& theta = episode.theta0();
+    Var penalty = episode.support_loss(theta) + sum(square(theta[0]));
+    if (episode.training()) penalty += square(episode.own_row(slice(theta[1], 0, 0, 5)));
+    return {.theta = theta, .penalty = penalty};
+  }
+};
+
+/// Its only penalty is one that every task has.
+class PulledToSupport final : public Algorithm {
+ public:
+  Adapted adapt(const Episode& episode) const override {
+    return {.theta = episode.theta0(), .penalty = episode.support_loss(episode.theta0())};
+  }
+};
+
+TEST_CASE("a penalty counts once for a task of a batch, as for a fixed one, with landmarks or without") {
+  const std::vector<Task> tasks = test::sine_tasks(5, 2, 9);
+  const auto compare = [&](const AlgorithmPtr& algorithm, std::size_t landmarks) {
+    Trainer exact(test::small_learner(algorithm), tasks, {}, {.precision = Precision::float64});
+    Trainer batched(test::small_learner(algorithm), std::span(tasks).first(landmarks), {}, full_batch(tasks));
+    CHECK(batched.objective() == doctest::Approx(exact.objective()).epsilon(1e-9));
+    check_close(batched.gradient(), exact.gradient());
+  };
+  compare(std::make_shared<Penalised>(), 5);
+  compare(std::make_shared<PulledToSupport>(), 0);
+  compare(std::make_shared<PulledToSupport>(), 2);
+  compare(make_reptile({.steps = 2}), 0);
 }
 
 TEST_CASE("three ranks train the model that one does") {

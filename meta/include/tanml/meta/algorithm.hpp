@@ -216,6 +216,7 @@ struct AnilOptions {
 AlgorithmPtr make_anil(const AnilOptions& options = {});
 
 struct ImamlOptions {
+  /// The size of the first step. The others find their own.
   double alpha = 0.01;
   /// The meta-gradient is exact only as far as these reach the minimum.
   std::size_t steps = 16;
@@ -233,8 +234,9 @@ struct ProtonetOptions {
   bool learns_scale = true;
 };
 
-/// Prototypical networks, for classes: a logit is minus the squared distance from a row's features to the mean
-/// of those of the class's support points. A class that has none is never predicted. No output layer is used.
+/// Prototypical networks, for classes: a logit is minus the squared distance from a row's features to the
+/// mean of those of the class's support points. A class that has none is never predicted. No output layer is
+/// used.
 AlgorithmPtr make_protonet(const ProtonetOptions& options = {});
 
 struct GeneralizedMetaSgdOptions {

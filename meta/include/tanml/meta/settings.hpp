@@ -41,10 +41,10 @@ enum class Part {
   ROW(maml, "maml")                                 \
   ROW(meta_sgd, "meta-sgd")                         \
   ROW(generalized_meta_sgd, "generalized-meta-sgd") \
-  ROW(tanml, "tanml") \
-  ROW(reptile, "reptile") \
-  ROW(anil, "anil") \
-  ROW(imaml, "imaml") \
+  ROW(tanml, "tanml")                               \
+  ROW(reptile, "reptile")                           \
+  ROW(anil, "anil")                                 \
+  ROW(imaml, "imaml")                               \
   ROW(protonet, "protonet")
 
 #define TANML_ALGORITHM(kind, name) kind,

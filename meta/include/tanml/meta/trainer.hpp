@@ -193,9 +193,9 @@ class Trainer {
 /// in float64: in float32 the costs hold, but the verdict is inconclusive unless the tolerance is loose.
 autodiff::GradientCheck check_gradient(Trainer& trainer, const autodiff::DifferenceOptions& options = {});
 
-/// Moves all the trainer's parameters, whatever their rates, to a minimum of `objective()` by L-BFGS. That suits
-/// fixed tasks, float64 and an algorithm whose meta-gradient is exact. The result has no `arguments`: they are
-/// the trainer's `parameters()`.
+/// Moves all the trainer's parameters, whatever their rates, to a minimum of `objective()` by L-BFGS. That
+/// suits fixed tasks, float64 and an algorithm whose meta-gradient is exact. The result has no `arguments`:
+/// they are the trainer's `parameters()`.
 autodiff::Minimum minimize(Trainer& trainer, const autodiff::MinimizeOptions& options = {});
 
 }  // namespace tanml::meta

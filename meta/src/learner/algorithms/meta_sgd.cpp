@@ -54,8 +54,12 @@ extern const AlgorithmRow meta_sgd_row{
           if (settings.ways) settings.frozen->clear();
         },
     .constants = [](const Settings& settings) { return copy_settings(settings, {"inner-steps"}); },
-    .make = [](const Constants& constants) {
-      return make_meta_sgd({.steps = constants.contains("inner-steps") ? constant<std::size_t>(constants, "inner-steps") : 1}); }};
+    .make =
+        [](const Constants& constants) {
+          return make_meta_sgd({.steps = constants.contains("inner-steps")
+                                             ? constant<std::size_t>(constants, "inner-steps")
+                                             : 1});
+        }};
 
 }  // namespace detail
 }  // namespace tanml::meta

@@ -62,7 +62,8 @@ class NormalisedTanml final : public AlgorithmWithSpecs {
     const Var& z = episode.descriptors()[block];
     const Var references = landmarks(episode, block);
     const Var centre = mean(references, 0);
-    const Var spread = sqrt(sum(square(references - centre)) / static_cast<double>(references.shape()[0]) + 1e-8);
+    const Var spread =
+        sqrt(sum(square(references - centre)) / static_cast<double>(references.shape()[0]) + 1e-8);
     const Var scale = exp(episode.parameters().at(numbered("kernel.scale", block))) / spread;
     return flatten(options_.kernel->matrix(
         {.batch = reshape((z - centre) * scale, {1, z.size()}), .reference = (others - centre) * scale},

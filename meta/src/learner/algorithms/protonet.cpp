@@ -20,7 +20,8 @@ class Protonet final : public Algorithm {
 
   Var predict(const Episode& episode, const Layers& theta, const Var& x) const override {
     const PointVars& support = episode.support();
-    if (support.y.shape()[1] < 2) throw Error("ProtoNet needs classes, as one-hot targets with 2 outputs or more");
+    if (support.y.shape()[1] < 2)
+      throw Error("ProtoNet needs classes, as one-hot targets with 2 outputs or more");
     const Var members = transpose(support.y) * support.mask();  // (classes, support)
     const Var counts = sum(members, 1, autodiff::Keep::yes);
     const Var prototypes = matmul(members / select(counts, counts, 1), episode.features(theta, support.x));

@@ -18,18 +18,23 @@ std::size_t steps_of(const Constants& constants) { return constant<std::size_t>(
 
 }  // namespace
 
-extern const AlgorithmRow reptile_row{
-    .add_defaults =
-        [](const Settings& /*chosen*/, Settings& settings) {
-          add_inner_loop({.standard = 0.01, .paper = 0.03, .images = 0.3}, {.standard = 4, .paper = 8, .images = 3}, settings);
-        },
-    .constants = inner_loop_constants,
-    .make = [](const Constants& constants) { return make_reptile({alpha_of(constants), steps_of(constants)}); }};
+extern const AlgorithmRow reptile_row{.add_defaults =
+                                          [](const Settings& /*chosen*/, Settings& settings) {
+                                            add_inner_loop({.standard = 0.01, .paper = 0.03, .images = 0.3},
+                                                           {.standard = 4, .paper = 8, .images = 3},
+                                                           settings);
+                                          },
+                                      .constants = inner_loop_constants,
+                                      .make =
+                                          [](const Constants& constants) {
+                                            return make_reptile({alpha_of(constants), steps_of(constants)});
+                                          }};
 
 extern const AlgorithmRow anil_row{
     .add_defaults =
         [](const Settings& /*chosen*/, Settings& settings) {
-          add_inner_loop({.standard = 0.01, .paper = 0.03, .images = 0.3}, {.standard = 2, .paper = 4, .images = 1}, settings);
+          add_inner_loop({.standard = 0.01, .paper = 0.03, .images = 0.3},
+                         {.standard = 2, .paper = 4, .images = 1}, settings);
         },
     .constants =
         [](const Settings& settings) {
@@ -39,15 +44,21 @@ extern const AlgorithmRow anil_row{
         },
     .make =
         [](const Constants& constants) {
-          return make_anil({alpha_of(constants), steps_of(constants), constant<std::size_t>(constants, "layers")});
+          return make_anil(
+              {alpha_of(constants), steps_of(constants), constant<std::size_t>(constants, "layers")});
         }};
 
 extern const AlgorithmRow imaml_row{
     .add_defaults =
         [](const Settings& /*chosen*/, Settings& settings) {
-          add_inner_loop({.standard = 0.01, .paper = 0.03, .images = 0.3}, {.standard = 8, .paper = 16, .images = 8}, settings);
+          add_inner_loop({.standard = 0.01, .paper = 0.03, .images = 0.3},
+                         {.standard = 8, .paper = 16, .images = 8}, settings);
           settings.lambda = ByRecipe{.standard = 20, .paper = 2, .images = 1}.of(settings);
           settings.cg_steps = 3;
+          if (settings.recipe != Recipe::paper) return;
+          // Where the steps fall short of the minimum, its gradient is off and a long run can drift.
+          settings.learning_rate = 1e-3;
+          settings.validation = 0.1;
         },
     .constants = inner_loop_constants,
     .make =
@@ -67,7 +78,8 @@ extern const AlgorithmRow protonet_row{
         [](const Settings& settings) {
           return Constants{{"learns-scale", to_text(settings.recipe == Recipe::standard)}};
         },
-    .make = [](const Constants& constants) { return make_protonet({constant<bool>(constants, "learns-scale")}); },
+    .make =
+        [](const Constants& constants) { return make_protonet({constant<bool>(constants, "learns-scale")}); },
     .replaces_output_layer = true};
 
 }  // namespace tanml::meta::detail

@@ -8,14 +8,16 @@
 namespace tanml::meta {
 namespace {
 
-constexpr detail::FileFormat parameter_format{.name = "tanml-parameters", .noun = "file of parameters", .version = 1};
+constexpr detail::FileFormat parameter_format{
+    .name = "tanml-parameters", .noun = "file of parameters", .version = 1};
 
 }  // namespace
 
 void save_parameters(const std::filesystem::path& path, const Parameters& parameters) {
   for (const auto& [name, value] : parameters) {
     if (name == "__metadata__" || !is_utf8(name))
-      throw Error(fmt::format("cannot save {}: safetensors does not allow the name {}", path.string(), in_quotes(name)));
+      throw Error(fmt::format("cannot save {}: safetensors does not allow the name {}", path.string(),
+                              in_quotes(name)));
   }
   replace_file(path, seal({.metadata = {}, .tensors = parameters}, parameter_format));
 }

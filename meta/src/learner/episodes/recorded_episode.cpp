@@ -96,7 +96,9 @@ Var RecordedEpisode::adapted_outputs(const Layers& theta, const Var& x) const {
 Forecast RecordedEpisode::forecast(const Layers& theta, const Var& x) const {
   if (!head_) {
     const Var mean = adapted_outputs(theta, x);
-    return {.mean = mean, .loss = [this, mean](const PointVars& query) { return weighted_loss(learner_->loss, mean, query); }};
+    return {.mean = mean, .loss = [this, mean](const PointVars& query) {
+              return weighted_loss(learner_->loss, mean, query);
+            }};
   }
   const Layers layers = with_frozen_layers(theta);
   const auto at = [&](const Var& rows) {
@@ -131,7 +133,8 @@ Var RecordedEpisode::support_loss(const Layers& theta) const {
 }
 
 PureLoss RecordedEpisode::pure_support_loss() const {
-  const auto function = [predictor = learner_->predictor, loss = learner_->loss](const Layers& theta, const std::vector<Var>& arguments) {
+  const auto function = [predictor = learner_->predictor, loss = learner_->loss](
+                            const Layers& theta, const std::vector<Var>& arguments) {
     const PointVars points{arguments.at(0), arguments.at(1), arguments.at(2)};
     const Layers layers = among_frozen(*predictor, theta, Layers(arguments.begin() + 3, arguments.end()));
     return weighted_loss(loss, checked_outputs(*predictor, layers, points.x), points);
