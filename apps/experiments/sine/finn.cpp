@@ -49,10 +49,11 @@ struct Rates {
 
 Row on_fresh_tasks(const std::string& name, const AlgorithmPtr& algorithm, Rates rates = {},
                    AlgorithmPtr at_test = {}) {
-  Training training{.learner = {make_mlp({.widths = {1, 40, 40, 1}}), algorithm}, .algorithm_at_test = std::move(at_test)};
-  training.options.adam = {.learning_rate = 0.01, .schedule = Schedule::cosine, .clip_norm = rates.clip_norm};
-  follow_specs(training.learner, {{Rate::theta0, rates.theta0}, {Rate::adaptation, rates.adaptation}},
-               training.options);
+  const Learner learner{make_mlp({.widths = {1, 40, 40, 1}}), algorithm};
+  TrainOptions options;
+  options.adam = {.learning_rate = 0.01, .schedule = Schedule::cosine, .clip_norm = rates.clip_norm};
+  follow_specs(learner, {{Rate::theta0, rates.theta0}, {Rate::adaptation, rates.adaptation}}, options);
+  const Training training{.learner = learner, .options = options, .algorithm_at_test = std::move(at_test)};
   return {{name, [training](const Trial& trial) {
              Training own = training;
              const std::size_t shots = trial.tasks.test.front().support.size();

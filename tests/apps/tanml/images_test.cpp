@@ -30,12 +30,18 @@ TEST_CASE_FIXTURE(Shell, "a model of images is trained and scored and labels cla
 
   // ProtoNet is not tied to the ways that it was trained for.
   for (const std::string recipe : {"default", "paper"}) {
-    output("tanml train old --algorithm protonet --image-size 8 --hidden 8 --iterations 20 -o protonet --recipe " + recipe);
-    CHECK(nlohmann::json::parse(output("tanml evaluate protonet new --episodes 20 --ways 6 --json"))["model"]["accuracy"] > 0.9);
+    output(
+        "tanml train old --algorithm protonet --image-size 8 --hidden 8 --iterations 20 -o protonet "
+        "--recipe " +
+        recipe);
+    CHECK(nlohmann::json::parse(output(
+              "tanml evaluate protonet new --episodes 20 --ways 6 --json"))["model"]["accuracy"] > 0.9);
   }
-  CHECK_CONTAINS(error("tanml train old --algorithm protonet --ridge -o model", 2), "both replace the output layer");
+  CHECK_CONTAINS(error("tanml train old --algorithm protonet --ridge -o model", 2),
+                 "both replace the output layer");
   folder.write("table.csv", "task,y\na,1\na,2\n");
-  CHECK_CONTAINS(error("tanml train table.csv --task task --target y --algorithm protonet -o model", 2), "protonet applies to images");
+  CHECK_CONTAINS(error("tanml train table.csv --task task --target y --algorithm protonet -o model", 2),
+                 "protonet applies to images");
 
   CHECK_CONTAINS(error("tanml predict model c.png", 2), "needs --support");
   CHECK_CONTAINS(error("tanml train new.tgz -o model", 2), "an archive of images --ways");

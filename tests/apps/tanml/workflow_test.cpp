@@ -25,7 +25,8 @@ class Visits : public Shell {
 
 TEST_CASE_FIXTURE(Visits, "each algorithm trains a model that evaluate and predict agree on") {
   folder.write("open.csv", "y,note,day,id\n1,,1,=p\n,\"a, b\",4,=p\n3,,2,=p\n,c,3,=p\n");
-  for (const std::string algorithm : {"maml", "meta-sgd", "generalized-meta-sgd", "tanml", "reptile", "anil", "imaml"}) {
+  for (const std::string algorithm :
+       {"maml", "meta-sgd", "generalized-meta-sgd", "tanml", "reptile", "anil", "imaml"}) {
     CAPTURE(algorithm);
     CHECK(output(train("--algorithm " + algorithm)).empty());
     CHECK_CONTAINS(output("tanml info model"), ("  " + algorithm + "\n").c_str());
@@ -50,7 +51,10 @@ TEST_CASE_FIXTURE(Shell, "Reptile, ANIL and iMAML adapt at the paper recipe's de
   output("tanml data sine -o train.csv --test-output test.csv");
   for (const char* algorithm : {"reptile", "anil", "imaml"}) {
     CAPTURE(algorithm);
-    output(fmt::format("tanml train train.csv --task task --target y --recipe paper --algorithm {} --batch 16 --iterations 1000 -o model", algorithm));
+    output(
+        fmt::format("tanml train train.csv --task task --target y --recipe paper --algorithm {} --batch 16 "
+                    "--iterations 1000 -o model",
+                    algorithm));
     // One curve for all tasks has 0.24.
     CHECK(nlohmann::json::parse(output("tanml evaluate model test.csv --json"))["model"]["nmse"] < 0.15);
   }

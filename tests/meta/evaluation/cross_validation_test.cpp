@@ -49,7 +49,8 @@ TEST_CASE("an entrant may have a baseline's name, and too many folds are refused
 TEST_CASE("each algorithm's entrant takes the settings that it can") {
   for (const Entrant& entrant : algorithm_entrants({.inner_steps = 3, .iterations = 7})) {
     CHECK(entrant.settings.iterations == 7);
-    CHECK((entrant.settings.inner_steps == 3) == (entrant.name == "maml"));
+    CHECK((entrant.settings.inner_steps == 3) ==
+          (entrant.name != "tanml" && entrant.name != "generalized-meta-sgd"));
   }
   CHECK(algorithm_entrants({.algorithm = AlgorithmKind::tanml}).size() == 1);
   CHECK_THROWS_AS(algorithm_entrants({.algorithm = AlgorithmKind::tanml, .inner_steps = 3}), Error);

@@ -74,7 +74,7 @@ TEST_CASE("the table of settings has the name of every field and how to give it 
   CHECK(values.at("activation") == "relu|tanh|gelu");
   CHECK(values.at("hessian-free").empty());
   for (const char* name : detail::names_of(AlgorithmKind{}))
-    CHECK(complete({{"algorithm", name}}).entries()[1].second == name);
+    CHECK(complete({{"algorithm", name}, {"ways", "5"}}).entries()[1].second == name);
 }
 
 TEST_CASE("completed settings survive their text form") {
@@ -112,7 +112,7 @@ TEST_CASE("an impossible setting is refused with its value and the constraint") 
 }
 
 TEST_CASE("text that is not a setting's value is refused") {
-  CHECK_FAILS(complete({{"algorithm", "reptile"}}), "\"reptile\" is not one of maml, meta-sgd");
+  CHECK_FAILS(complete({{"algorithm", "leo"}}), "\"leo\" is not one of maml, meta-sgd");
   CHECK_FAILS(complete({{"iterations", "-5"}}), "\"-5\" is not a whole number");
   CHECK_FAILS(complete({{"hidden", "8,"}}), "\"\" is not a whole number");
   CHECK_FAILS(complete({{"mu", "nan"}}), "\"nan\" is not a number");

@@ -6,7 +6,7 @@
 #include "support/messages.hpp"
 #include "support/tasks.hpp"
 #include "tanml/autodiff/ops.hpp"
-#include "training/adam.hpp"
+#include "training/optimiser.hpp"
 #include "training/tasks/fresh_splits.hpp"
 
 namespace tanml::meta {
@@ -73,13 +73,13 @@ TEST_CASE("a fresh split takes no row twice and no padding and keeps the order i
 
 TEST_CASE("Adam clips the norm over all parameters and follows the cosine") {
   // With no memory and ε = 1, a step is g / (|g| + 1).
-  const detail::Adam adam({.learning_rate = 1,
-                           .beta1 = 0,
-                           .beta2 = 0,
-                           .epsilon = 1,
-                           .schedule = Schedule::cosine,
-                           .clip_norm = 5},
-                          {{"a", {}}, {"b", {}}});
+  const detail::Optimiser adam({.adam = {.learning_rate = 1,
+                                         .beta1 = 0,
+                                         .beta2 = 0,
+                                         .epsilon = 1,
+                                         .schedule = Schedule::cosine,
+                                         .clip_norm = 5}},
+                               {{"a", {}}, {"b", {}}});
   autodiff::Store store;
   for (const auto& [name, shape] : adam.state()) store.set(name, Tensor::full(shape, 0));
   const Var zero = autodiff::Tape().constant(Tensor::full({}, 0));
