@@ -43,7 +43,7 @@ std::vector<Checked> checked_algorithms() {
   return {{"MAML", make_maml({.alpha = 0.1})},
           {"MAML, 3 steps", make_maml({.alpha = 0.1, .steps = 3})},
           {"Meta-SGD", make_meta_sgd()},
-          {"Meta-SGD, 3 steps", make_meta_sgd({.steps = 3})},
+          {"Meta-SGD, 3 steps", make_multi_step_meta_sgd(3)},
           {"Generalized Meta-SGD", make_generalized_meta_sgd()},
           {"Generalized Meta-SGD, whole", make_generalized_meta_sgd({.per_layer = false})},
           {"TANML, Gaussian", make_tanml({.kernel = gaussian_kernel(2)})},
@@ -54,6 +54,7 @@ std::vector<Checked> checked_algorithms() {
           {"TANML, l1", make_tanml({.regularizer = Regularizer::l1})},
           {"TANML, l2", make_tanml({.regularizer = Regularizer::l2})},
           {"ANIL, 3 steps", make_anil({.alpha = 0.1, .steps = 3})},
+          {"ANIL, capped steps", make_anil({.alpha = 5, .steps = 2, .capped = true})},
           // Its gradient is exact at the inner minimum, which so firm a λ lets these steps reach.
           {"iMAML", make_imaml({.alpha = 0.019, .steps = 14, .lambda = 50, .cg_steps = 7})},
           {"ProtoNet", make_protonet(), true}};

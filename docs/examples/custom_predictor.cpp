@@ -56,8 +56,8 @@ Task weighted_ends(Random& random) {
 }
 
 int main() {
-  const Learner learner{std::make_shared<SequenceNetwork>(), make_meta_sgd({.steps = 2})};
-  Trainer few(learner, draw_tasks(weighted_ends, 2), {}, {.precision = Precision::float64});
+  const Learner learner{std::make_shared<SequenceNetwork>(), make_multi_step_meta_sgd(2)};
+  Trainer few(learner, draw_tasks(weighted_ends, 2, /*seed=*/0), {}, {.precision = Precision::float64});
   std::cout << check_gradient(few);
 
   Trainer trainer(learner, {}, {},
@@ -66,5 +66,5 @@ int main() {
   const std::vector<Task> test = draw_tasks(weighted_ends, 200, /*seed=*/1);
   const auto error = [&](const Learner& by) { return estimate_mean(Adapter(by, trained).losses(test)).mean; };
   std::cout << "error " << error(learner) << ", and without adapting "
-            << error({learner.predictor, make_meta_sgd({.steps = 0})}) << '\n';
+            << error({learner.predictor, make_multi_step_meta_sgd(0)}) << '\n';
 }

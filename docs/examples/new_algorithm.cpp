@@ -41,7 +41,7 @@ struct NormalisedSteps : Algorithm {
 int main() {
   const PredictorPtr network = make_mlp({.widths = {1, 20, 20, 1}, .activation = Activation::tanh});
   const AlgorithmPtr mine = std::make_shared<NormalisedSteps>();
-  Trainer few({network, mine}, draw_tasks(sinusoid, 3), {},
+  Trainer few({network, mine}, draw_tasks(sinusoid, 3, /*seed=*/0), {},
               {.precision = tanml::autodiff::Precision::float64});
   std::cout << check_gradient(few);
 

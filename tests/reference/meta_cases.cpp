@@ -55,7 +55,7 @@ AlgorithmPtr to_algorithm(const json& options) {
     return make_maml(
         {.alpha = options.at("alpha"), .steps = steps, .hessian_free = options.value("first_order", false)});
   }
-  if (name == "meta_sgd") return make_meta_sgd({.steps = steps});
+  if (name == "meta_sgd") return make_multi_step_meta_sgd(steps);
   if (name == "reptile") return make_reptile({.alpha = options.at("alpha"), .steps = steps});
   if (name == "anil") return make_anil({.alpha = options.at("alpha"), .steps = steps});
   if (name == "protonet") return make_protonet();

@@ -78,7 +78,7 @@ ResultTable finn_table() {
       .rows = {on_fresh_tasks("MAML", make_maml()),
                on_fresh_tasks("MAML, 10 steps at test", make_maml(), {}, make_maml({.steps = 10})),
                on_fresh_tasks("Meta-SGD", make_meta_sgd()),
-               on_fresh_tasks("Meta-SGD, 3 steps", make_meta_sgd({.steps = 3})),
+               on_fresh_tasks("Meta-SGD, 3 steps", make_multi_step_meta_sgd(3)),
                on_fresh_tasks("Generalized Meta-SGD", generalized, {.adaptation = 3e-4}),
                on_fresh_tasks("Reptile, 8 steps", make_reptile()),
                on_fresh_tasks("ANIL, 5 steps", make_anil({.steps = 5})),

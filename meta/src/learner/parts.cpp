@@ -10,12 +10,6 @@
 
 namespace tanml::meta {
 
-void check_inner_loop(double alpha, std::size_t steps) {
-  constexpr std::size_t most_steps = 1000;
-  detail::check_not_negative("alpha", alpha);
-  detail::check_option("steps", steps, steps <= most_steps, fmt::format("at most {}", most_steps));
-}
-
 ParameterSpecs Algorithm::parameter_specs(const Setup& setup, Random& random) const {
   ParameterSpecs specs;
   for (auto& [name, start] : initial_parameters(setup, random))

@@ -145,6 +145,10 @@ bool recipe_has(const Settings& settings, Part part) {
   return of_images || part == Part::clipping || part == Part::schedule;
 }
 
+bool has_shortcut(const Settings& settings) {
+  return settings.recipe == Recipe::standard && !settings.ways && !settings.hidden->empty();
+}
+
 ModelSpec resolve_for_images(const Settings& settings) {
   ModelSpec spec = resolve_common(settings, 0.02);
   spec.predictor = PredictorKind::convolutional;

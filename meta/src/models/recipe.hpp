@@ -13,6 +13,9 @@ Settings recipe_settings(const Settings& chosen);
 /// Whether the part is there to be left out, for a table or for images.
 bool recipe_has(const Settings& settings, Part part);
 
+/// Whether the predictor ends with a linear layer from its inputs to its outputs.
+bool has_shortcut(const Settings& settings);
+
 /// Throws for a setting whose value is beyond its limits.
 void check_limits(const Settings& settings);
 

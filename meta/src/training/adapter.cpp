@@ -58,6 +58,8 @@ class Adapter::State {
   State(Learner learner, const Parameters& parameters, const autodiff::Device& device,
         autodiff::Precision precision)
       : learner_(std::move(learner)), store_(device, precision) {
+    if (parameters.contains(iterations_done_name))
+      throw Error("these are a checkpoint: restore a Trainer from it, and take its parameters()");
     const Start start = start_learner(learner_, count_training_tasks(parameters), 0);
     intervals_ = has_intervals(learner_);
     learned_ = shapes_of(start.learned);
@@ -95,7 +97,6 @@ class Adapter::State {
 
   /// For each of the result's vectors, a matrix with a row for each task.
   std::vector<Tensor> rows_of(std::span<const Task> tasks, Result result, std::size_t others = 0) {
-    if (tasks.empty()) throw Error("there are no tasks");
     if (result == Result::descriptors && references_.empty()) return {};
     std::map<PlanKey, std::vector<Piece>> by_size;
     for (std::size_t index = 0; index < tasks.size(); ++index) {
@@ -116,8 +117,9 @@ class Adapter::State {
     run_in_batches(by_size, [&](const CompiledPlan& compiled, std::span<const Piece> pieces) {
       for (std::size_t vector = 0; vector < compiled.results.size(); ++vector) {
         const Tensor rows = store_.get(compiled.results[vector]).to(autodiff::Precision::float64);
-        const std::size_t width = rows.shape().at(1);
-        if (vector == matrices.size()) matrices.push_back(Tensor::full({tasks.size(), width}, 0));
+        autodiff::Shape shape = rows.shape();
+        const std::size_t width = rows.size() / std::exchange(shape.front(), tasks.size());
+        if (vector == matrices.size()) matrices.push_back(Tensor::full(shape, 0));
         for (std::size_t row = 0; row < pieces.size(); ++row) {
           std::copy_n(&rows.values<double>()[row * width], width,
                       &matrices[vector].values<double>()[pieces[row].task * width]);
@@ -131,11 +133,14 @@ class Adapter::State {
   std::vector<Tensor> vectors_of(const Points& support, Result result) {
     const Task task{.support = support};
     std::vector<Tensor> vectors = rows_of({&task, 1}, result);
-    for (Tensor& row : vectors) row = Tensor({row.size()}, numbers_in(row)).to(row.precision());
+    for (Tensor& row : vectors)
+      row = Tensor(autodiff::Shape(row.shape().begin() + 1, row.shape().end()), numbers_in(row))
+                .to(row.precision());
     return vectors;
   }
 
   std::vector<Tensor> similarity(std::span<const Task> tasks, std::span<const Task> others) {
+    if (others.empty()) throw Error("there are no other tasks to compare with");
     const std::vector<Tensor> descriptors = rows_of(others, Result::descriptors);
     for (std::size_t index = 0; index < descriptors.size(); ++index)
       store_.set(others_name(others.size(), index), descriptors[index]);
@@ -238,7 +243,7 @@ class Adapter::State {
     const Layers theta = episode.adapt(references).theta;
     if (key.result == Result::layers) return episode.with_frozen_layers(theta);
     const Forecast forecast = episode.forecast(theta, query.x);
-    if (key.result == Result::losses) return {flatten(forecast.loss(query))};
+    if (key.result == Result::losses) return {forecast.loss(query)};
     if (forecast.lower && forecast.upper) return {forecast.mean, *forecast.lower, *forecast.upper};
     return {forecast.mean};
   }
@@ -294,6 +299,7 @@ std::vector<Prediction> Adapter::predict(std::span<const Task> tasks) {
 }
 
 std::vector<double> Adapter::losses(std::span<const Task> tasks) {
+  if (tasks.empty()) return {};
   return numbers_in(state_->rows_of(tasks, State::Result::losses).front());
 }
 

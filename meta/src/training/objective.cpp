@@ -105,6 +105,7 @@ std::vector<Var> record_references(const Problem& problem, const ParameterVars& 
 Objective record_objective(const Problem& problem, const ParameterVars& parameters, const Var& iteration) {
   const Learner& learner = problem.learner;
   const Var penalty = learner.algorithm->penalty(parameters);
+  check_shape("Algorithm::penalty", penalty, {});
   if (problem.batch.empty()) {
     Episodes all(learner, problem.training, problem.training.draw(iteration), parameters, TaskRole::training);
     return {.loss = all.total_loss(all.stacked_descriptors()), .penalty = penalty};

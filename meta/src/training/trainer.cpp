@@ -17,7 +17,6 @@ namespace {
 using namespace detail;
 
 // The names of a checkpoint's parts, beside the parameters and the optimiser's state.
-constexpr const char* done_name = "trainer/iterations";
 constexpr const char* best_loss_name = "trainer/best loss";
 constexpr std::string_view best_prefix = "best/";
 
@@ -163,7 +162,7 @@ Parameters Trainer::checkpoint() const {
   const Learning& learning = state_->learning;
   Parameters all = learning.get(learning.learned());
   all.merge(learning.get(learning.optimiser_state()));
-  all[done_name] = Tensor({}, {static_cast<double>(state_->done)});
+  all[iterations_done_name] = Tensor({}, {static_cast<double>(state_->done)});
   if (!state_->best.empty()) all[best_loss_name] = Tensor({}, {state_->best_loss});
   for (const auto& [name, value] : state_->best) all[std::string(best_prefix) + name] = value;
   return all;
@@ -171,17 +170,19 @@ Parameters Trainer::checkpoint() const {
 
 void Trainer::restore(const Parameters& checkpoint) {
   Learning& learning = state_->learning;
+  if (!checkpoint.contains(iterations_done_name))
+    throw Error("these are not a checkpoint: to start from trained parameters, use set_parameters");
   const bool has_best = checkpoint.contains(best_loss_name);
   ParameterShapes on_device = learning.learned();
   on_device.merge(learning.optimiser_state());
   ParameterShapes expected = on_device;
-  expected[done_name] = {};
+  expected[iterations_done_name] = {};
   if (has_best) {
     expected[best_loss_name] = {};
     for (const auto& [name, shape] : learning.learned()) expected[std::string(best_prefix) + name] = shape;
   }
   check_all_parameters(checkpoint, expected);
-  const double done = checkpoint.at(done_name).item();
+  const double done = checkpoint.at(iterations_done_name).item();
   if (done < 0 || done > static_cast<double>(state_->iterations))
     throw Error(
         fmt::format("the checkpoint is from iteration {}, but the run has {}", done, state_->iterations));

@@ -106,5 +106,5 @@ TEST_CASE("an adapter may take more steps than training did") {
   const Parameters trained{{"theta0.0", Tensor({1}, {0})}, {"alpha.0", Tensor({1}, {0.25})}};
   // Each step halves what is left.
   CHECK(Adapter({line, make_meta_sgd()}, trained).adapt(support)[0].item() == 4);
-  CHECK(Adapter({line, make_meta_sgd({.steps = 3})}, trained).adapt(support)[0].item() == 7);
+  CHECK(Adapter({line, make_multi_step_meta_sgd(3)}, trained).adapt(support)[0].item() == 7);
 }

@@ -42,8 +42,11 @@ TEST_CASE("fresh tasks depend on the seed, the iteration and the slot alone, and
   CHECK(batches.draw(5, 2).support.x != first);
   CHECK(batches.draw(5, 1).support.x == first);
   CHECK(fresh_tasks(random_line, {.batch = 3, .seed = 1}).draw(5, 1).support.x != first);
-  CHECK(draw_tasks(random_line, 1)[0].support.x != batches.draw(0, 0).support.x);
+  CHECK(draw_tasks(random_line, 1, 0)[0].support.x != batches.draw(0, 0).support.x);
   CHECK_FAILS(fresh_tasks(random_line, {.batch = 0}), "batch is 0");
+  CHECK_FAILS(Trainer(test::small_learner(make_maml()), {}, {},
+                      {.batches = fresh_tasks(random_line, {.support_rows = 1})}),
+              "as support_rows and query_rows");
   CHECK_FAILS(fresh_tasks({}), "empty function");
 }
 
@@ -74,6 +77,7 @@ TEST_CASE("a run on fresh tasks goes on from a file with the same bits, under ei
     Trainer resumed = start();
     resumed.restore(load_parameters(folder / "state"));
     CHECK(resumed.train() == stopped.train());
+    CHECK_FAILS(resumed.restore(stopped.parameters()), "not a checkpoint");
   }
 }
 

@@ -35,7 +35,8 @@ class Adapter {
   /// The same for many tasks at once, at their query points. Query targets are not read and may be absent.
   std::vector<Prediction> predict(std::span<const Task> tasks);
 
-  /// Each task's loss on its query after adapting, as a Trainer scores its validation tasks.
+  /// Each task's loss on its query after adapting, as a Trainer scores its validation tasks. It is 0 for an
+  /// empty query.
   std::vector<double> losses(std::span<const Task> tasks);
 
   /// The task's own θ: one vector for each layer, frozen ones included.

@@ -11,6 +11,7 @@
 #include <variant>
 #include <vector>
 
+#include "tanml/autodiff/derivatives.hpp"
 #include "tanml/kernels/similarity.hpp"
 #include "tanml/meta/predictor.hpp"
 
@@ -26,7 +27,7 @@ using ParameterVars = std::map<std::string, Var>;
 /// Writes a safetensors file of at most 4,094 tensors, such as a Trainer's parameters or its checkpoint.
 /// Whatever goes wrong, `path` has either its old contents or all of the new.
 void save_parameters(const std::filesystem::path& path, const Parameters& parameters);
-/// Reads any safetensors file of float32 and float64 tensors. Throws if one of ours has been damaged.
+/// Reads such a file, or another program's of float32 and float64 tensors. Throws if one of ours is damaged.
 Parameters load_parameters(const std::filesystem::path& path);
 
 /// The kinds of learning rate. Settings has a value for each but the first.
@@ -107,8 +108,13 @@ class Episode {
   virtual Var predict(const Layers& theta, const Var& x) const;
   /// The predictor's features of those rows: (n, features). Throws if it has none.
   virtual Var features(const Layers& theta, const Var& x) const;
+  virtual bool has_features() const;
   /// `support_loss`, in a form that outlives the episode.
   virtual PureLoss pure_support_loss() const;
+
+  /// An inner loss of your own, and its gradient for each task. The engine's function of this name would
+  /// refuse θ0, which all tasks share.
+  autodiff::ValueAndGrad value_and_grad(const autodiff::MultiFunction& loss, const Layers& theta) const;
 };
 
 /// What a training task is judged on.
@@ -176,6 +182,18 @@ using AlgorithmPtr = std::shared_ptr<const Algorithm>;
 /// For an algorithm's options: throws unless α is finite and not negative, and there are at most 1,000 steps.
 void check_inner_loop(double alpha, std::size_t steps);
 
+struct StepOptions {
+  double alpha = 0.01;
+  std::size_t steps = 1;
+  /// Shortens a task's step to 2L / ‖g‖² where α is longer, so that an unusual task cannot make the steps
+  /// explode. The loss L must not be negative.
+  bool capped = false;
+};
+
+/// θ after some steps θ − αg down a loss. They can be differentiated.
+Layers gradient_steps(const Episode& episode, const autodiff::MultiFunction& loss, Layers theta,
+                      const StepOptions& options);
+
 struct MamlOptions {
   double alpha = 0.01;
   std::size_t steps = 1;
@@ -186,34 +204,19 @@ struct MamlOptions {
 /// θ = θ0 − α g
 AlgorithmPtr make_maml(const MamlOptions& options = {});
 
-struct MetaSgdOptions {
-  /// They share one α.
-  std::size_t steps = 1;
-};
-
 /// θ = θ0 − α ⊙ g. Learns the group "alpha", which starts uniform in [0.001, 0.01].
 AlgorithmPtr make_meta_sgd();
-AlgorithmPtr make_meta_sgd(const MetaSgdOptions& options);
+/// So many of those steps, which share one α.
+AlgorithmPtr make_multi_step_meta_sgd(std::size_t steps);
 
-struct ReptileOptions {
-  double alpha = 0.01;
-  /// With one step it learns no more than a fit to all tasks together.
-  std::size_t steps = 8;
-};
+/// θ is θ0 after some gradient steps, and the meta-gradient is (θ0 − θ) / α. The query's loss trains only
+/// frozen layers and a head, with what that reads of θ0. With one step it is no more than a fit to all tasks
+/// together.
+AlgorithmPtr make_reptile(const StepOptions& options = {.steps = 8});
 
-/// θ is θ0 after some gradient steps, and θ0's meta-gradient is (θ0 − θ) / α, so it learns from the support
-/// alone. Frozen layers and a head learn from the query's loss.
-AlgorithmPtr make_reptile(const ReptileOptions& options = {});
-
-struct AnilOptions {
-  double alpha = 0.01;
-  std::size_t steps = 1;
-  /// How many of the last layers are adapted. Frozen ones do not count.
-  std::size_t layers = 1;
-};
-
-/// MAML on the output layer alone. The other layers are meta-learned through its steps.
-AlgorithmPtr make_anil(const AnilOptions& options = {});
+/// MAML on the layers that follow the predictor's features, or on the last if it has none. The others are
+/// meta-learned through its steps.
+AlgorithmPtr make_anil(const StepOptions& options = {});
 
 struct ImamlOptions {
   /// The size of the first step. The others find their own.

@@ -86,6 +86,7 @@ using TaskGenerator = std::function<Task(Random& random)>;
 struct FreshTaskOptions {
   /// The tasks of an iteration.
   std::size_t batch = 25;
+  /// TrainOptions::seed does not reach the tasks. Give each of several ranks its own.
   std::uint64_t seed = 0;
   /// The most points that a task has. 0 takes the most among a sample of 256.
   std::size_t support_rows = 0;
@@ -94,8 +95,9 @@ struct FreshTaskOptions {
 
 /// For TrainOptions::batches: new tasks at every iteration.
 Batches fresh_tasks(TaskGenerator generator, const FreshTaskOptions& options = {});
-/// A fixed set, for landmarks, validation or a test. Whatever the seeds, they are not among the fresh ones.
-std::vector<Task> draw_tasks(const TaskGenerator& generator, std::size_t count, std::uint64_t seed = 0);
+/// A fixed set, for landmarks, validation or a test. Give each set a seed of its own: one seed always starts
+/// with the same tasks. Whatever the seeds, they are not among the fresh ones.
+std::vector<Task> draw_tasks(const TaskGenerator& generator, std::size_t count, std::uint64_t seed);
 
 /// Processes that train one model together. Each has its own slots of the batch and the same of all else, and
 /// all make the same calls.
@@ -193,9 +195,9 @@ class Trainer {
 /// in float64: in float32 the costs hold, but the verdict is inconclusive unless the tolerance is loose.
 autodiff::GradientCheck check_gradient(Trainer& trainer, const autodiff::DifferenceOptions& options = {});
 
-/// Moves all the trainer's parameters, whatever their rates, to a minimum of `objective()` by L-BFGS. That
-/// suits fixed tasks, float64 and an algorithm whose meta-gradient is exact. The result has no `arguments`:
-/// they are the trainer's `parameters()`.
+/// Moves all the trainer's parameters, whatever their rates and `movable` say, to a minimum of `objective()`
+/// by L-BFGS. That suits fixed tasks, float64 and an algorithm whose meta-gradient is exact. The result has
+/// no `arguments`: they are the trainer's `parameters()`.
 autodiff::Minimum minimize(Trainer& trainer, const autodiff::MinimizeOptions& options = {});
 
 }  // namespace tanml::meta

@@ -9,7 +9,7 @@ using detail::numbered;
 
 class MetaSgd final : public Algorithm {
  public:
-  explicit MetaSgd(const MetaSgdOptions& options) : options_(options) {}
+  explicit MetaSgd(std::size_t steps) : steps_(steps) {}
 
   Parameters initial_parameters(const Setup& setup, Random& random) const override {
     Parameters parameters;
@@ -21,7 +21,7 @@ class MetaSgd final : public Algorithm {
 
   Adapted adapt(const Episode& episode) const override {
     Layers theta = episode.theta0();
-    for (std::size_t step = 0; step < options_.steps; ++step) {
+    for (std::size_t step = 0; step < steps_; ++step) {
       const Layers g = episode.support_gradient(theta);
       for (std::size_t layer = 0; layer < theta.size(); ++layer) {
         theta[layer] = theta[layer] + -episode.parameters().at(numbered("alpha", layer)) * g[layer];
@@ -31,16 +31,16 @@ class MetaSgd final : public Algorithm {
   }
 
  private:
-  MetaSgdOptions options_;
+  std::size_t steps_;
 };
 
 }  // namespace
 
-AlgorithmPtr make_meta_sgd() { return make_meta_sgd({}); }
+AlgorithmPtr make_meta_sgd() { return make_multi_step_meta_sgd(1); }
 
-AlgorithmPtr make_meta_sgd(const MetaSgdOptions& options) {
-  check_inner_loop(0, options.steps);
-  return std::make_shared<MetaSgd>(options);
+AlgorithmPtr make_multi_step_meta_sgd(std::size_t steps) {
+  check_inner_loop(0, steps);
+  return std::make_shared<MetaSgd>(steps);
 }
 
 namespace detail {
@@ -56,9 +56,8 @@ extern const AlgorithmRow meta_sgd_row{
     .constants = [](const Settings& settings) { return copy_settings(settings, {"inner-steps"}); },
     .make =
         [](const Constants& constants) {
-          return make_meta_sgd({.steps = constants.contains("inner-steps")
-                                             ? constant<std::size_t>(constants, "inner-steps")
-                                             : 1});
+          return make_multi_step_meta_sgd(
+              constants.contains("inner-steps") ? constant<std::size_t>(constants, "inner-steps") : 1);
         }};
 
 }  // namespace detail

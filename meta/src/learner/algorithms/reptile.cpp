@@ -7,32 +7,28 @@ namespace {
 
 class Reptile final : public Algorithm {
  public:
-  explicit Reptile(const ReptileOptions& options)
-      : alpha_(options.alpha), descent_(make_maml({.alpha = options.alpha, .steps = options.steps})) {}
+  explicit Reptile(const StepOptions& options) : options_(options) {}
 
+  /// θ counts as a constant, so the gradient of the penalty ‖θ0 − θ‖² / 2α is (θ0 − θ) / α.
   Adapted adapt(const Episode& episode) const override {
-    Layers theta = descent_->adapt(episode).theta;
-    for (Var& layer : theta) layer = stop_gradient(layer);
-    return {.theta = theta};
-  }
-
-  /// θ counts as a constant, so the gradient of ‖θ0 − θ‖² / 2α is (θ0 − θ) / α. The query's loss adds nothing
-  /// to that, but trains what is never adapted: frozen layers and a head.
-  Var objective(const Episode& episode, const Layers& theta, const Query& query) const override {
+    const auto loss = [&](const Layers& theta) { return episode.support_loss(theta); };
+    Layers theta = gradient_steps(episode, loss, episode.theta0(), options_);
     Var distance = 0;
-    for (std::size_t layer = 0; layer < theta.size(); ++layer)
-      distance += sum(square(episode.theta0()[layer] - stop_gradient(theta[layer])));
-    return distance / (2 * alpha_) + query.loss(theta);
+    for (std::size_t layer = 0; layer < theta.size(); ++layer) {
+      theta[layer] = stop_gradient(theta[layer]);
+      distance += sum(square(episode.theta0()[layer] - theta[layer]));
+    }
+    return {.theta = theta, .penalty = distance / (2 * options_.alpha)};
   }
 
  private:
-  double alpha_;
-  AlgorithmPtr descent_;
+  StepOptions options_;
 };
 
 }  // namespace
 
-AlgorithmPtr make_reptile(const ReptileOptions& options) {
+AlgorithmPtr make_reptile(const StepOptions& options) {
+  check_inner_loop(options.alpha, options.steps);
   if (options.alpha == 0 || options.steps == 0)
     throw Error("Reptile learns from how far its steps go, so alpha and steps must be above 0");
   return std::make_shared<Reptile>(options);

@@ -38,11 +38,6 @@ T constant(const Constants& constants, const std::string& name) {
   return from_text<T>(constants.at(name));
 }
 
-/// Whether the predictor ends with a linear layer from its inputs to its outputs.
-inline bool has_shortcut(const Settings& settings) {
-  return settings.recipe == Recipe::standard && !settings.ways && !settings.hidden->empty();
-}
-
 /// A default under each recipe for tables, and for images.
 struct ByRecipe {
   double standard;

@@ -14,6 +14,8 @@ namespace tanml::meta::detail {
 constexpr std::string_view reference_group = "reference";
 /// The group that holds how unsure training is of other parameters, which is learned but not kept.
 constexpr std::string_view deviation_group = "deviation";
+/// The number of iterations that are done, which only a checkpoint has.
+constexpr const char* iterations_done_name = "trainer/iterations";
 
 using ParameterShapes = std::map<std::string, autodiff::Shape>;
 

@@ -2,13 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <stdexcept>
 #include <utility>
 
 #include "learner/heads/head.hpp"
 #include "learner/parts.hpp"
-#include "tanml/autodiff/derivatives.hpp"
 #include "tanml/autodiff/ops.hpp"
 
 namespace tanml::meta::detail {
@@ -41,6 +39,17 @@ Var weighted_loss(const Loss& loss, const Var& predictions, const PointVars& poi
   return sum(points.weights * losses);
 }
 
+/// Makes a mistyped name an Error that lists the right ones.
+template <class Work>
+auto looking_up(std::string_view part, const ParameterVars& parameters, const Work& work) try {
+  return work();
+} catch (const std::out_of_range& error) {
+  std::string names;
+  for (const auto& [name, value] : parameters) names += " " + name;
+  throw Error(fmt::format("the {} looked up what is not there ({}). The parameters are:{}", part,
+                          error.what(), names));
+}
+
 }  // namespace
 
 RecordedEpisode::RecordedEpisode(const Learner& learner, const ParameterVars& parameters, PointVars support,
@@ -63,7 +72,7 @@ RecordedEpisode::RecordedEpisode(const Learner& learner, const ParameterVars& pa
 
 Adapted RecordedEpisode::adapt(std::vector<Var> references) {
   references_ = std::move(references);
-  Adapted adapted = learner_->algorithm->adapt(*this);
+  Adapted adapted = looking_up("algorithm", *parameters_, [&] { return learner_->algorithm->adapt(*this); });
   check_shape("the algorithm's penalty", adapted.penalty, {});
   return adapted;
 }
@@ -87,8 +96,13 @@ Var RecordedEpisode::features(const Layers& theta, const Var& x) const {
   return *found;
 }
 
+bool RecordedEpisode::has_features() const {
+  return learner_->predictor->features(all_layers_, support_.x).has_value();
+}
+
 Var RecordedEpisode::adapted_outputs(const Layers& theta, const Var& x) const {
-  Var outputs = learner_->algorithm->predict(*this, theta, x);
+  Var outputs =
+      looking_up("algorithm", *parameters_, [&] { return learner_->algorithm->predict(*this, theta, x); });
   check_shape("the algorithm's prediction", outputs, {x.shape()[0], learner_->predictor->outputs()});
   return outputs;
 }
@@ -108,15 +122,9 @@ Forecast RecordedEpisode::forecast(const Layers& theta, const Var& x) const {
                        .adapted = adapted_outputs(theta, rows),
                        .adapted_features = learner_->predictor->features(layers, rows)};
   };
-  Forecast forecast;
-  try {
-    forecast = head_->forecast(*parameters_, {.support = support_, .x = x, .activations = at});
-  } catch (const std::out_of_range& error) {
-    std::string names;
-    for (const auto& [name, value] : *parameters_) names += " " + name;
-    throw Error(
-        fmt::format("the head looked up what is not there ({}). The parameters are:{}", error.what(), names));
-  }
+  Forecast forecast = looking_up("head", *parameters_, [&] {
+    return head_->forecast(*parameters_, {.support = support_, .x = x, .activations = at});
+  });
   check_shape("the head's mean", forecast.mean, {x.shape()[0], learner_->predictor->outputs()});
   check_shape("the head's support loss", forecast.support_loss, {});
   for (const std::optional<Var>& bound : {forecast.lower, forecast.upper}) {
@@ -145,9 +153,7 @@ PureLoss RecordedEpisode::pure_support_loss() const {
 }
 
 Layers RecordedEpisode::support_gradient(const Layers& theta) const {
-  Layers own(theta.size());
-  std::ranges::transform(theta, own.begin(), [&](const Var& layer) { return for_each_task(layer); });
-  return autodiff::value_and_grad([&](const Layers& point) { return support_loss(point); }, own).gradients;
+  return value_and_grad([&](const Layers& point) { return support_loss(point); }, theta).gradients;
 }
 
 Var RecordedEpisode::own_row(const Var& rows) const {

@@ -42,6 +42,7 @@ class RecordedEpisode final : public Episode {
   const PointVars& support() const override { return adaptation_points_; }
   Var predict(const Layers& theta, const Var& x) const override;
   Var features(const Layers& theta, const Var& x) const override;
+  bool has_features() const override;
   PureLoss pure_support_loss() const override;
 
  private:

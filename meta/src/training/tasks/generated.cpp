@@ -1,4 +1,6 @@
 // Tasks from a generator.
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -36,12 +38,17 @@ Batches fresh_tasks(TaskGenerator generator, const FreshTaskOptions& options) {
   Batches batches;
   for (; slot.number < options.batch; ++slot.number) batches.slots.push_back(slot);
   // Seeding costs more than a small task does, so an iteration's tasks are made together and kept.
-  batches.draw = [generator = std::move(generator), options, held = std::optional<std::size_t>(),
+  batches.draw = [generator = std::move(generator), options, slot, held = std::optional<std::size_t>(),
                   tasks = std::vector<Task>()](std::size_t iteration, std::size_t number) mutable {
     if (held != iteration)
       tasks = generate(generator, options.batch, Random(options.seed, first_fresh_stream + iteration));
     held = iteration;
-    return tasks.at(number);
+    const auto& [support, query] = tasks.at(number);
+    if (support.size() <= slot.support_rows && query.size() <= slot.query_rows) return tasks[number];
+    throw Error(
+        fmt::format("a fresh task of iteration {} has {} support and {} query points, but there is room for "
+                    "{} and {}: give fresh_tasks the largest sizes, as support_rows and query_rows",
+                    iteration, support.size(), query.size(), slot.support_rows, slot.query_rows));
   };
   return batches;
 }

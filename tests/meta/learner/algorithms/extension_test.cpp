@@ -82,6 +82,21 @@ TEST_CASE("a user's kernel and descriptor choose the training task to copy") {
   CHECK(adapter.predict(point(1, 4), Tensor({1, 1}, {3})).mean.item() == 60);
 }
 
+TEST_CASE("a layer that is a matrix comes back whole, for one task or for several") {
+  class Matrix final : public Predictor {
+    std::size_t inputs() const override { return 1; }
+    std::size_t outputs() const override { return 1; }
+    std::vector<Tensor> initial_layers(Random& /*random*/) const override {
+      return {Tensor::full({2, 3}, 0)};
+    }
+    Var predict(const Layers& theta, const Var& x) const override { return x * sum(theta[0]); }
+  };
+  Adapter adapter({std::make_shared<Matrix>(), make_maml({.alpha = 0.5})},
+                  {{"theta0.0", Tensor::full({2, 3}, 0)}});
+  CHECK(adapter.adapt(point(1, 4)).at(0) == Tensor::full({2, 3}, 4, autodiff::Precision::float32));
+  CHECK(adapter.adapt_all(std::vector<Task>{{point(1, 4), {}}, {point(1, 7), {}}}).at(0)(1, 1, 2) == 7);
+}
+
 TEST_CASE("a loss of the wrong shape is refused, with both shapes") {
   const auto column = [](const Var& predictions, const Var& targets) {
     return square(predictions - targets);

@@ -111,6 +111,33 @@ TEST_CASE("ANIL is MAML with all but the last layer frozen") {
     CHECK(autodiff::relative_error(anil.gradient().at(name), gradient) < 1e-12);
 }
 
+TEST_CASE("ANIL adapts a shortcut and the output layer, and no layer that the features depend on") {
+  const auto with_frozen = [](std::vector<std::size_t> frozen) {
+    return Learner{make_mlp({.widths = {1, 2, 1},
+                             .activation = Activation::tanh,
+                             .shortcut = true,
+                             .frozen_layers = std::move(frozen)}),
+                   make_anil()};
+  };
+  const std::vector<Task> tasks = test::sine_tasks(2, 6, 6);
+  const Parameters start = Trainer(with_frozen({}), tasks, {}, {}).parameters();
+  const std::vector<Tensor> theta = Adapter(with_frozen({}), start).adapt(tasks[0].support);
+  CHECK(theta[0] == start.at("theta0.0"));
+  CHECK(theta[1] != start.at("theta0.1"));
+  CHECK(theta[2] != start.at("theta0.2"));
+  CHECK_FAILS(Trainer(with_frozen({1, 2}), tasks, {}, {}), "there is none that is not frozen");
+}
+
+TEST_CASE("a capped step stops at the minimum where a plain one would explode, and is else the plain one") {
+  for (const auto make : {make_anil, make_reptile}) {
+    Adapter adapter({through_origin(), make({.alpha = 0.25, .steps = 2, .capped = true})},
+                    {{"theta0.0", Tensor({1}, {1})}});
+    CHECK(adapter.adapt(points_at({100}, {300}))[0].item() == doctest::Approx(3));
+    CHECK(adapter.adapt(points_at({1}, {5}))[0].item() == 4);
+    CHECK(adapter.adapt({})[0].item() == 1);
+  }
+}
+
 TEST_CASE(
     "ProtoNet scores by the distance to a class's mean, and never predicts a class that has no support") {
   // The one feature is relu(x).
@@ -129,7 +156,7 @@ TEST_CASE("options and predictors that these algorithms cannot use are refused")
   CHECK_FAILS(make_anil({.alpha = -1}), "alpha is -1");
   CHECK_FAILS(make_imaml({.lambda = 0}), "lambda is 0");
   CHECK_FAILS(make_imaml({.cg_steps = 0}), "cg_steps is 0");
-  CHECK_FAILS(make_meta_sgd({.steps = 1001}), "at most 1000");
+  CHECK_FAILS(make_multi_step_meta_sgd(1001), "at most 1000");
   CHECK_FAILS(Trainer(test::small_learner(make_protonet()), test::sine_tasks(2, 2, 2), {}, {}),
               "ProtoNet needs classes");
   const Points classes{Tensor({1, 1}, {1}), Tensor({1, 2}, {1, 0})};
