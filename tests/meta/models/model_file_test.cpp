@@ -102,9 +102,9 @@ TEST_CASE_FIXTURE(SavedModel,
   CHECK_FAILS(load_with("covariance", "drift,tides"),
               "covariance term \"tides\", and this tanml does not: upgrade");
   CHECK_FAILS(load_with("likelihood", "poisson"), "likelihood \"poisson\"");
-  CHECK_FAILS(load_with("algorithm", "reptile"), "algorithm \"reptile\"");
+  CHECK_FAILS(load_with("algorithm", "leo"), "algorithm \"leo\"");
   detail::Safetensors newer = contents();
-  newer.metadata["settings.algorithm"] = "reptile";
+  newer.metadata["settings.algorithm"] = "leo";
   CHECK_FAILS(load_resealed(newer), "the model may need a newer tanml");
   CHECK_FAILS(load_with("hidden", "1000000"), "a hidden width is 1000000");
   CHECK_FAILS(load_with("seed", "x"), "target0.spec.seed: \"x\" is not a whole number");

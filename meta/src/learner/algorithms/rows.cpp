@@ -38,6 +38,7 @@ extern const AlgorithmRow anil_row{
             throw Error("anil adapts only the output layer, which the ridge head replaces");
           add_inner_loop({.standard = 0.01, .paper = 0.03, .images = 0.3},
                          {.standard = 2, .paper = 4, .images = 1}, settings);
+          if (settings.recipe == Recipe::paper) settings.learning_rate = 1e-3;
         },
     .constants = inner_loop_constants,
     .make = [](const Constants& constants) { return make_anil(capped_steps(constants)); }};
