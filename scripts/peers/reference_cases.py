@@ -47,7 +47,9 @@ def loss(theta: Layers, points: Tree) -> Array:
 
 def gradient_steps(theta: Layers, rates: list[Any], steps: int, support: Tree) -> Layers:
     for _ in range(steps):
-        theta = [t - rate * g for t, rate, g in zip(theta, rates, jax.grad(loss)(theta, support), strict=True)]
+        theta = [
+            t - rate * g for t, rate, g in zip(theta, rates, jax.grad(loss)(theta, support), strict=True)
+        ]
     return theta
 
 
@@ -119,7 +121,9 @@ def objective_and_gradient(parameters: Tree, options: Tree, task: Tree) -> tuple
 
 
 def over_tasks(parameters: Tree, options: Tree, tasks: list[Tree]) -> Any:
-    return jax.tree.map(lambda *parts: sum(parts), *(objective_and_gradient(parameters, options, t) for t in tasks))
+    return jax.tree.map(
+        lambda *parts: sum(parts), *(objective_and_gradient(parameters, options, t) for t in tasks)
+    )
 
 
 def after_adam(parameters: Tree, options: Tree, tasks: list[Tree], steps: int) -> Any:
@@ -140,11 +144,16 @@ def make_case(seed: int, name: str, options: Tree, classes: int = 0) -> Tree:
         return random.normal(size=shape).round(3)
 
     def points(count: int) -> Tree:
-        return {"x": normal(count, widths[0]), "y": np.arange(count) % classes if classes else normal(count, 1)}
+        return {
+            "x": normal(count, widths[0]),
+            "y": np.arange(count) % classes if classes else normal(count, 1),
+        }
 
     parameters: Tree = {"theta0": [normal((a + 1) * b) / 2 for a, b in zip(widths, widths[1:], strict=False)]}
     if options["name"] == "meta_sgd":
-        parameters["alpha"] = [random.uniform(0.01, 0.1, layer.size).round(3) for layer in parameters["theta0"]]
+        parameters["alpha"] = [
+            random.uniform(0.01, 0.1, layer.size).round(3) for layer in parameters["theta0"]
+        ]
     if options["name"] == "protonet":
         parameters["scale"] = np.array(0.5)
     *tasks, new_task = ({"support": points(count), "query": points(3)} for count in (4, 5, 3, 5))
@@ -181,7 +190,9 @@ def main() -> None:
         make_case(5, "protonet", {"name": "protonet"}, classes=3),
         make_case(6, "meta_sgd_3_steps", {"name": "meta_sgd", "steps": 3}),
     ]
-    print("[\n" + ",\n".join(json.dumps(case, default=lambda array: array.tolist()) for case in cases) + "\n]")
+    print(
+        "[\n" + ",\n".join(json.dumps(case, default=lambda array: array.tolist()) for case in cases) + "\n]"
+    )
 
 
 if __name__ == "__main__":

@@ -171,7 +171,9 @@ Parameters Trainer::checkpoint() const {
 void Trainer::restore(const Parameters& checkpoint) {
   Learning& learning = state_->learning;
   if (!checkpoint.contains(iterations_done_name))
-    throw Error("the iteration is missing, so these are not a checkpoint: to start from trained parameters, use set_parameters");
+    throw Error(
+        "the iteration is missing, so these are not a checkpoint: to start from trained parameters, use "
+        "set_parameters");
   const bool has_best = checkpoint.contains(best_loss_name);
   ParameterShapes on_device = learning.learned();
   on_device.merge(learning.optimiser_state());
