@@ -68,7 +68,7 @@ def secant_steps(f: Callable[[Array], Array], x: Array, options: Tree) -> Array:
 
 
 def implicit_maml(theta0: Layers, options: Tree, task: Tree) -> tuple[Layers, Layers]:
-    """θ, and the meta-gradient. An "exact" case uses Newton's method and a dense solve, and no step of tanml's."""
+    """θ, and the meta-gradient. An "exact" case uses Newton's method and a dense solve."""
     start, unravel = ravel_pytree(theta0)
 
     def inner(x: Array) -> Array:

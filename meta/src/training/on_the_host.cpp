@@ -54,11 +54,9 @@ autodiff::Minimum minimize(Trainer& trainer, const autodiff::MinimizeOptions& op
   };
   // The search differentiates what it is given, so it gets the tangent plane at each point.
   const auto tangent_plane = [&](const std::vector<Var>& point) {
-    const Var flat = [&] {
-      std::vector<Var> parts;
-      for (const Var& argument : point) parts.push_back(flatten(argument));
-      return concatenate(parts, 0);
-    }();
+    std::vector<Var> parts(point.size());
+    std::ranges::transform(point, parts.begin(), autodiff::flatten);
+    const Var flat = concatenate(parts, 0);
     std::vector<Var> fixed(point.size());
     std::ranges::transform(point, fixed.begin(), autodiff::stop_gradient);
     const Var both = autodiff::host_call("the trainer's objective", evaluate_at, fixed, {1 + flat.size()});
