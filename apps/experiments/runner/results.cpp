@@ -106,8 +106,10 @@ std::vector<TextRow> Results::rows(const ResultTable& table) const {
       const Cell& own = cell(table.settings[column], row);
       line.push_back(cell_text(own) +
                      (row.published.empty() ? "" : fmt::format(" ({})", row.published.at(column))));
-      for (std::size_t probe = 0; probe < table.probes.size(); ++probe)
-        line.push_back(own.probe(probe).count > 0 ? estimate_text(own.probe(probe)) : "");
+      for (std::size_t index = 0; index < table.probes.size(); ++index) {
+        const Estimate probe = own.probe(index);
+        line.push_back(probe.count > 0 ? estimate_text(probe) : "");
+      }
       for (const Outcome& run : own.runs) seconds.push_back(run.seconds);
     }
     if (table.timed) line.push_back(fmt::format("{:.0f}", meta::estimate_mean(seconds).mean));

@@ -38,8 +38,7 @@ Experiment describe() {
   return {.title = "Sinusoids with outlier tasks",
           .description =
               "In table 2, x is uniform on [−1, 1], and a task has 4 support and 4 query points. 10 % or 20 "
-              "% of the T "
-              "training tasks and of the 100 test tasks are straight lines.",
+              "% of the T training tasks and of the 100 test tasks are straight lines.",
           .full = {100, 60'000},
           .quick = {2, 2000},
           .tables = {make_table("2a", SineFamily::amplitude, "Table 2a: y = A sin x",
