@@ -7,6 +7,7 @@ build_packages=(
   libeigen3-dev libnlopt-dev libutf8proc-dev
   doctest-dev librapidcheck-dev libopenblas-dev
 )
+[[ $(uname -m) != x86_64 ]] || build_packages+=(libxbyak-dev)
 
 cores=${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROCESSORS_ONLN)}
 

@@ -167,6 +167,7 @@ Step Assembler::map(const Instruction& instruction, Step step) const {
   constexpr std::size_t cached_lines = 128;
   const bool any_order = step.extent[2] == 1 || std::size_t{step.extent[1]} * step.extent[2] <= cached_lines;
   if (step.tail == 0 && step.extent[1] > step.extent[2] && any_order) swap_last_loops(step);
+  step.form = Form::map;
   const Kernel kernel = map_kernel(flavor_, instruction.op, splats_of(step, instruction.inputs.size()));
   return with_two_loop_kernel(step, kernel, flavor_.precision);
 }
@@ -183,6 +184,7 @@ Step Assembler::reduce(const Instruction& instruction, Step step) const {
   const bool across_lanes =
       instruction.tasks.shared() && steps_by_one(2) && (step.extent[1] == 1 || !steps_by_one(1));
   if (instruction.tasks.shared()) count_in_lines(step, across_lanes ? 2 : 1);
+  if (!across_lanes && instruction.op == Op::sum) step.form = inputs == 2 ? Form::dot : Form::sum;
   const Kernel kernel = reduce_kernel(flavor_, across_lanes, reduction, splats_of(step, inputs));
   return with_two_loop_kernel(step, kernel, flavor_.precision);
 }

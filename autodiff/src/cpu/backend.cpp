@@ -9,6 +9,7 @@
 #include <cstring>
 #include <utility>
 
+#include "cpu/machine_code.hpp"
 #include "cpu/memory.hpp"
 #include "cpu/pacer.hpp"
 
@@ -43,12 +44,13 @@ class CpuExecutable final : public Executable {
  public:
   CpuExecutable(Program program, Flavor flavor, std::size_t workers, bool poison)
       : program_(std::move(program)),
+        flavor_(flavor),
         workers_(workers),
         constants_(program_.constants.size() * scalar_bytes(program_.precision)),
         arena_(program_.arena_size * scalar_bytes(program_.precision)),
         scratch_(workers * scratch_bytes(program_)),
-        routines_(assemble(flavor, poison)),
-        pacer_(routines_, workers) {
+        code_(assemble(poison, false)),
+        pacer_(code_.routines, workers) {
     with_scalar(program_.precision, [&]<class T>(T) {
       std::transform(program_.constants.begin(), program_.constants.end(),
                      reinterpret_cast<T*>(constants_.data()),
@@ -69,10 +71,11 @@ class CpuExecutable final : public Executable {
       const auto start = Clock::now();
       overhead = std::min<Microseconds>(overhead, Clock::now() - start);
     }
+    const Code apart = assemble(false, true);
     const FlushDenormals flush;
     std::vector<double> times(summary().instructions);
     for (std::size_t replay = 0; replay < replays; ++replay) {
-      for (const Routine& routine : routines_) {
+      for (const Routine& routine : apart.routines) {
         for (std::size_t tile = routine.first_tile; tile < routine.first_tile + routine.tiles; ++tile) {
           for (std::size_t index = 0; index < routine.steps.size(); ++index) {
             const Step& step = routine.steps[index];
@@ -88,22 +91,31 @@ class CpuExecutable final : public Executable {
   }
 
  private:
-  std::vector<Routine> assemble(Flavor flavor, bool poison) const {
+  struct Code {
+    std::vector<Routine> routines;
+    MachineCode generated{};
+  };
+
+  Code assemble(bool poison, bool timed) const {
     const Addresses addresses{.constants = constants_.data(),
                               .arena = arena_.data(),
                               .scratch = scratch_.data(),
                               .scratch_bytes = scratch_bytes(program_)};
-    std::vector<Routine> routines = make_routines(program_, Assembler(program_, flavor, addresses));
-    if (poison) add_poison(routines, addresses, program_.arena_size * scalar_bytes(program_.precision));
-    return routines;
+    Code code{make_routines(program_, Assembler(program_, flavor_, addresses))};
+    if constexpr (can_generate_code) {
+      if (flavor_.generates) code.generated = generate_code(code.routines, program_.precision, timed);
+    }
+    if (poison) add_poison(code.routines, addresses, program_.arena_size * scalar_bytes(program_.precision));
+    return code;
   }
 
   Program program_;
+  Flavor flavor_;
   std::size_t workers_;
   Memory constants_;
   Memory arena_;
   Memory scratch_;
-  std::vector<Routine> routines_;
+  Code code_;
   Pacer pacer_;
 };
 
@@ -136,7 +148,8 @@ class CpuBackend final : public Backend {
                         .chunk = 64 * lanes,
                         .longest_row = 32 * lanes,
                         .large_work = 256 * lanes};
-    const Flavor flavor{.target = dispatch_index(target_), .precision = precision};
+    const Flavor flavor{
+        .target = dispatch_index(target_), .precision = precision, .generates = target_ == HWY_AVX3};
     return std::make_unique<CpuExecutable>(compile_program(computation, precision, target), flavor, threads_,
                                            poison_);
   }

@@ -71,8 +71,9 @@ void append_blocks(Flavor flavor, const Step& product, Block largest, std::vecto
                       product_kernel(flavor, {.lines = 0}, true) != nullptr;
     for (const Run& rows : cut(product.extent[0], half ? largest_block.rows : largest.rows, false)) {
       Step& step = steps.emplace_back(product);
-      step.kernel =
-          product_kernel(flavor, {.rows = rows.size, .lines = half ? 0 : lines.size}, product.in[0].splat);
+      step.form = Form::product;
+      step.block = {.rows = rows.size, .lines = half ? 0 : lines.size};
+      step.kernel = product_kernel(flavor, step.block, product.in[0].splat);
       step.packs = product.packs && rows.count >= 4;
       step.extent[0] = static_cast<std::uint32_t>(rows.count);
       step.extent[1] = static_cast<std::uint32_t>(lines.count);

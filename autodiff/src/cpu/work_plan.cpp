@@ -4,6 +4,7 @@
 #include <bit>
 #include <numeric>
 #include <span>
+#include <unordered_map>
 #include <utility>
 
 namespace tanml::autodiff::detail::cpu {
@@ -58,6 +59,18 @@ std::vector<Instruction> divide(const Program& program, const Instruction& instr
   return cut(cut({instruction}, 0, rows >= 48 ? 6 : 1, by_rows), 1, columns, pieces / by_rows);
 }
 
+/// `origin` is that of the first instruction.
+void note_last_readers(std::span<const Instruction> instructions, std::size_t origin, Routine& routine) {
+  std::unordered_map<BufferId, std::size_t> last_readers;
+  for (std::size_t index = routine.steps.size(); index-- > 0;) {
+    const Instruction& instruction = instructions[routine.origins[index] - origin];
+    const auto reader = last_readers.find(instruction.out.buffer);
+    if (routine.steps[index].out.scratch && reader != last_readers.end())
+      routine.steps[index].last_reader = reader->second;
+    for (const Operand& input : instruction.inputs) last_readers.try_emplace(input.buffer, index);
+  }
+}
+
 std::vector<Instruction> chunk_of(const Stage& stage, std::size_t length) {
   std::vector<Instruction> instructions = stage.instructions;
   for (Instruction& instruction : instructions) instruction.extent[0] = length;
@@ -87,6 +100,7 @@ std::vector<Routine> make_routines(const Program& program, const Assembler& asse
         routine.origins.resize(routine.steps.size(), origin + index);
         routine.cycles += cycles_of(program, instructions[index]);
       }
+      note_last_readers(instructions, origin, routine);
     };
     const Instruction& first = stage.instructions.front();
     if (stage.domain == Domain::wide) {

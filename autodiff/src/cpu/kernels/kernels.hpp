@@ -10,6 +10,7 @@ namespace tanml::autodiff::detail::cpu {
 struct Flavor {
   std::size_t target = 0;  ///< An index into Highway's dispatch tables.
   Precision precision = Precision::float32;
+  bool generates = false;  ///< Machine code may take the place of kernels.
 };
 
 /// Wraps Highway's table of a function that takes a precision and a job, and picks a kernel.
@@ -42,12 +43,6 @@ enum class Reduction { sum, max, min, dot };
 /// Loops (1, lines, reduced), where each lane has its own result. `across_lanes` reduces the lanes too, with
 /// loops (1, results, reduced lines).
 extern const Finder<bool /*across_lanes*/, Reduction, Splats> reduce_kernel;
-
-/// The result of a product that stays in registers: so many rows by so many lines.
-struct Block {
-  std::size_t rows = 1;
-  std::size_t lines = 1;  ///< 0 stands for half a line, where that is one vector.
-};
 
 constexpr Block largest_block{.rows = 8, .lines = 4};
 

@@ -49,11 +49,9 @@ struct Reducer {
   /// Reduces so many lines, and leaves `a` and `b` after the last.
   static HWY_INLINE Totals run(const T*& a, std::size_t a_step, const T*& b, std::size_t b_step,
                                std::size_t count) {
-    // Over a long run, several totals hide the latency of an addition and lose less to rounding. Short runs
-    // overlap with each other.
-    constexpr std::size_t ways = vectors_per_line < T >> 2 ? 1 : 4;
+    constexpr std::size_t ways = (vectors_per_line < T >> 2) ? 1 : reduction_ways;
     Totals totals = neutral_line();
-    if (count >= 4 * ways) {
+    if (count >= least_for_ways) {
       std::array<Totals, ways> several{};
       TANML_UNROLL
       for (Totals& way : several) way = neutral_line();

@@ -18,6 +18,11 @@ constexpr std::size_t line_bytes = 64;
 template <class T>
 constexpr std::size_t line_size = line_bytes / sizeof(T);
 
+/// A reduction of at least so many lines keeps several totals. They hide the latency of an addition and lose
+/// less to rounding. Shorter ones overlap with each other.
+constexpr std::size_t reduction_ways = 4;
+constexpr std::size_t least_for_ways = 4 * reduction_ways;
+
 struct Place {
   std::size_t tile = 0;
   std::size_t worker = 0;
@@ -30,11 +35,22 @@ struct Port {
   bool scratch = false;
   bool splat = false;  ///< One scalar stands for the whole line.
 
+  bool operator==(const Port&) const = default;
+
   template <class T>
   T* at(Place place) const {
     return reinterpret_cast<T*>(base + (scratch ? place.worker : place.tile) * step);
   }
 };
+
+/// The result of a product that stays in registers: so many rows by so many lines.
+struct Block {
+  std::size_t rows = 1;
+  std::size_t lines = 1;  ///< 0 stands for half a line, where that is one vector.
+};
+
+/// What a step's kernel does, where lines alone are enough to say it.
+enum class Form : std::uint8_t { other, map, sum, dot, product };
 
 struct Step;
 using Kernel = void (*)(const Step&, Place);
@@ -46,11 +62,15 @@ struct Step {
   /// The scalars in the last line of the vectorised loop, if it is partial; else 0. Kernels may read a whole
   /// line there, since all memory ends with a spare one, but write only these.
   std::uint32_t tail = 0;
+  Form form = Form::other;
   Op op = Op::identity;
   bool has_addend = false;
   bool packs = false;  ///< A product copies each panel of its second factor before it uses it.
   std::uint64_t argument = 0;
   std::size_t tasks = 0;
+  Block block{};
+  /// No step of the routine after this one reads the output, nor does anything else.
+  std::size_t last_reader = SIZE_MAX;
   Port out{};
   std::array<Port, 4> in{};
 
