@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <map>
 #include <unordered_map>
 #include <unordered_set>
@@ -125,7 +126,7 @@ class Lowering {
       case Op::scatter:
         return scatter(node, x, in[1], tasks);
       case Op::sum_tasks:
-        return sum_tasks(node.inputs[0]);
+        return sum_tasks(node.inputs[0], graph_[node.inputs[0]].tasks.size());
       case Op::stack_tasks:
         return stack(x, node.shape[0]);
       case Op::unstack_tasks:
@@ -226,15 +227,18 @@ class Lowering {
                       node.tasks);
   }
 
-  View sum_tasks(NodeId id) {
+  View sum_tasks(NodeId id, std::size_t count) {
     const Node& node = graph_[id];
     const View& x = views_[id];
-    const std::size_t count = node.tasks.size();
     if (x.tasks.shared())
       return emit_.map(Op::multiply, x.shape, {x, emit_.number(static_cast<double>(count))});
-    const Op op = bound_.contains(id) ? Op::input : node.op;
-    if (op == Op::transpose) return sum_tasks(node.inputs[0]).transposed(node.axis, node.argument);
-    if (op == Op::matmul && is_low_rank(node)) {
+    const Op op = op_of(id);
+    if (op == Op::transpose) return sum_tasks(node.inputs[0], count).transposed(node.axis, node.argument);
+    if (!holds_low_rank(id)) {
+      const View tiles = leave_tasks(Kind::sum_tile, x, divide_up(count, draft_.program.target.lanes));
+      return emit_.reshape(emit_.reduce(Op::sum, tiles, 0), x.shape);
+    }
+    if (op == Op::matmul) {
       // Σₜ AₜBₜ is one product of all the Aₜ side by side with all the Bₜ, and no AₜBₜ is ever formed.
       const auto rows_of_all = [&](const View& factor) {
         return emit_.reshape(stack(factor, count), {count * factor.shape[0], factor.shape[1]});
@@ -242,14 +246,32 @@ class Lowering {
       return emit_.product(rows_of_all(views_[node.inputs[0]].transposed()).transposed(),
                            rows_of_all(views_[node.inputs[1]]));
     }
-    const View tiles = leave_tasks(Kind::sum_tile, x, divide_up(count, draft_.program.target.lanes));
-    return emit_.reshape(emit_.reduce(Op::sum, tiles, 0), x.shape);
+    std::vector<View> sums;
+    for (const NodeId input : node.inputs) sums.push_back(sum_tasks(input, count));
+    if (op == Op::reshape) return emit_.reshape(sums[0], x.shape);
+    return op == Op::add ? emit_.map(op, x.shape, sums) : emit_.concatenate(sums, node.axis, x.shape, {});
   }
 
-  /// Whether a product's factors are much smaller than the product.
-  bool is_low_rank(const Node& product) const {
-    const std::size_t inner = graph_[product.inputs[0]].shape[1];
-    return 2 * inner * (product.shape[0] + product.shape[1]) < product.shape[0] * product.shape[1];
+  Op op_of(NodeId id) const { return bound_.contains(id) ? Op::input : graph_[id].op; }
+
+  /// Whether it is a product whose factors are much smaller than itself, or is made of such a one by a few
+  /// steps that a sum passes through.
+  bool holds_low_rank(NodeId id, std::size_t depth = 0) const {
+    constexpr std::size_t deepest = 5;
+    const Node& node = graph_[id];
+    const Op op = op_of(id);
+    if (op == Op::matmul) {
+      // A factor that is data is stacked once for all replays.
+      const auto cost = [&](NodeId factor) {
+        const bool is_data = op_of(op_of(factor) == Op::transpose ? graph_[factor].inputs[0] : factor) == Op::input;
+        return element_count(graph_[factor].shape) * (is_data ? 1 : 2);
+      };
+      return !node.tasks.shared() && cost(node.inputs[0]) + cost(node.inputs[1]) < element_count(node.shape);
+    }
+    // A short vector is summed whole sooner than its parts are.
+    const bool passes = element_count(node.shape) >= draft_.program.target.large_work && depth < deepest &&
+                        (op == Op::reshape || op == Op::transpose || op == Op::concatenate || op == Op::add);
+    return passes && std::ranges::any_of(node.inputs, [&](NodeId input) { return holds_low_rank(input, depth + 1); });
   }
 
   const Graph& graph_;

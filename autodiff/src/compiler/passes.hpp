@@ -2,6 +2,7 @@
 #pragma once
 
 #include <compare>
+#include <optional>
 #include <vector>
 
 #include "tanml/autodiff/backend/program.hpp"
@@ -23,6 +24,10 @@ void arrange_loops(Draft& draft);
 
 /// Has results written straight to where they were to be copied: into a concatenation or the store.
 void forward_copies(Draft& draft);
+
+/// Where one replay feeds the next, takes out the dear work that depends on no assigned array. The result, if
+/// there is any, leaves its values in new arrays of the back end, and must run before the rest.
+std::optional<Draft> hoist_invariants(Draft& draft, const Backend& backend);
 
 /// Instructions with equal keys can share a stage.
 struct StageKey {

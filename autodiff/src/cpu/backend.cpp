@@ -9,9 +9,11 @@
 #include <cstring>
 #include <utility>
 
+#include "compiler/passes.hpp"
 #include "cpu/machine_code.hpp"
 #include "cpu/memory.hpp"
 #include "cpu/pacer.hpp"
+#include "cpu/prologue.hpp"
 
 namespace tanml::autodiff {
 namespace detail::cpu {
@@ -44,6 +46,7 @@ class CpuExecutable final : public Executable {
  public:
   CpuExecutable(Program program, Flavor flavor, std::size_t workers, bool poison)
       : program_(std::move(program)),
+        assigned_(assigned_arrays(program_)),
         flavor_(flavor),
         workers_(workers),
         constants_(program_.constants.size() * scalar_bytes(program_.precision)),
@@ -58,7 +61,11 @@ class CpuExecutable final : public Executable {
     });
   }
 
-  void run(std::size_t replays) override { pacer_.run(replays); }
+  void run(std::size_t replays) override {
+    note_changes();
+    pacer_.run(replays);
+  }
+
   std::string listing() const override { return backend::listing(program_); }
   PlanSummary summary() const override { return summarise(program_, workers_); }
 
@@ -71,6 +78,7 @@ class CpuExecutable final : public Executable {
       const auto start = Clock::now();
       overhead = std::min<Microseconds>(overhead, Clock::now() - start);
     }
+    note_changes();
     const Code apart = assemble(false, true);
     const FlushDenormals flush;
     std::vector<double> times(summary().instructions);
@@ -96,6 +104,10 @@ class CpuExecutable final : public Executable {
     MachineCode generated{};
   };
 
+  void note_changes() const {
+    for (HostArray* array : assigned_) array->note_change();
+  }
+
   Code assemble(bool poison, bool timed) const {
     const Addresses addresses{.constants = constants_.data(),
                               .arena = arena_.data(),
@@ -110,6 +122,7 @@ class CpuExecutable final : public Executable {
   }
 
   Program program_;
+  std::vector<HostArray*> assigned_;
   Flavor flavor_;
   std::size_t workers_;
   Memory constants_;
@@ -150,8 +163,17 @@ class CpuBackend final : public Backend {
                         .large_work = 256 * lanes};
     const Flavor flavor{
         .target = dispatch_index(target_), .precision = precision, .generates = target_ == HWY_AVX3};
-    return std::make_unique<CpuExecutable>(compile_program(computation, precision, target), flavor, threads_,
-                                           poison_);
+    const auto make = [&](Program program) {
+      return std::make_unique<CpuExecutable>(std::move(program), flavor, threads_, poison_);
+    };
+    std::optional<Draft> invariants;
+    const auto hoist = [&](Draft& draft) { invariants = hoist_invariants(draft, *this); };
+    auto replayed = make(compile_program(computation, precision, target, hoist));
+    if (!invariants) return replayed;
+    Program prologue = schedule(std::move(*invariants));
+    place_buffers(prologue);
+    std::vector<HostArray*> sources = source_arrays(prologue);
+    return with_prologue(make(std::move(prologue)), std::move(sources), std::move(replayed));
   }
 
   static std::string instruction_set_name(std::int64_t target) {

@@ -87,12 +87,8 @@ Var operator-(const Var& a, const Var& b) { return elementwise(Op::subtract, {a,
 Var operator/(const Var& a, const Var& b) { return elementwise(Op::divide, {a, b}); }
 
 Var operator*(const Var& a, const Var& b) {
-  using detail::Access;
   // A squared norm is smooth at the zero vector although the norm is not.
-  if (detail::made_by(a, Op::norm_root) && Access::graph(a) == Access::graph(b) &&
-      Access::id(a) == Access::id(b)) {
-    return detail::input_of(a, 0);
-  }
+  if (detail::made_by(a, Op::norm_root) && detail::is_same(a, b)) return detail::input_of(a, 0);
   return elementwise(Op::multiply, {a, b});
 }
 

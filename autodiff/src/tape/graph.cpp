@@ -183,6 +183,10 @@ Var input_of(const Var& x, std::size_t index) {
 
 bool made_by(const Var& x, Op op) { return Access::graph(x) && node_of(x).op == op; }
 
+bool is_same(const Var& a, const Var& b) {
+  return Access::graph(a) && Access::graph(a) == Access::graph(b) && Access::id(a) == Access::id(b);
+}
+
 std::vector<NodeId> ids_of(const std::vector<Var>& values) {
   std::vector<NodeId> ids(values.size());
   std::ranges::transform(values, ids.begin(), [](const Var& x) { return Access::id(x); });

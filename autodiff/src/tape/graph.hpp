@@ -119,6 +119,8 @@ Var centred(const Var& rows, const Var& around);
 const Node& node_of(const Var& x);
 Var input_of(const Var& x, std::size_t index);
 bool made_by(const Var& x, Op op);
+/// Whether they are one node.
+bool is_same(const Var& a, const Var& b);
 
 std::vector<NodeId> ids_of(const std::vector<Var>& values);
 

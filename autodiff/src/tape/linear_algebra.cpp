@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "tanml/autodiff/ops.hpp"
+#include "tape/factored_rows.hpp"
 #include "tape/graph.hpp"
 #include "tape/low_rank.hpp"
 
@@ -86,6 +87,10 @@ Var batched_matmul(const Var& a, const Var& b, const Shape& batch) {
   return reshape(multiply(in_a_row(a, {m, k}), in_a_row(b, {k, n})), prefixed(batch, {m, n}));
 }
 
+Var finish_distances(const Var& partial, const Var& norms, const Var& a, const Var& b) {
+  return record({.op = Op::finish_distances, .shape = partial.shape()}, {partial, norms, a, b});
+}
+
 }  // namespace
 
 Var detail::centred(const Var& rows, const Var& around) { return rows - stop_gradient(mean(around, 0)); }
@@ -101,6 +106,9 @@ Var matmul(const Var& a, const Var& b) {
   if (!batch->empty()) return batched_matmul(a, b, *batch);
   if (left.size() == 2 && right.size() == 2) {
     if (const auto cheaper = detail::multiply_by_factors(a, b)) return *cheaper;
+    if (detail::made_by(b, Op::transpose) && detail::is_same(a, detail::input_of(b, 0))) {
+      if (const auto cheaper = detail::gram_by_factors(a)) return *cheaper;
+    }
   }
   const std::size_t inner = left.back();
   const std::size_t rows = a.size() / inner;
@@ -116,13 +124,19 @@ Var squared_distances(const Var& a, const Var& b) {
   if (a.shape().size() != 2 || b.shape().size() != 2 || a.shape()[1] != b.shape()[1]) {
     throw shape_error("squared_distances", a, b, "(m, d) and (r, d)");
   }
+  if (const auto gram = detail::is_same(a, b) ? detail::gram_by_factors(a) : std::nullopt) {
+    const Var norms = sum(square(a), 1, Keep::yes);
+    const Var partial = transpose(norms) - 2 * *gram;
+    // Only the factors are differentiated. The rows themselves serve where a distance cancels.
+    const Var rough = partial + norms;
+    return rough + stop_gradient(finish_distances(partial, norms, a, b) - rough);
+  }
   const Var left = detail::centred(a, b);
   const Var right = detail::centred(b, b);
   const bool narrow = b.shape()[1] < b.shape()[0];  // The factor goes on the smaller matrix.
   const Var products = narrow ? matmul(-2 * left, transpose(right)) : -2 * matmul(left, transpose(right));
   const Var partial = products + sum(square(right), 1);
-  return record({.op = Op::finish_distances, .shape = partial.shape()},
-                {partial, sum(square(left), 1, Keep::yes), a, b});
+  return finish_distances(partial, sum(square(left), 1, Keep::yes), a, b);
 }
 
 Var cholesky(const Var& a) {

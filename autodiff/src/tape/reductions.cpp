@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "tanml/autodiff/ops.hpp"
+#include "tape/factored_rows.hpp"
 #include "tape/graph.hpp"
 
 namespace tanml::autodiff {
@@ -23,6 +24,12 @@ Var reduce(Op op, const Var& x, int axis, Keep keep) {
   Shape shape = x.shape();
   const std::size_t reduced = checked_axis(name_of(op), shape, axis);
   if (shape[reduced] == 1) return drop_axis(x, axis, keep);
+  if (op == Op::sum && reduced == 1 && detail::made_by(x, Op::multiply)) {
+    const Var rows = detail::input_of(x, 0);
+    const bool squares = detail::is_same(rows, detail::input_of(x, 1));
+    if (const auto norms = squares ? detail::squared_norms_by_factors(rows) : std::nullopt)
+      return drop_axis(*norms, axis, keep);
+  }
   shape[reduced] = 1;
   return drop_axis(detail::record({.op = op, .shape = shape, .axis = reduced}, {x}), axis, keep);
 }
