@@ -210,7 +210,10 @@ class Lowering {
   View leave_tasks(Kind kind, const View& x, std::size_t rows) {
     const std::size_t size = element_count(x.shape);
     const Operand source = emit_.contiguous(x, x.tasks).operand;
-    return emit_.emit(transfer(kind, source, size, size, x.tasks), prefixed({rows}, x.shape), {});
+    // Threads write the tiles' rows at the same time, so no two share a line.
+    const std::size_t apart = kind == Kind::sum_tile ? round_up(size, draft_.program.target.lanes) : size;
+    const View all = emit_.emit(transfer(kind, source, size, apart, x.tasks), {rows, apart}, {});
+    return all.with(prefixed({rows}, x.shape), prefixed({apart}, row_major(x.shape)));
   }
 
   View stack(const View& x, std::size_t count) {

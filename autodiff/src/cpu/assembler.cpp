@@ -4,6 +4,7 @@
 #include <limits>
 #include <utility>
 
+#include "cpu/contention.hpp"
 #include "cpu/memory.hpp"
 
 namespace tanml::autodiff::detail::cpu {
@@ -207,6 +208,32 @@ Step Assembler::reserve_rows(const Instruction& instruction) const {
             .out = port(instruction, instruction.out, 0)};
   step.out.step = step.argument;
   return step;
+}
+
+void Assembler::evict(const Instruction& instruction, std::size_t chunk, std::vector<Step>& steps) const {
+  const Kind kind = instruction.kind;
+  if (kind == Kind::stack || kind == Kind::sum_tile) {
+    Step& step = steps.emplace_back(reserve_rows(instruction));
+    step.kernel = evict_rows;
+    step.argument = instruction.argument * scalar_bytes_;
+    step.extent[1] = narrow(kind == Kind::stack ? lanes_ : 1);
+    step.tasks = kind == Kind::stack ? instruction.tasks.size() : 0;
+    return;
+  }
+  const bool is_strided = kind == Kind::map || kind == Kind::reduce || kind == Kind::product ||
+                          kind == Kind::finish_distances || kind == Kind::gather;
+  if (!is_strided || !instruction.tasks.shared() || instruction.extent.size() > step_loops) return;
+  Instruction written{.extent = instruction.extent, .out = instruction.out};
+  for (std::size_t loop = 0; loop < written.extent.size(); ++loop) {
+    if (written.out.strides[loop] == 0) written.extent[loop] = 1;
+  }
+  merge_loops(written, written.extent.size());
+  if (written.extent.size() > 2 || written.out.strides.back() != 1) return;
+  Step& step = steps.emplace_back(Step{.kernel = evict_rows,
+                                       .argument = written.extent.back() * scalar_bytes_,
+                                       .out = port(instruction, instruction.out, chunk)});
+  step.extent[0] = narrow(written.work() / written.extent.back());
+  step.out.strides[0] = narrow(written.out.strides[0] * scalar_bytes_);
 }
 
 void Assembler::assemble(const Instruction& instruction, std::size_t chunk, std::vector<Step>& steps) const {

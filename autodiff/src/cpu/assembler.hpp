@@ -27,6 +27,9 @@ class Assembler {
   /// core may have read them last.
   Step reserve_rows(const Instruction& instruction) const;
 
+  /// Appends a step that empties the caches of what the instruction is about to write, if its kind allows.
+  void evict(const Instruction& instruction, std::size_t chunk, std::vector<Step>& steps) const;
+
  private:
   Step start(const Instruction& instruction, std::size_t chunk) const;
   Port port(const Instruction& instruction, const Operand& operand, std::size_t chunk) const;

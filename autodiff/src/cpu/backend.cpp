@@ -12,8 +12,9 @@
 #include "compiler/passes.hpp"
 #include "cpu/machine_code.hpp"
 #include "cpu/memory.hpp"
-#include "cpu/pacer.hpp"
+#include "cpu/threads/pacer.hpp"
 #include "cpu/prologue.hpp"
+#include "cpu/routines.hpp"
 
 namespace tanml::autodiff {
 namespace detail::cpu {

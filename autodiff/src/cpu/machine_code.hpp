@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "cpu/work_plan.hpp"
+#include "cpu/threads/work_plan.hpp"
 
 namespace tanml::autodiff::detail::cpu {
 

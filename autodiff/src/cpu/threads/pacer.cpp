@@ -1,4 +1,4 @@
-#include "cpu/pacer.hpp"
+#include "cpu/threads/pacer.hpp"
 
 #include <algorithm>
 #include <chrono>
@@ -18,10 +18,16 @@ constexpr std::size_t blocks_in_round = 128;
 }  // namespace
 
 Pacer::Pacer(const std::vector<Routine>& routines, std::size_t workers) : team_(workers) {
+  const bool can_evict =
+      std::ranges::any_of(routines, [](const Routine& routine) { return !routine.evictions.empty(); });
   for (const double sharing_cycles : {0.0, 12'000.0, std::numeric_limits<double>::infinity()}) {
-    WorkPlan work = share_out(routines, workers, sharing_cycles);
-    if (choices_.empty() || work.cycles_saved < choices_.back().work.cycles_saved)
-      choices_.push_back({std::move(work)});
+    WorkPlan work = share_out(routines, workers, sharing_cycles, false);
+    if (!choices_.empty() && work.cycles_saved == choices_.back().work.cycles_saved) continue;
+    choices_.push_back({std::move(work)});
+    const double saved = choices_.back().work.cycles_saved;
+    if (can_evict && saved > 0) choices_.push_back({share_out(routines, workers, sharing_cycles, true)});
+    // With this much to share, a trial of less would only waste time.
+    if (saved > 2 * block_cycles) break;
   }
 }
 
@@ -34,8 +40,6 @@ Pacer::Choice& Pacer::next_choice() {
 
 void Pacer::run(std::size_t replays) {
   const double saved = choices_.front().work.cycles_saved;
-  // With this much to share, a trial alone would only waste time.
-  if (saved > 2 * block_cycles) return team_.run(choices_.front().work.phases, replays);
   while (saved * static_cast<double>(replays) > waking_cycles) {
     const std::size_t count = std::min(replays, static_cast<std::size_t>(1 + block_cycles / saved));
     Choice& choice = next_choice();
@@ -47,7 +51,7 @@ void Pacer::run(std::size_t replays) {
     choice.seconds = choice.seconds == 0 ? seconds : std::min(seconds, 1.1 * choice.seconds);
     replays -= count;
   }
-  team_.run(choices_.back().work.phases, replays);
+  if (replays > 0) team_.run(choices_.back().work.phases, replays);
 }
 
 }  // namespace tanml::autodiff::detail::cpu

@@ -2,8 +2,7 @@
 
 #include <vector>
 
-#include "cpu/assembler.hpp"
-#include "cpu/team.hpp"
+#include "cpu/threads/team.hpp"
 
 namespace tanml::autodiff::detail::cpu {
 
@@ -12,6 +11,8 @@ struct Routine {
   std::vector<Step> steps{};
   /// For each step, the index of its instruction in the whole program.
   std::vector<std::size_t> origins{};
+  /// May run before the steps, and change no number: see contention.hpp.
+  std::vector<Step> evictions{};
   std::size_t first_tile = 0;
   std::size_t tiles = 1;
   /// Its place among the parts of its stage, which are tiles or the pieces of a wide instruction.
@@ -21,9 +22,6 @@ struct Routine {
   double cycles = 0;  ///< A rough guess, for one tile.
 };
 
-/// The program's stages as routines, in order. How it is divided does not depend on the number of threads.
-std::vector<Routine> make_routines(const Program& program, const Assembler& assembler);
-
 struct WorkPlan {
   std::vector<Phase> phases{};
   double cycles_saved = 0;  ///< By using the threads, in one replay.
@@ -31,6 +29,6 @@ struct WorkPlan {
 
 /// Deals the routines' tiles out to the workers, in each phase where that saves more than `sharing_cycles`.
 /// The routines must outlive the result.
-WorkPlan share_out(const std::vector<Routine>& routines, std::size_t workers, double sharing_cycles);
+WorkPlan share_out(const std::vector<Routine>& routines, std::size_t workers, double sharing_cycles, bool evicts);
 
 }  // namespace tanml::autodiff::detail::cpu

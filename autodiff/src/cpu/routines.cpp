@@ -1,11 +1,11 @@
-#include "cpu/work_plan.hpp"
+#include "cpu/routines.hpp"
 
 #include <algorithm>
 #include <bit>
-#include <numeric>
 #include <span>
 #include <unordered_map>
-#include <utility>
+
+#include "cpu/contention.hpp"
 
 namespace tanml::autodiff::detail::cpu {
 namespace {
@@ -54,8 +54,7 @@ std::vector<Instruction> divide(const Program& program, const Instruction& instr
   // A piece should have enough rows to repay fetching the second factor, and keep whole register blocks.
   const std::size_t rows = instruction.extent[0];
   const std::size_t columns = largest_block.lines * line;
-  const bool broad = instruction.extent[1] >= std::max(4 * rows, 2 * columns);
-  const std::size_t by_rows = broad ? 1 : std::clamp<std::size_t>(std::bit_floor(rows / 64), 2, pieces);
+  const std::size_t by_rows = is_broad(program, instruction) ? 1 : std::clamp<std::size_t>(std::bit_floor(rows / 64), 2, pieces);
   return cut(cut({instruction}, 0, rows >= 48 ? 6 : 1, by_rows), 1, columns, pieces / by_rows);
 }
 
@@ -82,6 +81,7 @@ std::vector<Instruction> chunk_of(const Stage& stage, std::size_t length) {
 std::vector<Routine> make_routines(const Program& program, const Assembler& assembler) {
   std::vector<Routine> routines;
   std::size_t origin = 0;
+  const std::vector<bool> contended = contended_buffers(program);
   for (const Stage& stage : program.stages) {
     const auto add = [&](std::span<const Instruction> instructions, std::size_t first_tile,
                          std::size_t tiles) {
@@ -98,6 +98,8 @@ std::vector<Routine> make_routines(const Program& program, const Assembler& asse
       for (std::size_t index = 0; index < instructions.size(); ++index) {
         assembler.assemble(instructions[index], stage.chunk, routine.steps);
         routine.origins.resize(routine.steps.size(), origin + index);
+        if (contended[instructions[index].out.buffer])
+          assembler.evict(instructions[index], stage.chunk, routine.evictions);
         routine.cycles += cycles_of(program, instructions[index]);
       }
       note_last_readers(instructions, origin, routine);
@@ -121,44 +123,6 @@ std::vector<Routine> make_routines(const Program& program, const Assembler& asse
     origin += stage.instructions.size();
   }
   return routines;
-}
-
-WorkPlan share_out(const std::vector<Routine>& routines, std::size_t workers, double sharing_cycles) {
-  constexpr double claim_cycles = 100'000;
-  WorkPlan plan;
-  for (auto routine = routines.begin(); routine != routines.end();) {
-    Phase queues(workers);
-    Queue in_order;
-    std::vector<double> loads(workers);
-    const auto end = std::find_if(routine, routines.end(),
-                                  [&](const Routine& next) { return next.phase != routine->phase; });
-    // Tasks of unequal size come in several small groups, which would all start with the first worker.
-    const auto is_small_group = [&](const Routine& own) {
-      return own.steps.back().tasks > 0 && own.tiles == own.parts && own.tiles < 4 * workers;
-    };
-    const bool several_groups = std::count_if(routine, end, is_small_group) > 1;
-    for (; routine != end; ++routine) {
-      for (std::size_t tile = 0; tile < routine->tiles; ++tile) {
-        // A tile goes to the same worker in every stage, whose cache then holds its data. So does a routine
-        // that is not divided.
-        std::size_t worker = (routine->first_part + tile) * workers / routine->parts;
-        if (several_groups && is_small_group(*routine))
-          worker = static_cast<std::size_t>(std::min_element(loads.begin(), loads.end()) - loads.begin());
-        queues[worker].jobs.push_back(
-            in_order.jobs.emplace_back(Job{.steps = routine->steps, .tile = routine->first_tile + tile}));
-        loads[worker] += routine->cycles;
-      }
-    }
-    for (std::size_t worker = 0; worker < workers; ++worker) {
-      const auto claims = static_cast<std::size_t>(1 + loads[worker] / claim_cycles);
-      queues[worker].claim = divide_up(queues[worker].jobs.size(), claims);
-    }
-    const double saved =
-        std::accumulate(loads.begin(), loads.end(), 0.0) - *std::max_element(loads.begin(), loads.end());
-    plan.phases.push_back(saved > sharing_cycles ? std::move(queues) : Phase{std::move(in_order)});
-    if (saved > sharing_cycles) plan.cycles_saved += saved;
-  }
-  return plan;
 }
 
 }  // namespace tanml::autodiff::detail::cpu

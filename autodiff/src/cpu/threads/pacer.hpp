@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "cpu/work_plan.hpp"
+#include "cpu/threads/work_plan.hpp"
 
 namespace tanml::autodiff::detail::cpu {
 
