@@ -22,7 +22,8 @@ find_package(nlohmann_json REQUIRED)
 find_package(OpenMP REQUIRED)
 
 add_custom_target(tanml_programs)
-# The programs spend their time in the libraries, so optimising them further would only slow the build.
+# The programs spend their time in the libraries, so optimising them further would only slow the build. No file may
+# be left unoptimised: the linker would give the libraries its copies of the standard templates.
 add_compile_options($<$<CONFIG:Release>:-O1>)
 
 tanml_add_app_library(common tanml::gpu CLI11::CLI11)
@@ -37,8 +38,6 @@ if(TANML_MPI AND MPI_FOUND)
   target_link_libraries(tanml_common PRIVATE MPI::MPI_CXX)
   target_compile_definitions(tanml_common PRIVATE TANML_MPI)
 endif()
-# Parsing a command line takes no time, but optimising CLI11 does.
-set_source_files_properties(common/command.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 tanml_add_app_library(datasets tanml_common)
 tanml_add_app_library(experiments tanml_common tanml_report OpenMP::OpenMP_CXX)

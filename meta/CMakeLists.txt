@@ -9,6 +9,8 @@ find_package(ZLIB REQUIRED)
 include(../cmake/utf8proc.cmake)
 
 tanml_add_library(meta)
+# In position-independent code GCC would inline no function that another library could replace.
+target_compile_options(tanml_meta PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition>)
 target_link_libraries(
   tanml_meta
   PUBLIC tanml::autodiff tanml::kernels
