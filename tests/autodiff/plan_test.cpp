@@ -80,3 +80,22 @@ TEST_CASE("denormals are flushed inside a replay and nowhere else") {
   const volatile float small = 1e-20F;
   CHECK(small * small > 0);
 }
+
+TEST_CASE("a device runs each job once, and a job may run a plan") {
+  for (const Device& device : {cpu_device({.threads = 1}), cpu_device({.threads = 3}), reference_device()}) {
+    std::vector<double> sums(7);
+    device.run_jobs(sums.size(), [&](std::size_t job) {
+      const Var ones = Tape().constant(Tensor::full({300, 300}, 1));
+      sums[job] += evaluate(sum(exp(ones - 1) * static_cast<double>(job)), device).item();
+    });
+    CHECK(sums == std::vector<double>{0, 90'000, 180'000, 270'000, 360'000, 450'000, 540'000});
+  }
+}
+
+TEST_CASE("of the jobs that fail, the first one's error is thrown") {
+  const auto job = [](std::size_t number) {
+    if (number >= 5) throw Error("job " + std::to_string(number));
+  };
+  for (const std::size_t threads : {1U, 3U})
+    CHECK_FAILS(cpu_device({.threads = threads}).run_jobs(40, job), "job 5");
+}

@@ -177,6 +177,11 @@ class CpuBackend final : public Backend {
     return with_prologue(make(std::move(prologue)), std::move(sources), std::move(replayed));
   }
 
+  void run_jobs(std::size_t count, const std::function<void(std::size_t)>& job) const override {
+    if (threads_ == 1 || count < 2) return Backend::run_jobs(count, job);
+    run_side_by_side(threads_, count, job);
+  }
+
   static std::string instruction_set_name(std::int64_t target) {
     if (target == HWY_SCALAR || target == HWY_EMU128) return "portable";
     return target == HWY_AVX3 ? "AVX-512" : hwy::TargetName(target);

@@ -17,6 +17,10 @@ Device::Device() {
 
 std::string Device::description() const { return backend_->description(); }
 
+void Device::run_jobs(std::size_t count, const std::function<void(std::size_t)>& job) const {
+  backend_->run_jobs(count, job);
+}
+
 Plan::Plan(std::unique_ptr<backend::Executable> executable) : executable_(std::move(executable)) {}
 Plan::Plan(Plan&& other) noexcept = default;
 Plan& Plan::operator=(Plan&& other) noexcept = default;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -20,6 +21,10 @@ class Device {
 
   /// For example "cpu (AVX2, 2 threads)".
   std::string description() const;
+
+  /// Calls `job` with each number below `count`: side by side on a CPU device's threads, and else in turn. A
+  /// plan that one of several jobs runs stays on its thread. Throws what the lowest job that fails threw.
+  void run_jobs(std::size_t count, const std::function<void(std::size_t)>& job) const;
 
   /// Whether they are copies of one device, as all default devices are.
   bool operator==(const Device&) const = default;

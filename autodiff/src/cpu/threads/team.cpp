@@ -5,6 +5,7 @@
 #include <pthread.h>
 
 #include <algorithm>
+#include <exception>
 #include <thread>
 
 namespace tanml::autodiff::detail::cpu {
@@ -62,6 +63,24 @@ void end_pool_before_forks() {
 FlushDenormals::FlushDenormals() : saved_(float_control()) { set_float_control(saved_ | flush_bits); }
 
 FlushDenormals::~FlushDenormals() { set_float_control(saved_); }
+
+void run_side_by_side(std::size_t threads, std::size_t count, const std::function<void(std::size_t)>& job) {
+  end_pool_before_forks();
+  std::vector<std::exception_ptr> errors(count);
+  std::atomic<std::size_t> next = 0;
+#pragma omp parallel num_threads(static_cast <int>(threads))
+  for (std::size_t number = next++; number < count; number = next++) {
+    try {
+      job(number);
+    } catch (...) {
+      errors[number] = std::current_exception();
+      next = count;
+    }
+  }
+  for (const std::exception_ptr& error : errors) {
+    if (error) std::rethrow_exception(error);
+  }
+}
 
 void Team::run(std::span<const Phase> phases, std::size_t replays) {
   if (std::none_of(phases.begin(), phases.end(), [](const Phase& phase) { return phase.size() > 1; })) {

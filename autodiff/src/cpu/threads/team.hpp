@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -56,6 +57,9 @@ class Team {
   std::vector<Counter> cursors_;
   Counter done_;  // Jobs finished by the followers.
 };
+
+/// As Device::run_jobs. A Team that runs within a job gets no other thread, as OpenMP does not nest.
+void run_side_by_side(std::size_t threads, std::size_t count, const std::function<void(std::size_t)>& job);
 
 /// Flushes denormal numbers to zero on this thread for as long as it lives.
 class FlushDenormals {

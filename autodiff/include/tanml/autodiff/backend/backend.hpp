@@ -63,6 +63,10 @@ class Backend {
   virtual std::shared_ptr<Array> allocate(const ArrayType& type) const = 0;
   /// The computation lasts only for the call.
   virtual std::unique_ptr<Executable> compile(const Computation& computation, Precision precision) const = 0;
+  /// As Device::run_jobs.
+  virtual void run_jobs(std::size_t count, const std::function<void(std::size_t)>& job) const {
+    for (std::size_t number = 0; number < count; ++number) job(number);
+  }
 };
 
 constexpr std::size_t scalar_bytes(Precision precision) { return precision == Precision::float32 ? 4 : 8; }
