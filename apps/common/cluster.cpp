@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "common/progress.hpp"
 #include "tanml/autodiff/error.hpp"
 
 #ifdef TANML_MPI
@@ -24,6 +25,12 @@ bool started_with_others() {
 }
 
 }  // namespace
+
+meta::NoteCallback Cluster::notes() const {
+  return [this](const std::string& message) {
+    if (leads()) note(message);
+  };
+}
 
 #ifdef TANML_MPI
 

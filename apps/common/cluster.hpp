@@ -5,6 +5,9 @@
 #include <span>
 #include <string>
 
+#include "tanml/meta/table.hpp"
+#include "tanml/meta/trainer.hpp"
+
 namespace tanml::apps {
 
 /// The processes that mpirun started together. Run in any other way, a process is a cluster of one and never
@@ -29,6 +32,12 @@ class Cluster {
   /// Every process has to call these, and each gets the same result.
   void sum(std::span<double> values) const;
   std::string join(const std::string& text) const;
+
+  /// These two refer to the cluster. Only the first process gives its notes.
+  meta::Ranks ranks() const {
+    return {rank_, size_, [this](std::span<double> values) { sum(values); }};
+  }
+  meta::NoteCallback notes() const;
 
  private:
   std::size_t rank_ = 0;

@@ -4,8 +4,10 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cmath>
 #include <iostream>
+#include <utility>
 
 namespace tanml::apps {
 namespace {
@@ -49,6 +51,17 @@ void ProgressBar::update(std::size_t done, std::size_t total, std::string_view s
   const std::string line = progress_line(done, total, pace * static_cast<double>(done), status);
   // A line that wrapped could not be erased.
   std::cerr << std::string(erase_line) + line.substr(0, terminal_width() - 1);
+}
+
+void ProgressBar::update(std::string_view phase, std::size_t done, std::size_t total,
+                         std::string_view status) {
+  if (std::exchange(phase_, phase) != phase) {
+    latest_ = SIZE_MAX;
+    // Or a long phase that reports once could go by under the name of the one before.
+    drawn_ = {};
+  }
+  update(total == 0 ? 0 : done, std::max<std::size_t>(total, 1),
+         status.empty() ? std::string(phase) : fmt::format("{}  {}", phase, status));
 }
 
 std::string progress_line(std::size_t done, std::size_t total, double elapsed_seconds,

@@ -1,5 +1,6 @@
 #include "common/table_flags.hpp"
 
+#include <filesystem>
 #include <iostream>
 #include <sstream>
 
@@ -50,9 +51,15 @@ void DataFlags::add_wide_to(Command& command) {
       .heading("Table");
 }
 
+bool DataFlags::is_plain_file() const {
+  std::error_code absent;
+  return path != "-" && !std::filesystem::is_other(path, absent);
+}
+
 meta::Table DataFlags::read(const meta::Columns& columns, const meta::NoteCallback& notes) const {
   meta::ReadOptions own = options;
   own.note = notes;
+  own.phase = show_phases();
   if (path == "-") return meta::Table::read(std::cin, source(), columns, own);
   return meta::Table::read(path, columns, own);
 }

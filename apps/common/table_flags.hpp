@@ -24,6 +24,8 @@ struct DataFlags {
   }
   /// What to call the table.
   std::string source() const { return path == "-" ? "standard input" : path; }
+  /// Whether it is neither standard input nor a pipe.
+  bool is_plain_file() const;
   /// Says how the table was read.
   meta::Table read(const meta::Columns& columns, const meta::NoteCallback& notes = note) const;
 };

@@ -25,7 +25,7 @@ void compare(const CompareFlags& flags) {
   const meta::Table table = flags.data.read(flags.columns.columns());
   const std::vector<meta::Ranking> rankings =
       cross_validate(table, entrants, flags.folds,
-                     {.device = flags.device.open(), .progress = show_progress(), .note = note});
+                     with_one_bar(meta::RunOptions{.device = flags.device.open(), .note = note}));
   print_by_target(rankings, flags.json, ranking_json, ranking_text);
   page.write([&](const auto& context) { return ranking_page(rankings, entrants, context.source).html(); });
 }

@@ -10,6 +10,7 @@
 #include "datasets/examples.hpp"
 #include "datasets/physionet.hpp"
 #include "datasets/synthetic.hpp"
+#include "jobs/interruption.hpp"
 
 namespace tanml::apps {
 namespace {
@@ -53,7 +54,7 @@ void write_table(const meta::Columns& columns, Tasks tasks, const std::string& p
   if (path.empty()) {
     table.write(std::cout);
   } else {
-    table.save(path);
+    without_interruption([&] { table.save(path); });
   }
   note(fmt::format("Wrote {} tasks with {} rows to {}.", table.task_count(), table.row_count(),
                    path.empty() ? "standard output" : path));

@@ -26,9 +26,21 @@ void evaluate_model(const EvaluateFlags& flags) {
   }
   if (flags.episodes.given()) throw UsageError("--ways, --shots and --episodes are for a model of images");
   const auto& of_table = std::get<meta::Model>(model);
-  const meta::Table table = flags.job.data.read(of_table.columns(), page.notes());
-  const std::vector<meta::Evaluation> evaluations = of_table.evaluate(
-      table, flags.seed, flags.job.run(page.notes()), {.known = flags.known, .details = page.wanted()});
+  const DataFlags& data = flags.job.data;
+  const meta::EvaluateOptions options{
+      .known = flags.known, .details = page.wanted(), .per_task = page.wanted() || flags.scores.per_task};
+  const Cluster cluster;
+  if (!page.wanted() && data.is_plain_file()) {
+    const std::vector<meta::Evaluation> evaluations =
+        of_table.evaluate_file(data.path, flags.seed, flags.job.run(cluster), options, data.options);
+    if (cluster.leads()) flags.scores.print(evaluations);
+    return;
+  }
+  // The rest need the whole table in one place.
+  if (!cluster.leads()) return;
+  const meta::Table table = data.read(of_table.columns(), page.notes());
+  const std::vector<meta::Evaluation> evaluations =
+      of_table.evaluate(table, flags.seed, flags.job.run(page.notes()), options);
   flags.scores.print(evaluations);
   page.write(
       [&](const auto& context) { return tanml::report::evaluation_page(table, evaluations, context); });

@@ -67,7 +67,7 @@ void forecast(const ForecastFlags& all) {
     run.note = page.notes();
     return result.emplace(meta::forecast(table, flags.options, flags.settings, run)).model;
   });
-  result.value().rows.write_predictions(std::cout, result->predictions);
+  result.value().rows.write_predictions(std::cout, result->predictions, show_phases());
   for (const meta::Evaluation& backtest : result->backtests) std::cerr << '\n' << overall_text(backtest);
   page.write([&](tanml::report::Context context) {
     context.level = flags.options.predict.level;
@@ -88,7 +88,7 @@ void backtest(const BacktestFlags& all) {
   const auto& [horizon, origins, unknown, predict] = flags.options;
   const std::vector<meta::Evaluation> backtests =
       meta::backtest(table, {horizon, origins, predict.quantiles, unknown}, flags.settings,
-                     {.device = all.device.open(), .progress = show_progress(), .note = page.notes()});
+                     with_one_bar(meta::RunOptions{.device = all.device.open(), .note = page.notes()}));
   all.scores.print(backtests);
   page.write([&](const auto& context) { return tanml::report::evaluation_page(table, backtests, context); });
 }

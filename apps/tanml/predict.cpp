@@ -1,8 +1,12 @@
+#include <fmt/format.h>
+
 #include <iostream>
+#include <utility>
 
 #include "commands.hpp"
 #include "jobs/forecast_flags.hpp"
 #include "jobs/image_jobs.hpp"
+#include "jobs/interruption.hpp"
 #include "jobs/report_job.hpp"
 
 namespace tanml::apps {
@@ -18,25 +22,53 @@ struct PredictFlags {
   std::vector<std::string> more_images;
 };
 
+/// Ctrl-C leaves whole rows on standard output.
+void write_whole_rows(const meta::PhaseCallback& show,
+                      const std::function<void(const meta::PhaseCallback&)>& write) {
+  const Interruption interruption;
+  try {
+    write([&](const meta::Phase& phase) { return (!show || show(phase)) && !interruption.requested(); });
+  } catch (const meta::Stopped& stop) {
+    std::cout.flush();
+    if (show) note(fmt::format("tanml: {}, so the predictions are not all there", stop.what()));
+  }
+}
+
+std::string nothing_to_predict(const meta::Model& model) {
+  return std::string("Every row has a target. Leave it empty in the rows to predict.") +
+         (model.columns().order ? " Or give --horizon." : "");
+}
+
+void predict_file(const PredictFlags& flags, const meta::Model& model, const Cluster& cluster) {
+  meta::RunOptions run = flags.job.run(cluster);
+  write_whole_rows(std::exchange(run.phase, {}), [&](const meta::PhaseCallback& phase) {
+    run.phase = phase;
+    if (model.predict_file(flags.job.data.path, std::cout, run, flags.options, flags.job.data.options) == 0)
+      run.note(nothing_to_predict(model));
+  });
+}
+
 void predict_table(const PredictFlags& flags, const meta::Model& model) {
-  ReportJob page(flags.report, flags.job.data, flags.job.model);
   if (flags.horizon > 0 && !model.columns().order)
     throw UsageError("--horizon needs a model that was trained with --order");
+  const Cluster cluster;
+  if (flags.horizon == 0 && !flags.fitted && flags.report.empty() && flags.job.data.is_plain_file())
+    return predict_file(flags, model, cluster);
+  // The rest need the whole table in one place.
+  if (!cluster.leads()) return;
+  ReportJob page(flags.report, flags.job.data, flags.job.model);
   DataFlags data = flags.job.data;
   data.options.keep_text = flags.fitted;
   meta::Table table = data.read(model.columns(), page.notes());
-  if (flags.horizon > 0) table = table.continued(flags.horizon, page.notes());
+  if (flags.horizon > 0) table = table.continued(flags.horizon, page.notes(), show_phases());
   const auto method = flags.fitted ? &meta::Model::fitted : &meta::Model::predict;
   const std::vector<meta::TargetPrediction> predictions =
       (model.*method)(table, flags.job.run(page.notes()), flags.options);
-  if (flags.fitted) {
-    table.write_fitted(std::cout, predictions);
-  } else {
-    table.write_predictions(std::cout, predictions);
-    if (table.open_row_count() == 0)
-      note(std::string("Every row has a target. Leave it empty in the rows to predict.") +
-           (model.columns().order ? " Or give --horizon." : ""));
-  }
+  write_whole_rows(show_phases(), [&](const meta::PhaseCallback& phase) {
+    (table.*(flags.fitted ? &meta::Table::write_fitted : &meta::Table::write_predictions))(
+        std::cout, predictions, phase);
+  });
+  if (!flags.fitted && table.open_row_count() == 0) note(nothing_to_predict(model));
   page.write([&](tanml::report::Context context) {
     context.level = flags.options.level;
     return (flags.fitted ? tanml::report::fitted_page : tanml::report::prediction_page)(table, predictions,

@@ -36,6 +36,11 @@ void train(const TrainFlags& flags) {
   const meta::Columns columns = flags.columns.columns();
   complete_or_refuse(flags.settings);
   const TrainingJob job(flags.training, flags.data.path);
+  if (job.has_other_ranks()) {
+    return job.run([&](const meta::RunOptions& run) {
+      return meta::Model::train_file(flags.data.path, columns, flags.settings, run, flags.data.options);
+    });
+  }
   meta::Table table = flags.data.read(columns, job.notes());
   job.run(
       [&](const meta::RunOptions& run) { return meta::Model::train(std::move(table), flags.settings, run); });

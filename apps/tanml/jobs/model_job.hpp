@@ -1,5 +1,6 @@
 #pragma once
 
+#include "common/cluster.hpp"
 #include "common/device.hpp"
 #include "common/table_flags.hpp"
 #include "tanml/meta/model.hpp"
@@ -20,7 +21,14 @@ struct ModelJobFlags {
     device.add_to(command);
   }
   meta::RunOptions run(const meta::NoteCallback& notes = note) const {
-    return {.device = device.open(), .progress = show_progress(), .note = notes};
+    return {.device = device.open(), .note = notes, .phase = show_phases()};
+  }
+  /// For a job that the processes share.
+  meta::RunOptions run(const Cluster& cluster) const {
+    meta::RunOptions shared = run(cluster.notes());
+    shared.ranks = cluster.ranks();
+    if (!cluster.leads()) shared.phase = {};
+    return shared;
   }
 };
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "common/output.hpp"
+#include "interruption.hpp"
 #include "tanml/meta/io.hpp"
 
 namespace tanml::apps {
@@ -28,7 +29,10 @@ meta::NoteCallback ReportJob::notes() {
 
 void ReportJob::write(const std::function<std::string(tanml::report::Context)>& page) const {
   if (!wanted()) return;
-  meta::replace_file(path_, page(context_));
+  ProgressBar bar;
+  bar.update("writing the report", 0, 0);
+  const std::string html = page(context_);
+  without_interruption([&] { meta::replace_file(path_, html); });
   note(fmt::format("Wrote the report to {}.", path_));
 }
 

@@ -31,10 +31,8 @@ void add_scores(const meta::Evaluation& evaluation, const meta::Scores& scores, 
 
 Json evaluation_json(bool per_task, const meta::Evaluation& evaluation) {
   const bool backtest = report::is_backtest(evaluation);
-  Json whole = {{"target", evaluation.target}, {"tasks", evaluation.tasks.size()}};
-  if (!backtest)
-    whole["tasks_seen_in_training"] =
-        std::ranges::count_if(evaluation.tasks, &meta::TaskScores::seen_in_training);
+  Json whole = {{"target", evaluation.target}, {"tasks", evaluation.task_count}};
+  if (!backtest) whole["tasks_seen_in_training"] = evaluation.seen_count;
   add_scores(evaluation, evaluation.overall, whole);
   const auto add_list = [&](const std::string& key, const std::vector<meta::ScoresAt>& list) {
     for (const auto& [at, scores] : list) {
@@ -81,10 +79,10 @@ std::string overall_text(const meta::Evaluation& evaluation) {
   const meta::Scores& scores = evaluation.overall;
   const std::string scope =
       report::is_backtest(evaluation)
-          ? fmt::format("Back-test of {} at {}: scored on {}", meta::counted(evaluation.tasks.size(), "task"),
+          ? fmt::format("Back-test of {} at {}: scored on {}", meta::counted(evaluation.task_count, "task"),
                         meta::counted(evaluation.by_origin.size(), "origin"),
                         meta::counted(scores.query_rows, "row"))
-          : fmt::format("{} tasks: adapted on {} rows, scored on {}", evaluation.tasks.size(),
+          : fmt::format("{} tasks: adapted on {} rows, scored on {}", evaluation.task_count,
                         scores.support_rows, scores.query_rows);
   return fmt::format(
       "{}\n\n{}\nratio: the model's squared error over the baseline's. Below 1, the model is "

@@ -2,42 +2,14 @@
 
 #include <fmt/format.h>
 
-#include <atomic>
-#include <csignal>
-
 #include "common/output.hpp"
 #include "common/progress.hpp"
+#include "interruption.hpp"
 
 namespace tanml::apps {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// While one lives, Ctrl-C or SIGTERM only asks the work to stop. A second signal ends the program at once.
-class Interruption {
- public:
-  Interruption() { handle_with(remember); }
-  Interruption(const Interruption&) = delete;
-  Interruption& operator=(const Interruption&) = delete;
-  /// If a signal came, ends the program by it, so that a shell's loop stops too.
-  ~Interruption() {
-    handle_with(SIG_DFL);
-    if (requested()) std::raise(received);
-  }
-
-  bool requested() const { return received != 0; }
-
- private:
-  static void handle_with(void (*handler)(int)) {
-    for (const int number : {SIGINT, SIGTERM}) std::signal(number, handler);
-  }
-  static void remember(int number) {
-    received = number;
-    handle_with(SIG_DFL);
-  }
-
-  static inline std::atomic<int> received = 0;
-};
 
 std::string checkpoint_of(const std::string& model) { return model + ".checkpoint"; }
 
@@ -69,12 +41,6 @@ TrainingJob::TrainingJob(const TrainingFlags& flags, const std::string& source) 
   if (cluster_.leads()) check_writable(flags.output);
 }
 
-meta::NoteCallback TrainingJob::notes() const {
-  return [speaks = cluster_.leads()](const std::string& message) {
-    if (speaks) note(message);
-  };
-}
-
 /// Beside the model, unless that goes to a device or a pipe.
 meta::CheckpointOptions TrainingJob::prepare_checkpoints() const {
   if (flags_.output.empty() || fs::is_other(flags_.output)) return {};
@@ -90,19 +56,32 @@ meta::CheckpointOptions TrainingJob::prepare_checkpoints() const {
 }
 
 void TrainingJob::run(const std::function<AnyModel(const meta::RunOptions&)>& train) const {
-  meta::RunOptions run{
-      .device = flags_.device.open(),
-      .note = notes(),
-      .checkpoint = prepare_checkpoints(),
-      .ranks = {cluster_.rank(), cluster_.size(), [&](std::span<double> values) { cluster_.sum(values); }}};
-  const Interruption interruption;
+  meta::RunOptions run{.device = flags_.device.open(),
+                       .note = notes(),
+                       .checkpoint = prepare_checkpoints(),
+                       .ranks = cluster_.ranks()};
+  Interruption interruption;
   try {
     ProgressBar bar;
+    std::optional<meta::Progress> latest;
     run.progress = [&](const meta::Progress& progress) {
-      if (cluster_.leads()) bar.update(progress.iteration, progress.iterations, status_of(progress));
+      latest = progress;
+      return true;
+    };
+    run.phase = [&](const meta::Phase& phase) {
+      // The iterations since the last checkpoint are saved first. No other phase has anything to save.
+      const bool training = phase.name == "training" && latest;
+      interruption.put_off(training);
+      if (cluster_.leads() && training) {
+        // This counts a forecast's back-test too.
+        bar.update(phase.name, latest->iteration, latest->iterations, status_of(*latest));
+      } else if (cluster_.leads()) {
+        bar.update(phase.name, phase.done, phase.total);
+      }
       return !interruption.requested();
     };
     const AnyModel trained = train(run);
+    interruption.put_off(true);
     if (!cluster_.leads() || flags_.output.empty()) return;
     std::visit([&](const auto& model) { model.save(flags_.output); }, trained);
     if (!run.checkpoint.path.empty()) fs::remove(run.checkpoint.path);

@@ -29,7 +29,7 @@ class TrainingJob {
   TrainingJob(const TrainingFlags& flags, const std::string& source);
 
   /// Says nothing on any rank but the first.
-  meta::NoteCallback notes() const;
+  meta::NoteCallback notes() const { return cluster_.notes(); }
   bool has_other_ranks() const { return cluster_.size() > 1; }
 
   using AnyModel = std::variant<meta::Model, meta::ImageModel>;

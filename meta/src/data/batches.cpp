@@ -40,12 +40,23 @@ BatchShare::BatchShare(std::size_t batch, autodiff::Precision precision, const R
   }
 }
 
-Batches deal_into_batches(const TaskData& data, std::span<const Split> tasks, const LandmarkPlaces& landmarks,
-                          const Scaling& scaling, const BatchShare& share, std::uint64_t seed) {
+TasksToDeal TasksToDeal::of(const TaskData& data, std::span<const Split> tasks) {
+  TasksToDeal given{
+      {}, [&data, tasks](std::span<const std::size_t> places) { return data.select(tasks, places); }};
+  given.sizes.reserve(tasks.size());
+  for (const Split& task : tasks)
+    given.sizes.push_back(
+        {static_cast<std::uint32_t>(task.support.size()), static_cast<std::uint32_t>(task.query.size())});
+  return given;
+}
+
+Batches deal_into_batches(const TasksToDeal& given, const LandmarkPlaces& landmarks, const Scaling& scaling,
+                          const BatchShare& share, std::uint64_t seed) {
   constexpr std::uint64_t dealing_stream = std::uint64_t{3} << 32;
+  const std::vector<TasksToDeal::Size>& tasks = given.sizes;
   const std::vector<std::size_t> shuffled = Random(seed, dealing_stream).permutation(tasks.size());
   const auto rows = [&](std::size_t i) {
-    return tasks[shuffled[i]].support.size() + tasks[shuffled[i]].query.size();
+    return tasks[shuffled[i]].support_rows + tasks[shuffled[i]].query_rows;
   };
   std::vector<std::size_t> by_size(tasks.size());
   std::iota(by_size.begin(), by_size.end(), 0);
@@ -68,15 +79,15 @@ Batches deal_into_batches(const TaskData& data, std::span<const Split> tasks, co
     for (Batches::Slot& slot : batches.slots) {
       if (turn == stretch(slot.number).size()) continue;
       const std::size_t task = shuffled[stretch(slot.number)[turn]];
-      slot.support_rows = std::max(slot.support_rows, tasks[task].support.size());
-      slot.query_rows = std::max(slot.query_rows, tasks[task].query.size());
+      slot.support_rows = std::max<std::size_t>(slot.support_rows, tasks[task].support_rows);
+      slot.query_rows = std::max<std::size_t>(slot.query_rows, tasks[task].query_rows);
       if (landmarks.contains(task)) dealt->landmarks[order.size()] = landmarks.at(task);
       dealt->slots[slot.number].push_back(static_cast<std::uint32_t>(order.size()));
-      dealt->support_rows.push_back(static_cast<std::uint32_t>(tasks[task].support.size()));
+      dealt->support_rows.push_back(tasks[task].support_rows);
       order.push_back(task);
     }
   }
-  dealt->data = scaling.apply(data.select(tasks, order));
+  dealt->data = scaling.apply(given.select(order));
   dealt->data.names = std::vector<std::string>();  // Training reads neither, and there may be millions.
   dealt->data.time = std::vector<double>();
 

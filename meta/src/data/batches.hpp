@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <span>
 
@@ -21,10 +22,25 @@ struct BatchShare {
 /// For each task that is a landmark, which one.
 using LandmarkPlaces = std::map<std::size_t, std::size_t>;
 
+/// The tasks of a run, which may lie on other ranks.
+struct TasksToDeal {
+  struct Size {
+    std::uint32_t support_rows;
+    std::uint32_t query_rows;
+  };
+
+  std::vector<Size> sizes;
+  /// The tasks at these places, as TaskData::select gives them.
+  std::function<TaskData(std::span<const std::size_t>)> select;
+
+  /// It refers to its arguments.
+  static TasksToDeal of(const TaskData& data, std::span<const Split> tasks);
+};
+
 /// Deals tasks of like size into the slots, each of which takes its own in random order and counts for as
 /// many as it has. A batch's loss is then an unbiased estimate of the whole's, whatever the number of ranks.
 /// The result holds a standardised copy of this rank's slots and no more.
-Batches deal_into_batches(const TaskData& data, std::span<const Split> tasks, const LandmarkPlaces& landmarks,
-                          const Scaling& scaling, const BatchShare& share, std::uint64_t seed);
+Batches deal_into_batches(const TasksToDeal& given, const LandmarkPlaces& landmarks, const Scaling& scaling,
+                          const BatchShare& share, std::uint64_t seed);
 
 }  // namespace tanml::meta::detail

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "data/row_notes.hpp"
 #include "io/text.hpp"
 
 namespace tanml::meta::detail {
@@ -13,11 +12,12 @@ namespace {
 
 /// A tail thins out by degrees, and real spikes, such as sales on promotion, recur. A typo does neither, or
 /// else is off by several orders of magnitude.
-double limit_of_tail(Numbers scores, double least) {
+double limit_of_tail(Numbers scores, double least, const Peers& peers) {
   constexpr double largest_step = 2;
   constexpr double largest_spike = 50;
-  const std::size_t company = std::max<std::size_t>(5, scores.size() / 1000);
+  const std::size_t company = std::max<std::size_t>(5, peers.total(scores.size()) / 1000);
   std::erase_if(scores, [&](double score) { return score * largest_step <= least; });
+  scores = peers.joined(std::move(scores));
   std::ranges::sort(scores);
   double limit = least;
   for (auto score = scores.begin(); score != scores.end(); ++score) {
@@ -85,23 +85,27 @@ std::vector<bool> find_outliers(const TargetScreen& screen, const Numbers& y) {
 
 void note_outlier(const TaskData& data, const TableData& table, std::size_t task, std::size_t row,
                   std::string_view consequence, RowNotes& notes) {
-  notes.add(table.tasks[task].rows[row - data.offsets[task]],
+  notes.add(table, table.tasks[task].rows[row - data.offsets[task]],
             fmt::format("{} in column {} is out of all proportion to the others, and {}", data.target[row],
                         in_quotes(data.target_column), consequence));
 }
 
 }  // namespace
 
-Range Range::fit(std::span<const double> values, double slack) {
-  const double median = quantile_of({values.begin(), values.end()}, 0.5);
+Range Range::fit(std::span<const double> values, double slack, const Peers& peers) {
+  const double median = quantile_of({values.begin(), values.end()}, 0.5, peers);
   Numbers distances = distances_from(median, values);
   std::erase(distances, 0);
-  const double usual = quantile_of(distances, 0.9 - 1 / (1 + static_cast<double>(distances.size())) / 2);
-  const double limit = limit_of_tail(std::move(distances), slack * usual);
+  const auto count = static_cast<double>(peers.total(distances.size()));
+  const double usual = quantile_of(distances, 0.9 - 1 / (1 + count) / 2, peers);
+  const double limit = limit_of_tail(std::move(distances), slack * usual, peers);
   Range range{median, median};
   for (const double value : values) {
     if (std::abs(value - median) <= limit) range.include({value, value});
   }
+  const std::vector<Range> all = peers.gather(range);
+  range = all.front();
+  for (const Range& other : all) range.include(other);
   return range;
 }
 
@@ -116,17 +120,18 @@ TargetScreen TargetScreen::fit(TaskData& data, const TableData& table, const Not
   // Tasks may differ in size by orders of magnitude. Rows of one task differ far less.
   constexpr double slack_among_tasks = 1000;
   constexpr double slack_in_a_task = 6;
+  const Peers& peers = table.peers;
   const std::vector<Split> tasks = data.all_tasks();
   Numbers all;
   for (const Split& task : tasks) {
     for (const std::size_t row : task.support) all.push_back(data.target[row]);
   }
-  TargetScreen screen{.range = Range::fit(all, slack_among_tasks)};
+  TargetScreen screen{.range = Range::fit(all, slack_among_tasks, peers)};
 
-  const std::size_t stride = 1 + all.size() / 200'000;
+  const std::size_t stride = 1 + peers.total(all.size()) / 200'000;
   Numbers distances;
   Numbers relative;
-  for (std::size_t task = 0; task < tasks.size(); task += stride) {
+  for (std::size_t task = table.first_of_every(stride); task < tasks.size(); task += stride) {
     const Numbers y = values_at(data.target, tasks[task].support);
     const double centre = centre_of(y, screen.range);
     for (const double distance : distances_from(centre, y)) {
@@ -134,18 +139,18 @@ TargetScreen TargetScreen::fit(TaskData& data, const TableData& table, const Not
       if (distance > 0 && centre != 0) relative.push_back(distance / std::abs(centre));
     }
   }
-  screen.distance = quantile_of(std::move(distances), 0.75);
-  screen.relative_distance = quantile_of(std::move(relative), 0.75);
+  screen.distance = quantile_of(std::move(distances), 0.75, peers);
+  screen.relative_distance = quantile_of(std::move(relative), 0.75, peers);
 
   Numbers ratios;
   for (const Split& task : tasks) {
     for (const double ratio : outlier_ratios(screen, values_at(data.target, task.support)))
       ratios.push_back(ratio);
   }
-  screen.limit = limit_of_tail(ratios, slack_in_a_task);
+  screen.limit = limit_of_tail(ratios, slack_in_a_task, peers);
 
   // In training, the limit already allows for what recurs.
-  RowNotes notes(table);
+  RowNotes notes;
   auto ratio = ratios.begin();
   all.clear();
   for (const Split& task : tasks) {
@@ -158,8 +163,8 @@ TargetScreen TargetScreen::fit(TaskData& data, const TableData& table, const Not
       data.leave_out(row);
     }
   }
-  screen.range = Range::fit(all, slack_among_tasks);
-  notes.send(note);
+  screen.range = Range::fit(all, slack_among_tasks, peers);
+  peers.total(notes).send(table.source, note);
   return screen;
 }
 
@@ -170,10 +175,8 @@ void TargetScreen::include(const TargetScreen& other) {
   limit = std::max(limit, other.limit);
 }
 
-void TargetScreen::apply(const TaskData& data, const TableData& table, std::span<Split> splits,
-                         const NoteCallback& note) const {
-  RowNotes outliers(table);
-  RowNotes strangers(table);
+ScreenNotes TargetScreen::apply(const TaskData& data, const TableData& table, std::span<Split> splits) const {
+  ScreenNotes notes;
   for (Split& split : splits) {
     const Numbers y = values_at(data.target, split.support);
     const std::vector<bool> mistyped = find_outliers(*this, y);
@@ -182,20 +185,19 @@ void TargetScreen::apply(const TaskData& data, const TableData& table, std::span
       if (!mistyped[i]) {
         kept.push_back(split.support[i]);
       } else {
-        note_outlier(data, table, split.task, split.support[i], "is left out", outliers);
+        note_outlier(data, table, split.task, split.support[i], "is left out", notes.outliers);
       }
     }
     split.support = std::move(kept);
     const double centre = centre_of(y, range);
     const bool tiny = range.low > 0 && centre < range.low / 5;
     if (split.support.empty() || (range.excess(centre) < 1 && !tiny)) continue;
-    strangers.add(
-        table.tasks[split.task].rows[split.support[0] - data.offsets[split.task]],
+    notes.strangers.add(
+        table, table.tasks[split.task].rows[split.support[0] - data.offsets[split.task]],
         fmt::format("the values of {} in task {} are far outside those of training, {} to {}",
                     in_quotes(data.target_column), in_quotes(data.names[split.task]), range.low, range.high));
   }
-  outliers.send(note);
-  strangers.send(note);
+  return notes;
 }
 
 }  // namespace tanml::meta::detail

@@ -5,6 +5,7 @@
 
 #include "data/statistics.hpp"
 #include "data/task_data.hpp"
+#include "table/row_notes.hpp"
 
 namespace tanml::meta::detail {
 
@@ -15,11 +16,23 @@ struct Range {
 
   /// A number that is kept may be `slack` times as far from the median as nine in ten are, or more if it has
   /// company.
-  static Range fit(std::span<const double> values, double slack);
+  static Range fit(std::span<const double> values, double slack, const Peers& peers);
 
   /// How far outside the range a value lies, in lengths of the range. It is infinite if that has no length.
   double excess(double value) const;
   void include(const Range& other);
+};
+
+struct ScreenNotes {
+  RowNotes outliers{};
+  /// Tasks whose values are unlike those of training.
+  RowNotes strangers{};
+
+  static auto fields(auto& self) { return std::tie(self.outliers, self.strangers); }
+  void send(const std::string& source, const NoteCallback& note) const {
+    outliers.send(source, note);
+    strangers.send(source, note);
+  }
 };
 
 /// Finds the known targets that are out of all proportion to the rest of their task.
@@ -38,8 +51,7 @@ struct TargetScreen {
   void include(const TargetScreen& other);
 
   /// Takes them out of the support rows, and says where they are. `data` was made from `table`.
-  void apply(const TaskData& data, const TableData& table, std::span<Split> splits,
-             const NoteCallback& note) const;
+  ScreenNotes apply(const TaskData& data, const TableData& table, std::span<Split> splits) const;
 };
 
 }  // namespace tanml::meta::detail

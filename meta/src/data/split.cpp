@@ -30,20 +30,33 @@ Rows as_met(const TaskData& data, Rows rows, Random& random) {
 }
 
 std::vector<Split> tasks_to_halve(const TaskData& data, const NoteCallback& note, bool uses_single_rows) {
+  HalvingCounts counts;
+  std::vector<Split> tasks = tasks_to_halve(data, counts, uses_single_rows);
+  data.peers.total(counts).tell(data.source, data.task_column, data.target_column, note, uses_single_rows);
+  return tasks;
+}
+
+std::vector<Split> tasks_to_halve(const TaskData& data, HalvingCounts& counts, bool uses_single_rows) {
   std::vector<Split> tasks = data.all_tasks();
-  std::size_t open_rows = 0;
-  for (Split& task : tasks) open_rows += std::exchange(task.query, {}).size();
+  for (Split& task : tasks) counts.open_rows += std::exchange(task.query, {}).size();
   const auto is_left_out = [&](const Split& task) {
     return task.support.size() < (uses_single_rows ? 1 : 2);
   };
-  const auto short_tasks = std::ranges::count_if(tasks, is_left_out);
+  counts.short_tasks += std::ranges::count_if(tasks, is_left_out);
   std::erase_if(tasks, [](const Split& task) { return task.support.size() < 2; });
-  if (tasks.empty()) {
+  counts.tasks += tasks.size();
+  return tasks;
+}
+
+void HalvingCounts::tell(const std::string& source, const std::string& task_column,
+                         const std::string& target_column, const NoteCallback& note,
+                         bool uses_single_rows) const {
+  if (tasks == 0) {
     throw Error(fmt::format(
-        "{}: no task in column {} has two rows with a value of {}: one to adapt to and one to score",
-        data.source, in_quotes(data.task_column), in_quotes(data.target_column)));
+        "{}: no task in column {} has two rows with a value of {}: one to adapt to and one to score", source,
+        in_quotes(task_column), in_quotes(target_column)));
   }
-  const std::string target = in_quotes(data.target_column);
+  const std::string target = in_quotes(target_column);
   if (open_rows > 0) {
     note(fmt::format("Left out {} without a value of {}.", counted(open_rows, "row"), target));
   }
@@ -51,7 +64,6 @@ std::vector<Split> tasks_to_halve(const TaskData& data, const NoteCallback& note
     note(fmt::format("Left out {} with {} of {}.", counted(short_tasks, "task"),
                      uses_single_rows ? "no value" : "fewer than two values", target));
   }
-  return tasks;
 }
 
 Split halve_at_random(const Split& whole, Random& random) {

@@ -7,10 +7,24 @@
 
 namespace tanml::meta::detail {
 
+/// How many tasks can be halved, and what is left out. Those of a table's parts add up.
+struct HalvingCounts {
+  std::size_t tasks = 0;
+  std::size_t open_rows = 0;
+  std::size_t short_tasks = 0;
+
+  static auto fields(auto& self) { return std::tie(self.tasks, self.open_rows, self.short_tasks); }
+  /// Says what is left out, and throws if that is everything.
+  void tell(const std::string& source, const std::string& task_column, const std::string& target_column,
+            const NoteCallback& note, bool uses_single_rows = false) const;
+};
+
 /// The tasks that can be halved, with all but their open rows as the support. Says what is left out, and
 /// throws if that is everything. The caller may have a use of its own for tasks of one row.
 std::vector<Split> tasks_to_halve(const TaskData& data, const NoteCallback& note,
                                   bool uses_single_rows = false);
+/// The same without a word.
+std::vector<Split> tasks_to_halve(const TaskData& data, HalvingCounts& counts, bool uses_single_rows = false);
 
 /// Keeps ⌊n/2⌋ support rows, drawn at random, and makes the rest the query.
 Split halve_at_random(const Split& whole, Random& random);

@@ -2,6 +2,8 @@
 
 #include <Eigen/Cholesky>
 #include <algorithm>
+#include <bit>
+#include <cstdint>
 #include <numeric>
 
 namespace tanml::meta::detail {
@@ -12,6 +14,33 @@ double quantile_of(Numbers values, double share) {
   const auto place = values.begin() + std::min(below, std::ssize(values) - 1);
   std::nth_element(values.begin(), place, values.end());
   return *place;
+}
+
+double quantile_of(Numbers values, double share, const Peers& peers) {
+  // Adding 0 turns −0 into 0, so that it does not matter which of the two is found.
+  if (peers.alone()) return quantile_of(std::move(values), share) + 0.0;
+  const std::size_t count = peers.total(values.size());
+  if (count == 0) return 0;
+  std::size_t below = std::min(static_cast<std::size_t>(share * static_cast<double>(count)), count - 1);
+
+  // Keys rise as the values do. The ranks count theirs, and so find the wanted key a byte at a time.
+  constexpr std::uint64_t sign = std::uint64_t{1} << 63;
+  const auto key_of = [](double value) {
+    const auto bits = std::bit_cast<std::uint64_t>(value);
+    return (bits & sign) != 0 ? ~bits : bits | sign;
+  };
+  std::uint64_t key = 0;
+  for (int shift = 56; shift >= 0; shift -= 8) {
+    const auto byte_of = [&](double value) { return key_of(value) >> shift & 0xFF; };
+    std::vector<std::size_t> counts(256);
+    for (const double value : values) ++counts[byte_of(value)];
+    counts = peers.total(std::move(counts));
+    std::uint64_t byte = 0;
+    while (below >= counts[byte]) below -= counts[byte++];
+    key |= byte << shift;
+    std::erase_if(values, [&](double value) { return byte_of(value) != byte; });
+  }
+  return std::bit_cast<double>((key & sign) != 0 ? key ^ sign : ~key) + 0.0;
 }
 
 void LeastSquares::add(std::span<const double> x, double y, double weight) {

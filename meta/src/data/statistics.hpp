@@ -5,12 +5,16 @@
 #include <span>
 #include <vector>
 
+#include "io/ranks/peers.hpp"
+
 namespace tanml::meta::detail {
 
 using Numbers = std::vector<double>;
 
 /// The value with this share of the others below it, or 0 if there are none.
 double quantile_of(Numbers values, double share);
+/// Of all ranks' values together.
+double quantile_of(Numbers values, double share, const Peers& peers);
 
 double dot(std::span<const double> a, std::span<const double> b);
 
@@ -18,6 +22,8 @@ double dot(std::span<const double> a, std::span<const double> b);
 struct Mean {
   double total = 0;
   double weight = 0;
+
+  static auto fields(auto& self) { return std::tie(self.total, self.weight); }
 
   void add(double value, double own_weight = 1) {
     total += own_weight * value;

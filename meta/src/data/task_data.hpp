@@ -74,6 +74,8 @@ struct TaskData {
   bool weekly = false;
   /// Whether it is dates.
   bool dated = false;
+  /// As in the table that it was made from. `select` drops them.
+  Peers peers{};
 
   /// One task of open rows, from (rows, inputs).
   static TaskData of_inputs(const Tensor& x);

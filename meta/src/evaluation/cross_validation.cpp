@@ -143,7 +143,7 @@ std::vector<Ranking> cross_validate(const Table& table, std::span<const Entrant>
   }
 
   std::size_t finished_runs = 0;
-  RunOptions each_run{.device = run.device, .note = detail::once_each(run.note)};
+  RunOptions each_run{.device = run.device, .note = detail::once_each(run.note), .phase = run.phase};
   each_run.progress = [&](const Progress& progress) {
     return !run.progress || detail::part_of(run.progress, finished_runs, folds * entrants.size())(progress);
   };

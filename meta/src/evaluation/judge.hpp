@@ -28,8 +28,8 @@ struct Judge {
   /// The true value of each row, if `data` hides some.
   const TaskData* truth = &data;
 
-  /// Each split's rows are in time order, if there is one. Returns the season, or 1.
-  std::size_t judge(std::vector<Split> splits,
+  /// Each split's rows are in time order, if there is one.
+  ScreenNotes judge(std::vector<Split> splits, const Cadence& cadence,
                     const std::function<void(const Split&, const Outcome&)>& take) const;
 };
 

@@ -75,6 +75,21 @@ void Errors::add_classes(std::span<const double> y, std::span<const double> chan
   }
 }
 
+void Errors::merge(const Errors& other) {
+  for (Mean Errors::*mean : {&Errors::absolute_, &Errors::squared_, &Errors::bias_, &Errors::scaled_,
+                             &Errors::covered_, &Errors::pinball_, &Errors::correct_, &Errors::log_loss_})
+    add_up(this->*mean, other.*mean);
+  squared_targets_ += other.squared_targets_;
+  below_.resize(std::max(below_.size(), other.below_.size()));
+  for (std::size_t i = 0; i < other.below_.size(); ++i) {
+    below_[i].first = other.below_[i].first;
+    add_up(below_[i].second, other.below_[i].second);
+  }
+  chances_.resize(std::max(chances_.size(), other.chances_.size()));
+  for (std::size_t i = 0; i < other.chances_.size(); ++i)
+    chances_[i].insert(chances_[i].end(), other.chances_[i].begin(), other.chances_[i].end());
+}
+
 Score Errors::score() const {
   Mean auc;
   for (const Chances& own : chances_) {
@@ -117,10 +132,19 @@ std::vector<CalibrationPoint> Errors::calibration() const {
 void Tally::add(const Outcome& outcome, std::size_t first, std::size_t end) {
   support_rows_ += outcome.support_rows;
   for (const auto& [name, prediction] : outcome.ways) {
-    auto way = std::ranges::find(ways_, name, &decltype(ways_)::value_type::first);
-    if (way == ways_.end()) way = ways_.insert(way, {name, {}});
-    for (std::size_t row = first; row < end; ++row) way->second.add(outcome, prediction, row);
+    Errors& errors = errors_of(name);
+    for (std::size_t row = first; row < end; ++row) errors.add(outcome, prediction, row);
   }
+}
+
+void Tally::merge(const Tally& other) {
+  support_rows_ += other.support_rows_;
+  for (const auto& [name, errors] : other.ways_) errors_of(name).merge(errors);
+}
+
+Errors& Tally::errors_of(std::string_view way) {
+  const auto found = std::ranges::find(ways_, way, &decltype(ways_)::value_type::first);
+  return found == ways_.end() ? ways_.emplace_back(way, Errors{}).second : found->second;
 }
 
 Scores Tally::scores() const {

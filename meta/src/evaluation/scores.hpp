@@ -29,6 +29,12 @@ class Errors {
  public:
   void add(const Outcome& outcome, const TargetPrediction& prediction, std::size_t row);
 
+  void merge(const Errors& other);
+  static auto fields(auto& self) {
+    return std::tie(self.absolute_, self.squared_, self.squared_targets_, self.bias_, self.scaled_,
+                    self.covered_, self.pinball_, self.below_, self.correct_, self.log_loss_, self.chances_);
+  }
+
   Score score() const;
   std::vector<CalibrationPoint> calibration() const;
   std::size_t rows() const { return static_cast<std::size_t>(squared_.weight); }
@@ -62,14 +68,19 @@ class Tally {
   /// Only its rows from `first` to before `end`.
   void add(const Outcome& outcome, std::size_t first, std::size_t end);
 
+  void merge(const Tally& other);
+  static auto fields(auto& self) { return std::tie(self.support_rows_, self.ways_); }
+
   bool empty() const { return ways_.empty(); }
   /// Without any baseline that missed some rows.
   Scores scores() const;
   std::vector<CalibrationPoint> calibration() const { return ways_.front().second.calibration(); }
 
  private:
+  Errors& errors_of(std::string_view way);
+
   std::size_t support_rows_ = 0;
-  std::vector<std::pair<const char*, Errors>> ways_;
+  std::vector<std::pair<std::string, Errors>> ways_;
 };
 
 }  // namespace tanml::meta::detail

@@ -35,6 +35,7 @@ bool ByteSource::fill() {
     input_.read(block_.data(), std::ssize(block_));
     if (input_.bad()) throw Error("reading failed");
     waiting_ = std::span(block_).first(input_.gcount());
+    bytes_read_ += waiting_.size();
   }
   return !waiting_.empty();
 }

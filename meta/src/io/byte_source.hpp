@@ -22,6 +22,8 @@ class ByteSource {
   void append_to(std::string& bytes, std::size_t count);
 
   bool gzip() const { return inflater_ != nullptr; }
+  /// Of the stream itself, packed or not.
+  std::size_t bytes_read() const { return bytes_read_; }
 
  private:
   /// Reads more unless some is waiting. Returns false at the end of the stream.
@@ -35,6 +37,7 @@ class ByteSource {
   std::span<char> waiting_;
   std::unique_ptr<z_stream_s> inflater_;
   bool inside_member_ = false;
+  std::size_t bytes_read_ = 0;
 };
 
 }  // namespace tanml::meta::detail

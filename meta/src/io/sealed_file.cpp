@@ -29,9 +29,13 @@ std::string checksum_of(const Safetensors& contents) {
 }
 
 void Checksum::add(std::string_view piece) {
+  add_part(piece);
+  add_part({"\0", 1});
+}
+
+void Checksum::add_part(std::string_view bytes) {
   constexpr std::uint64_t prime = 0x100000001B3;
-  for (const unsigned char byte : piece) hash_ = (hash_ ^ byte) * prime;
-  hash_ *= prime;
+  for (const unsigned char byte : bytes) hash_ = (hash_ ^ byte) * prime;
 }
 
 std::string Checksum::text() const { return fmt::format("{:016x}", hash_); }

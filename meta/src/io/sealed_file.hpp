@@ -14,6 +14,8 @@ namespace tanml::meta::detail {
 class Checksum {
  public:
   void add(std::string_view piece);
+  /// For a piece that comes in parts, of which `add` takes the last.
+  void add_part(std::string_view bytes);
   std::uint64_t value() const { return hash_; }
   /// 16 hexadecimal digits.
   std::string text() const;

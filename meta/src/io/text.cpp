@@ -42,6 +42,8 @@ bool take_prefix(std::string_view& text, std::string_view prefix) {
 }
 
 std::string_view trimmed(std::string_view text) {
+  const auto is_visible = [](char c) { return c > ' ' && (c & 0x80) == 0; };
+  if (text.empty() || (is_visible(text.front()) && is_visible(text.back()))) return text;
   for (std::size_t before = 0; before != text.size();) {
     before = text.size();
     for (const std::string_view blank : {" ", "\t", "\u00A0"}) {
@@ -95,7 +97,7 @@ std::size_t utf8_character_length(std::string_view text) {
 }
 
 std::size_t utf8_prefix_length(std::string_view text) {
-  std::size_t valid = 0;
+  std::size_t valid = is_ascii(text) ? text.size() : 0;
   while (valid < text.size()) {
     const std::size_t length = utf8_character_length(text.substr(valid));
     if (length == 0) break;

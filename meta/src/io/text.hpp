@@ -31,7 +31,10 @@ std::string lower_case(std::string_view text);
 /// In Unicode's form NFC, in which a letter and its accent are one character.
 std::string composed(std::string_view text);
 inline bool is_ascii(std::string_view text) {
-  return std::ranges::all_of(text, [](char c) { return (c & 0x80) == 0; });
+  // With no early exit, the loop is vectorised.
+  unsigned char bits = 0;
+  for (const char c : text) bits |= static_cast<unsigned char>(c);
+  return bits < 0x80;
 }
 
 /// The parts between commas, without the blanks around them.

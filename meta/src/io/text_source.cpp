@@ -30,7 +30,7 @@ bool TextSource::append_to(std::string& text) {
   bytes_.append_to(undecoded_, block_bytes);
   if (undecoded_.empty()) return false;
   const bool ended = undecoded_.size() - left_over < block_bytes;
-  if (encoding_.empty()) choose_eight_bit_encoding();
+  if (encoding_.empty() && !is_ascii(undecoded_)) choose_eight_bit_encoding();
 
   const std::size_t start = text.size();
   const bool valid = converter_ ? convert(text) : copy_utf8(text);

@@ -20,6 +20,7 @@ class TextSource {
   bool append_to(std::string& text);
 
   bool gzip() const { return bytes_.gzip(); }
+  std::size_t bytes_read() const { return bytes_.bytes_read(); }
   /// Empty while there has been nothing but ASCII.
   std::string_view encoding() const { return encoding_; }
 

@@ -18,7 +18,7 @@ JobSize size_of_job(const TaskData& data, const ModelSpec& spec, bool in_batches
 
   // The starting values, Adam's moments, the best so far, and the copies that are saved.
   constexpr double copies = 10;
-  const std::size_t tasks = data.task_count();
+  const std::size_t tasks = data.peers.total(data.task_count());
   const bool all_pairs = spec.landmarks() == 0U;
   const std::size_t sets = 1 + (all_pairs ? tasks : std::min(spec.landmarks().value_or(0), tasks));
   const std::size_t bytes = spec.precision == autodiff::Precision::float32 ? sizeof(float) : sizeof(double);

@@ -112,7 +112,8 @@ void add_bayesian_head(const Settings& settings, const TaskData& data, ModelSpec
   // A warp would stretch a value that most rows share until the mean falls to it.
   const auto zeros = std::ranges::count(data.target, 0);
   const auto known = std::ranges::count_if(data.target, [](double y) { return !std::isnan(y); });
-  spec.warp = settings.has(Part::warp) && (data.classes > 0 || 10 * zeros < 3 * known);
+  spec.warp = settings.has(Part::warp) &&
+              (data.classes > 0 || 10 * data.peers.total(zeros) < 3 * data.peers.total(known));
   for (const LikelihoodRow* row : likelihood_table()) {
     if (!row->suits(data)) continue;
     spec.likelihood = row->name;

@@ -24,7 +24,6 @@ class Dictionary {
     return latest_ = found->second;
   }
 
-  bool contains(std::string_view text) const { return numbers_.contains(text); }
   std::size_t size() const { return texts_.size(); }
   const std::string& operator[](std::size_t number) const { return texts_[number]; }
 

@@ -6,16 +6,7 @@
 
 namespace tanml::meta::detail {
 
-TableBuilder::TableBuilder(const TableData& like)
-    : like_(like),
-      table_{.source = like.source,
-             .columns = like.columns,
-             .header = like.header,
-             .places = like.places,
-             .order_spelling = like.order_spelling,
-             .looks_ahead = like.looks_ahead} {
-  for (const Column& column : like.cells) table_.cells.push_back({.categories = column.categories});
-}
+TableBuilder::TableBuilder(const TableData& like) : like_(like), table_(like.outline()) {}
 
 void TableBuilder::copy(std::string_view task, std::size_t row) {
   const std::uint32_t added = add(task, like_.values_of(row));

@@ -24,10 +24,27 @@ std::string cell_text(const Column& column, ColumnKind kind, std::size_t row) {
 
 }  // namespace
 
+void Column::add_zone(std::int32_t zone) {
+  if (zone == 0 && zones.empty()) return;
+  zones.resize(values.size());
+  zones.push_back(zone);
+}
+
 std::vector<double> Column::local_times() const {
   std::vector<double> times = values;
   for (std::size_t row = 0; row < zones.size(); ++row) times[row] += zones[row];
   return times;
+}
+
+TableData TableData::outline() const {
+  TableData empty{.source = source,
+                  .columns = columns,
+                  .header = header,
+                  .places = places,
+                  .order_spelling = order_spelling,
+                  .looks_ahead = looks_ahead};
+  for (const Column& column : cells) empty.cells.push_back({.categories = column.categories});
+  return empty;
 }
 
 std::size_t TableData::place_of(const std::string& name) const {
@@ -89,11 +106,17 @@ void TableData::drop_feature(std::size_t place) {
 }
 
 std::vector<std::string> TableData::drop_empty_features() {
+  return drop_empty_features([&](const std::string& name) {
+    return std::ranges::all_of(column(name).values, [](double value) { return std::isnan(value); });
+  });
+}
+
+std::vector<std::string> TableData::drop_empty_features(
+    const std::function<bool(const std::string&)>& is_empty) {
   std::vector<std::string> dropped;
   const std::vector<std::string>& names = columns.features;
   for (std::size_t i = names.size(); i-- > 0 && names.size() > 1;) {
-    const auto is_blank = [](double value) { return std::isnan(value); };
-    if (names[i] == columns.weight || !std::ranges::all_of(cells[i].values, is_blank)) continue;
+    if (names[i] == columns.weight || !is_empty(names[i])) continue;
     dropped.insert(dropped.begin(), names[i]);
     drop_feature(i);
   }
@@ -102,16 +125,20 @@ std::vector<std::string> TableData::drop_empty_features() {
 
 std::size_t TableData::line(std::size_t row) const {
   if (lines.empty()) return 0;
-  const auto& [earlier, its_line] = *std::prev(lines.upper_bound(row));
+  // Rows are mostly asked for as they are added.
+  const auto& [earlier, its_line] = row >= lines.back().first
+                                        ? lines.back()
+                                        : *std::prev(std::ranges::upper_bound(
+                                              lines, row, std::less(), &decltype(lines)::value_type::first));
   return its_line + row - earlier;
 }
 
 void TableData::set_line(std::size_t row, std::size_t number) {
-  if (line(row) != number) lines.emplace_hint(lines.end(), row, number);
+  if (line(row) != number) lines.emplace_back(row, number);
 }
 
 std::string TableData::place(std::size_t row) const {
-  return lines.empty() ? fmt::format("row {} of {}", row + 1, source)
+  return lines.empty() ? fmt::format("row {} of {}", origin(row) + 1, source)
                        : fmt::format("{}:{}", source, line(row));
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <map>
 #include <span>
@@ -9,12 +10,15 @@
 #include <string_view>
 #include <vector>
 
+#include "io/ranks/peers.hpp"
 #include "table/columns.hpp"
 #include "table/dictionary.hpp"
 
 namespace tanml::meta::detail {
 
 inline constexpr std::size_t max_rows = 100'000'000;
+/// What is predicted at a time. It fills an adapter's batches many times over, in some tens of megabytes.
+inline constexpr std::size_t piece_rows = 32'768;
 /// Far enough from the largest double that sums of squares stay finite.
 inline constexpr double max_magnitude = 1e100;
 inline constexpr double missing = std::numeric_limits<double>::quiet_NaN();
@@ -33,6 +37,8 @@ struct Column {
   /// For the order column: the seconds by which each row's clock is ahead of UTC. Empty if none is.
   std::vector<std::int32_t> zones{};
 
+  /// Call it for a row before its value is added.
+  void add_zone(std::int32_t zone);
   /// The dates as their own clocks show them.
   std::vector<double> local_times() const;
 };
@@ -68,8 +74,8 @@ struct TableData {
   /// Every column's name, the unused ones too.
   std::vector<std::string> header;
   std::vector<OpenRow> open_rows;
-  /// The line of each row that is not on the line after the last row's. Empty unless it was read.
-  std::map<std::size_t, std::size_t> lines{};
+  /// Each row that is not on the line after the last row's, with its line. Empty unless it was read.
+  std::vector<std::pair<std::uint32_t, std::uint32_t>> lines{};
   FieldPlaces places{};
   /// How the order column's dates were written, as date_spelling.hpp has it.
   std::string order_spelling{};
@@ -77,7 +83,19 @@ struct TableData {
   std::vector<std::string> records{};
   /// Whether a blank feature of a row without a target is only not known yet, rather than missing.
   bool looks_ahead = false;
+  /// If it is a part of a table: each row's number in the whole.
+  Rows origins{};
+  /// If it is one rank's share of a training table: those who hold the other tasks, the earlier ones first.
+  /// Whatever is fitted to it is then fitted to the whole, and every rank must make the call.
+  Peers peers{};
 
+  /// With the columns and the categories, but no rows.
+  TableData outline() const;
+  std::size_t origin(std::size_t row) const { return origins.empty() ? row : origins[row]; }
+  /// Its first task among every so many of the whole table's.
+  std::size_t first_of_every(std::size_t stride) const {
+    return (stride - peers.before(tasks.size()) % stride) % stride;
+  }
   std::size_t row_count() const { return cells.front().values.size(); }
   std::span<const Column> features() const { return std::span(cells).first(columns.features.size()); }
   std::span<const Column> targets() const { return std::span(cells).last(columns.targets.size()); }
@@ -98,6 +116,7 @@ struct TableData {
   void drop_feature(std::size_t place);
   /// The same for those that have no value, but for the last that is left. Returns their names.
   std::vector<std::string> drop_empty_features();
+  std::vector<std::string> drop_empty_features(const std::function<bool(const std::string&)>& is_empty);
 
   /// 0 unless it was read.
   std::size_t line(std::size_t row) const;
@@ -127,7 +146,7 @@ void check_magnitude(double number, const std::string& column);
 class TaskGatherer {
  public:
   std::uint32_t add_row(std::string_view task);
-  bool has_task(std::string_view name) const { return names_.contains(name); }
+  std::size_t size() const { return tasks_.size(); }
   std::vector<TaskRows> finish() && { return std::move(tasks_); }
 
  private:

@@ -1,7 +1,11 @@
 // From a table to CSV.
+#include "table/write.hpp"
+
+#include <fmt/compile.h>
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <functional>
 #include <ostream>
@@ -10,7 +14,7 @@
 #include "io/csv/csv.hpp"
 #include "io/file.hpp"
 #include "io/text.hpp"
-#include "table/table_data.hpp"
+#include "table/phase.hpp"
 
 namespace tanml::meta {
 namespace detail {
@@ -23,16 +27,22 @@ std::string header_record(const std::vector<std::string>& names) {
 /// A column that follows those of the rows that are written.
 struct NewColumn {
   std::string name;
-  std::function<std::string(std::size_t row)> cell;
+  std::function<void(std::size_t row, std::string& text)> append_cell;
 };
 
-std::string number_text(double number) { return std::isnan(number) ? "" : fmt::to_string(number); }
+void append_number(double number, std::string& text) {
+  if (std::isnan(number)) return;
+  // The longest is like -1.2345678901234567e-100.
+  std::array<char, 32> digits{};
+  text.append(digits.data(), fmt::format_to(digits.data(), FMT_COMPILE("{}"), number) - digits.data());
+}
 
 /// One column of a matrix that has `width` of them.
 NewColumn number_column(std::string name, const Tensor& matrix, std::size_t width = 1,
                         std::size_t place = 0) {
-  return {std::move(name),
-          [&matrix, width, place](std::size_t row) { return number_text(matrix[row * width + place]); }};
+  return {std::move(name), [&matrix, width, place](std::size_t row, std::string& text) {
+            append_number(matrix[row * width + place], text);
+          }};
 }
 
 /// Whether it is a score for two classes, in place of their probabilities.
@@ -65,7 +75,9 @@ void add_prediction_columns(const TargetPrediction& prediction, const std::strin
       columns.push_back(number_column(fmt::format("quantile{}_{}", suffix, level), values));
     return;
   }
-  columns.push_back({"prediction" + suffix, std::bind_front(predicted_class, std::cref(prediction))});
+  columns.push_back({"prediction" + suffix, [&prediction](std::size_t row, std::string& text) {
+                       text += predicted_class(prediction, row);
+                     }});
   if (is_score(prediction)) return columns.push_back(number_column("score" + suffix, prediction.values.mean));
   for (std::size_t i = 0; i < classes.size(); ++i) {
     columns.push_back(number_column(fmt::format("probability{}_{}", suffix, classes[i]),
@@ -91,8 +103,8 @@ std::vector<NewColumn> new_columns(std::span<const TargetPrediction> predictions
   return added;
 }
 
-void write_rows(std::ostream& csv, const TableData& table, std::size_t rows,
-                const std::function<std::string(std::size_t)>& record, const std::vector<NewColumn>& added) {
+/// With its line end.
+std::string header_with(const TableData& table, const std::vector<NewColumn>& added) {
   std::vector<std::string> header = table.header;
   for (const NewColumn& column : added) {
     if (std::ranges::count(header, column.name) > 0) {
@@ -101,15 +113,65 @@ void write_rows(std::ostream& csv, const TableData& table, std::size_t rows,
     }
     header.push_back(column.name);
   }
-  csv << header_record(header) << '\n';
-  for (std::size_t row = 0; row < rows; ++row) {
-    csv << record(row);
-    for (const NewColumn& column : added) csv << ',' << column.cell(row);
-    csv << '\n';
+  return header_record(header) + '\n';
+}
+
+void append_cells(const std::vector<NewColumn>& added, std::size_t row, std::string& text) {
+  for (const NewColumn& column : added) column.append_cell(row, text += ',');
+  text += '\n';
+}
+
+/// Whenever it reports, the stream has been given whole rows and has passed them on.
+template <class Record>
+void write_rows(std::ostream& csv, std::size_t rows, const Record& record,
+                const std::vector<NewColumn>& added, const PhaseCallback& phase) {
+  // Large enough that the calls cost nothing, and small enough for the cache.
+  constexpr std::size_t block_bytes = 1 << 18;
+  std::string text;
+  for (std::size_t row = 0; row < rows; text.clear()) {
+    report_phase(phase, {"writing", row, rows});
+    for (; row < rows && text.size() < block_bytes; ++row) append_cells(added, row, text += record(row));
+    csv << text << std::flush;
+  }
+}
+
+/// Each rank formats its own rows of a stretch of the table, and the first puts them in order.
+void write_from_ranks(std::ostream& csv, const TableData& part, const std::vector<NewColumn>& added,
+                      const Peers& peers, const PhaseCallback& phase) {
+  constexpr std::size_t cells_at_once = 1 << 17;
+  const std::size_t stretch = 1 + cells_at_once * peers.count() / (part.header.size() + added.size());
+  const std::vector<OpenRow>& open = part.open_rows;
+  const std::size_t total = peers.total(open.size());
+  for (std::size_t next = 0, written = 0; written < total;) {
+    report_phase(phase, {"writing", written, total});
+    const auto next_origin = [&] { return next < open.size() ? part.origin(open[next].row) : SIZE_MAX; };
+    const std::size_t end = std::ranges::min(peers.gather(next_origin())) + stretch;
+    std::vector<std::pair<std::size_t, std::string>> lines;
+    for (; next_origin() < end; ++next)
+      append_cells(added, next, lines.emplace_back(next_origin(), open[next].record).second);
+    lines = peers.joined(std::move(lines));
+    written += lines.size();
+    if (peers.rank() > 0) continue;
+    if (!std::ranges::is_sorted(lines)) std::ranges::sort(lines);
+    std::string text;
+    for (const auto& [origin, line] : lines) text += line;
+    csv << text << std::flush;
   }
 }
 
 }  // namespace
+
+void PredictionWriter::write(const TableData& part, std::span<const TargetPrediction> predictions,
+                             const PhaseCallback& phase) {
+  const std::vector<OpenRow>& open = part.open_rows;
+  const std::vector<NewColumn> added = new_columns(predictions, open.size(), "open row");
+  if (!std::exchange(has_header_, true) && peers_.rank() == 0) csv_ << header_with(part, added);
+  if (!peers_.alone()) return write_from_ranks(csv_, part, added, peers_, phase);
+  write_rows(
+      csv_, open.size(), [&](std::size_t row) -> const std::string& { return open[row].record; }, added,
+      phase);
+}
+
 }  // namespace detail
 
 void Table::write(std::ostream& csv) const {
@@ -127,13 +189,13 @@ void Table::save(const std::filesystem::path& path) const {
   detail::replace_file(path, csv.view());
 }
 
-void Table::write_predictions(std::ostream& csv, std::span<const TargetPrediction> predictions) const {
-  const auto record = [&](std::size_t row) { return data_->open_rows[row].record; };
-  write_rows(csv, *data_, open_row_count(), record,
-             detail::new_columns(predictions, open_row_count(), "open row"));
+void Table::write_predictions(std::ostream& csv, std::span<const TargetPrediction> predictions,
+                              const PhaseCallback& phase) const {
+  detail::PredictionWriter(csv, {}).write(*data_, predictions, phase);
 }
 
-void Table::write_fitted(std::ostream& csv, std::span<const TargetPrediction> fitted) const {
+void Table::write_fitted(std::ostream& csv, std::span<const TargetPrediction> fitted,
+                         const PhaseCallback& phase) const {
   using namespace detail;
   const Rows owners = data_->owners();
   Rows rows;
@@ -143,8 +205,8 @@ void Table::write_fitted(std::ostream& csv, std::span<const TargetPrediction> fi
   std::vector<NewColumn> added = new_columns(fitted, rows.size(), "known row");
   for (const TargetPrediction& own : fitted) {
     if (!own.classes.empty()) continue;
-    const auto residual = [&, &y = data_->column(own.target).values](std::size_t i) {
-      return number_text(y[rows[i]] - own.values.mean[i]);
+    const auto residual = [&, &y = data_->column(own.target).values](std::size_t i, std::string& text) {
+      append_number(y[rows[i]] - own.values.mean[i], text);
     };
     added.push_back({fitted.size() == 1 ? "residual" : "residual_" + own.target, residual});
   }
@@ -152,7 +214,8 @@ void Table::write_fitted(std::ostream& csv, std::span<const TargetPrediction> fi
     return data_->records.empty() ? data_->spelt_out(data_->tasks[owners[rows[i]]].name, rows[i])
                                   : data_->records[rows[i]];
   };
-  write_rows(csv, *data_, rows.size(), record, added);
+  csv << header_with(*data_, added);
+  write_rows(csv, rows.size(), record, added, phase);
 }
 
 }  // namespace tanml::meta

@@ -16,15 +16,19 @@ namespace {
 
 constexpr FileFormat checkpoint_format{.name = "tanml-checkpoint", .noun = "checkpoint", .version = 1};
 
-/// All ranks get the same answer.
-bool ranks_agree(const Safetensors& contents, const Ranks& ranks) {
-  if (ranks.count == 1 || !ranks.sum) return true;  // The trainer refuses the second.
-  Checksum checksum;
-  checksum.add(checksum_of(contents));
-  std::vector<double> all(ranks.count);
-  all.at(ranks.rank) = static_cast<double>(checksum.value() >> 12);
-  ranks.sum(all);
-  return std::count(all.begin(), all.end(), all.front()) == std::ssize(all);
+/// Of what `value_at` gives for each row, task by task, as one piece.
+template <class ValueAt>
+void add_by_task(const TableData& table, const ValueAt& value_at, Checksum& checksum) {
+  const auto add_own = [&] {
+    for (const TaskRows& task : table.tasks) {
+      for (const std::size_t row : task.rows) {
+        const auto value = value_at(row);
+        checksum.add_part(bytes_of(std::span(&value, 1)));
+      }
+    }
+  };
+  table.peers.in_turn(add_own, checksum);
+  checksum.add("");
 }
 
 }  // namespace
@@ -37,30 +41,40 @@ std::string table_checksum(const TableData& table) {
   if (columns.weight) checksum.add(*columns.weight);
   for (const std::string& name : value_columns(columns)) checksum.add(name + to_text(columns.kinds.at(name)));
   for (const Column& column : table.cells) {
-    checksum.add(bytes_of(std::span(column.values)));
+    add_by_task(
+        table, [&](std::size_t row) { return column.values[row]; }, checksum);
     checksum.add(encode_list(column.categories));
-    if (!column.zones.empty()) checksum.add(bytes_of(std::span(column.zones)));
+    if (table.peers.any(!column.zones.empty()))
+      add_by_task(
+          table, [&](std::size_t row) { return column.zones.empty() ? 0 : column.zones[row]; }, checksum);
   }
-  for (const TaskRows& task : table.tasks) {
-    checksum.add(task.name);
-    checksum.add(bytes_of(std::span(task.rows)));
-  }
+  const auto add_tasks = [&] {
+    Rows origins;
+    for (const TaskRows& task : table.tasks) {
+      checksum.add(task.name);
+      origins.clear();
+      for (const std::size_t row : task.rows)
+        origins.push_back(static_cast<std::uint32_t>(table.origin(row)));
+      checksum.add(bytes_of(std::span<const std::uint32_t>(origins)));
+    }
+  };
+  table.peers.in_turn(add_tasks, checksum);
   return checksum.text();
 }
 
 Checkpoints::Checkpoints(const std::function<std::string()>& checksum, const Settings& settings,
-                         const RunOptions& run)
+                         const RunOptions& run, const Peers& peers)
     : run_(run) {
   if (run.checkpoint.path.empty() && run.ranks.count == 1) return;
   contents_.metadata["data"] = checksum();
   for (const auto& [name, value] : settings.entries()) contents_.metadata[name] = value;
-  if (!ranks_agree(contents_, run.ranks)) throw Error("the ranks do not all have the same data and settings");
+  peers.require_same(checksum_of(contents_), "the ranks do not all have the same data and settings");
   if (run.checkpoint.path.empty() || !run.checkpoint.resume) return;
   resume();
-  if (!ranks_agree(contents_, run.ranks)) {
-    throw Error(fmt::format("the ranks do not all have the same {}: copy the first rank's to every machine",
-                            run.checkpoint.path.string()));
-  }
+  peers.require_same(
+      checksum_of(contents_),
+      fmt::format("the ranks do not all have the same {}: copy the first rank's to every machine",
+                  run.checkpoint.path.string()));
 }
 
 Parameters Checkpoints::train(Trainer& trainer) {
@@ -73,18 +87,20 @@ Parameters Checkpoints::train(Trainer& trainer) {
   const bool saving = !run_.checkpoint.path.empty() && run_.ranks.rank == 0;
   result = trainer.train([&](const Progress& progress) {
     double stops = run_.progress && !run_.progress(progress) ? 1 : 0;
+    if (run_.phase && !run_.phase({"training", progress.iteration, progress.iterations})) stops = 1;
     if (run_.ranks.count > 1) run_.ranks.sum({&stops, 1});
     if (stops > 0) {
       if (saving) save(trainer);
       throw Stopped(
           fmt::format("training was stopped at iteration {} of {}", progress.iteration, progress.iterations));
     }
-    if (saving) save_if_due(trainer);
+    if (saving && Clock::now() - saved_ >= run_.checkpoint.interval) try_to_save(trainer);
     return true;
   });
   if (saving) {
-    add_tensors(trainer.checkpoint(), prefix("state"), contents_);
     add_tensors(result, prefix("result"), contents_);
+    // What follows may then be stopped at any moment, and lose only its own work.
+    try_to_save(trainer);
   }
   return result;
 }
@@ -111,8 +127,7 @@ void Checkpoints::resume() {
   run_.note(fmt::format("Resuming from {}.", path.string()));
 }
 
-void Checkpoints::save_if_due(const Trainer& trainer) {
-  if (Clock::now() - saved_ < run_.checkpoint.interval) return;
+void Checkpoints::try_to_save(const Trainer& trainer) {
   try {
     save(trainer);
   } catch (const Error& error) {

@@ -19,16 +19,18 @@ class Checkpoints {
  public:
   /// `checksum` is that of the job's data. Throws if the run is to resume from a file that is damaged, or is
   /// of another job, or if the ranks have different jobs or files.
-  Checkpoints(const std::function<std::string()>& checksum, const Settings& settings, const RunOptions& run);
+  Checkpoints(const std::function<std::string()>& checksum, const Settings& settings, const RunOptions& run,
+              const Peers& peers);
 
-  /// Trainer::train, with the run's progress callback. Throws Stopped if that returns false.
+  /// Trainer::train, with the run's callbacks. Throws Stopped if one returns false. It saves then, and at the
+  /// end.
   Parameters train(Trainer& trainer);
 
  private:
   using Clock = std::chrono::steady_clock;
 
   void resume();
-  void save_if_due(const Trainer& trainer);
+  void try_to_save(const Trainer& trainer);
   void save(const Trainer& trainer);
   std::string prefix(std::string_view part) const;
 

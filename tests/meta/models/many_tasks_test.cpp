@@ -80,8 +80,8 @@ TEST_CASE("the slots of a batch take every task in turn and each rank holds only
   const detail::Scaling unscaled{.means = {0, 0}, .deviations = {1, 1}, .log_scales = {0}};
   std::multiset<double> taken;
   for (std::size_t rank = 0; rank < 2; ++rank) {
-    const Batches batches =
-        detail::deal_into_batches(table, tasks, {{7, 0}, {20, 1}}, unscaled, {5, {}, {rank, 2}}, 0);
+    const Batches batches = detail::deal_into_batches(detail::TasksToDeal::of(table, tasks),
+                                                      {{7, 0}, {20, 1}}, unscaled, {5, {}, {rank, 2}}, 0);
     CHECK(batches.slots.size() == 3 - rank);
     for (const Batches::Slot& slot : batches.slots) {
       for (std::size_t turn = 0; static_cast<double>(turn) < slot.weight; ++turn) {
@@ -100,8 +100,9 @@ TEST_CASE("a slot's first turns are a fair sample of its large and small tasks")
   std::vector<detail::Split> tasks;
   while (tasks.size() < 400)
     tasks.push_back({.support = {0}, .query = detail::Rows(1 + tasks.size() % 2, 0)});
-  const Batches batches = detail::deal_into_batches(
-      table, tasks, {}, {.means = {0, 0}, .deviations = {1, 1}, .log_scales = {0}}, {1, {}, {}}, 0);
+  const Batches batches =
+      detail::deal_into_batches(detail::TasksToDeal::of(table, tasks), {},
+                                {.means = {0, 0}, .deviations = {1, 1}, .log_scales = {0}}, {1, {}, {}}, 0);
   double rows = 0;
   for (std::size_t turn = 0; turn < 100; ++turn)
     rows += static_cast<double>(batches.draw(turn, 0).query.size());

@@ -32,22 +32,18 @@ struct CheckpointOptions {
   std::chrono::duration<double> interval = std::chrono::seconds(10);
 };
 
-/// What Model::train throws when the progress callback returns false, after saving any checkpoint.
-class Stopped : public Error {
- public:
-  using Error::Error;
-};
-
 /// Where a job runs and whom it tells. Unlike Settings, none of it is kept in a model.
 struct RunOptions {
   autodiff::Device device{};
-  /// Called during training.
+  /// Called during training, with its objective. `phase` is for all that a job does.
   ProgressCallback progress{};
   /// Receives remarks meant for the user, such as what was left out.
   NoteCallback note = [](const std::string&) {};
   CheckpointOptions checkpoint{};
-  /// For training. All must be able to read the checkpoint, and the first writes it. Each gets the model.
+  /// For training, Model::predict_file and Model::evaluate_file. All must be able to read the checkpoint, and
+  /// the first writes it. Each gets the model or the scores. If one is stopped, all are.
   Ranks ranks{};
+  PhaseCallback phase{};
 };
 
 /// The errors of one way to predict. For classes they compare probabilities with one-hot rows, which makes
@@ -138,6 +134,9 @@ struct Evaluation {
   /// From a back-test. Both count from 1, and the earliest origin comes first.
   std::vector<ScoresAt> by_horizon{};
   std::vector<ScoresAt> by_origin{};
+  /// The tasks that were scored, and those of them that were seen in training, even if `tasks` is left empty.
+  std::size_t task_count = 0;
+  std::size_t seen_count = 0;
 };
 
 struct EvaluateOptions {
@@ -145,6 +144,8 @@ struct EvaluateOptions {
   std::vector<std::size_t> known{};
   /// Whether to score quantiles too, and give each task's trace.
   bool details = false;
+  /// Whether to fill Evaluation::tasks, which takes about a kilobyte for each.
+  bool per_task = true;
 
   static constexpr std::size_t most_counts = 100;
 };
@@ -290,6 +291,21 @@ class Model {
   /// target.
   std::vector<Explanation> explain(const Table& table, std::size_t neighbours = 3, const RunOptions& run = {},
                                    const ExplainOptions& options = {}) const;
+
+  // The next three give what their namesakes do for Table::read(path, columns, read), in less memory. The
+  // run's callbacks take the place of those in `read`. Every rank must be able to read the file.
+
+  /// Each rank holds only its share of the tasks.
+  static Model train_file(const std::filesystem::path& path, const Columns& columns,
+                          const Settings& settings = {}, const RunOptions& run = {},
+                          const ReadOptions& read = {});
+  /// The first rank writes what Table::write_predictions would. If each task's rows are together, it holds a
+  /// few tasks at a time, and writes as it goes. Returns the number of open rows.
+  std::size_t predict_file(const std::filesystem::path& path, std::ostream& csv, const RunOptions& run = {},
+                           const PredictOptions& options = {}, const ReadOptions& read = {}) const;
+  std::vector<Evaluation> evaluate_file(const std::filesystem::path& path, std::uint64_t seed = 0,
+                                        const RunOptions& run = {}, const EvaluateOptions& options = {},
+                                        const ReadOptions& read = {}) const;
 
   const Columns& columns() const;
   /// As the recipe completed them when the model was trained.

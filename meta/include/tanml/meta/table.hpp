@@ -77,6 +77,24 @@ bool same_name(std::string_view a, std::string_view b);
 /// Receives remarks meant for the user.
 using NoteCallback = std::function<void(const std::string&)>;
 
+/// What a job is doing, and how far that has got.
+struct Phase {
+  /// Such as "reading" or "training": docs/library.md lists them. The text outlives the job.
+  std::string_view name;
+  /// In units of the phase's own. The total is 0 if it is not known.
+  std::size_t done = 0;
+  std::size_t total = 0;
+};
+
+/// Called often in all work that can last, on the thread that began it. Return false to stop.
+using PhaseCallback = std::function<bool(const Phase&)>;
+
+/// What a job throws when a callback returns false. Training saves any checkpoint first.
+class Stopped : public Error {
+ public:
+  using Error::Error;
+};
+
 /// What is left unset is told from the cells. If they leave it open, as 1,234 and 01/02/2024 can, reading
 /// fails.
 struct ReadOptions {
@@ -93,6 +111,7 @@ struct ReadOptions {
   bool wide = false;
   /// Whether to keep every row as it was written, for write_fitted. Else only the open rows are.
   bool keep_text = false;
+  PhaseCallback phase{};
 };
 
 /// All of a task's observations, not yet split into support and query points.
@@ -147,17 +166,21 @@ class Table {
   /// in the task, or follows the calendar or a straight line, and is else left to the model. The notes say
   /// which. Throws without an order, or if the rows would be too many.
   Table continued(
-      std::size_t horizon, const NoteCallback& note = [](const std::string&) {}) const;
+      std::size_t horizon, const NoteCallback& note = [](const std::string&) {},
+      const PhaseCallback& phase = {}) const;
   static constexpr std::size_t most_horizon = 10'000;
 
   /// Writes the task, feature and target columns as CSV, with numbers that read back exactly.
   void write(std::ostream& csv) const;
   /// The same to a file, which is replaced whole or not at all.
   void save(const std::filesystem::path& path) const;
-  /// Writes the open rows as CSV: every column that they were read with, and then the predictions.
-  void write_predictions(std::ostream& csv, std::span<const TargetPrediction> predictions) const;
+  /// Writes the open rows as CSV: every column that they were read with, and then the predictions. If it
+  /// is stopped, it has written whole rows.
+  void write_predictions(std::ostream& csv, std::span<const TargetPrediction> predictions,
+                         const PhaseCallback& phase = {}) const;
   /// The same for the rows that have a target, from what Model::fitted gives, with their residuals.
-  void write_fitted(std::ostream& csv, std::span<const TargetPrediction> fitted) const;
+  void write_fitted(std::ostream& csv, std::span<const TargetPrediction> fitted,
+                    const PhaseCallback& phase = {}) const;
 
   /// For the library's own use.
   explicit Table(detail::TableData data);

@@ -13,6 +13,7 @@
 #include "io/csv/calendar.hpp"
 #include "io/memory.hpp"
 #include "io/text.hpp"
+#include "table/phase.hpp"
 #include "table/table_builder.hpp"
 
 namespace tanml::meta {
@@ -32,7 +33,7 @@ void check_size(const TableData& table, std::size_t horizon) {
 
 class Continuer {
  public:
-  Continuer(const TableData& table, std::size_t horizon)
+  Continuer(const TableData& table, std::size_t horizon, const PhaseCallback& phase)
       : table_(table),
         horizon_(horizon),
         order_(table.place_of(*table.columns.order)),
@@ -42,7 +43,14 @@ class Continuer {
         usual_(usual_pace()),
         builder_(table),
         assumed_(table.columns.features.size()) {
-    for (std::size_t task = 0; task < known_.size(); ++task) add_task(table.tasks[task], known_[task]);
+    for (std::size_t task = 0, rows = piece_rows; task < known_.size(); ++task) {
+      if (rows >= piece_rows) {
+        report_phase(phase, {"continuing", task, known_.size()});
+        rows = 0;
+      }
+      add_task(table.tasks[task], known_[task]);
+      rows += known_[task].size() + horizon;
+    }
   }
 
   TableData finish(const NoteCallback& note) && {
@@ -175,10 +183,10 @@ class Continuer {
 }  // namespace
 }  // namespace detail
 
-Table Table::continued(std::size_t horizon, const NoteCallback& note) const {
+Table Table::continued(std::size_t horizon, const NoteCallback& note, const PhaseCallback& phase) const {
   detail::check_horizon(columns(), horizon);
   detail::check_size(*data_, horizon);
-  return Table(detail::Continuer(*data_, horizon).finish(note));
+  return Table(detail::Continuer(*data_, horizon, phase).finish(note));
 }
 
 }  // namespace tanml::meta

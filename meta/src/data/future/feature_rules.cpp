@@ -55,12 +55,12 @@ bool is_straight(const TimedValues& course) {
 }
 
 /// A place in a cycle, such as the day of the week.
-struct Phase {
+struct CyclePlace {
   std::string description;
   std::function<double(double)> of;
 };
 
-std::vector<Phase> phases_for(bool dated) {
+std::vector<CyclePlace> phases_for(bool dated) {
   constexpr int longest_cycle = 60;
   if (dated) {
     return {{"follows the day of the week", weekday_of},
@@ -68,7 +68,7 @@ std::vector<Phase> phases_for(bool dated) {
             {"follows the month", [](double time) { return month_of(time) % 12; }},
             {"follows the day of the month", month_day_of}};
   }
-  std::vector<Phase> phases;
+  std::vector<CyclePlace> phases;
   for (int length = 2; length <= longest_cycle; ++length) {
     phases.push_back({fmt::format("repeats every {}", length),
                       [length](double time) { return time - length * std::floor(time / length); }});
@@ -78,7 +78,7 @@ std::vector<Phase> phases_for(bool dated) {
 
 /// Each task must have one value for each phase, and phases must have come round again often enough to show
 /// it.
-bool follows(std::span<const TimedValues> courses, const Phase& phase) {
+bool follows(std::span<const TimedValues> courses, const CyclePlace& phase) {
   constexpr std::size_t least_returns = 12;
   std::size_t returns = 0;
   for (const TimedValues& course : courses) {
@@ -120,7 +120,7 @@ FeatureRules::Rule FeatureRules::find_rule(const std::string& name, std::span<co
               return [last = own.empty() ? missing : own.back().second](double) { return last; };
             }};
   }
-  for (const Phase& phase : phases_for(table_.is_dated())) {
+  for (const CyclePlace& phase : phases_for(table_.is_dated())) {
     if (!follows(courses, phase)) continue;
     return {phase.description, [course, phase](const Rows& rows) -> Curve {
               std::map<double, double> values;

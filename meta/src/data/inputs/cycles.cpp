@@ -9,10 +9,10 @@
 
 namespace tanml::meta::detail {
 
-Harmonics choose_harmonics(std::span<const double> dates, std::span<const TaskRows> tasks) {
+Harmonics choose_harmonics(std::span<const double> dates, const TableData& table) {
   std::vector<double> spans;
   std::vector<double> gaps;
-  for (const TaskRows& task : tasks) {
+  for (const TaskRows& task : table.tasks) {
     std::vector<double> own;
     for (const std::size_t row : task.rows) own.push_back(dates[row]);
     std::sort(own.begin(), own.end());
@@ -21,10 +21,10 @@ Harmonics choose_harmonics(std::span<const double> dates, std::span<const TaskRo
     for (std::size_t i = 1; i < own.size(); ++i) gaps.push_back(own[i] - own[i - 1]);
   }
   Harmonics harmonics{};
-  if (gaps.empty()) return harmonics;
+  if (!table.peers.any(!gaps.empty())) return harmonics;
 
-  const double span = quantile_of(std::move(spans), 0.5);
-  const double gap = quantile_of(std::move(gaps), 0.25);
+  const double span = quantile_of(std::move(spans), 0.5, table.peers);
+  const double gap = quantile_of(std::move(gaps), 0.25, table.peers);
   for (std::size_t i = 0; i < cycles.size(); ++i) {
     // Twelve months span a year, though their first days are only eleven apart.
     if (span + gap < 0.98 * cycles[i].seconds) continue;

@@ -27,7 +27,7 @@ inline constexpr std::size_t weekly_cycle = 1;
 using Harmonics = std::array<std::size_t, cycles.size()>;
 
 /// Those of the cycles that the median task spans, as far as its rows are close enough to show them.
-Harmonics choose_harmonics(std::span<const double> dates, std::span<const TaskRows> tasks);
+Harmonics choose_harmonics(std::span<const double> dates, const TableData& table);
 
 /// Adds the sine and the cosine of each harmonic.
 void add_cycle_inputs(std::span<const double> dates, const Harmonics& harmonics,

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <functional>
 #include <utility>
@@ -33,7 +34,7 @@ Texts new_categories(const Column& column, const Texts& known) {
 }
 
 Repairs repairs_of(const Encoding& encoding, const TableData& table) {
-  return encoding.profile ? encoding.profile->repair(table, [](const std::string&) {}) : Repairs{};
+  return encoding.profile ? encoding.profile->repair(table) : Repairs{};
 }
 
 /// For each row of the table, with 0 where it is left out. Empty if all count alike.
@@ -54,14 +55,23 @@ std::vector<double> row_weights(const TableData& table, const Repairs& repairs) 
 /// The weight is an input too, so one that was worked out from the target would give the answer away.
 void check_weights_hide(const TableData& table, const Column& target) {
   constexpr std::size_t least_rows = 20;
+  // More would show nothing new, and every rank has to hold them.
+  constexpr std::size_t most_rows = 200'000;
   const std::string& name = *table.columns.weight;
   const Numbers& weights = table.column(name).values;
+  const std::size_t stride = 1 + table.peers.total(table.row_count()) / most_rows;
+  std::vector<std::array<double, 2>> sample;
+  for (std::size_t task = table.first_of_every(stride); task < table.tasks.size(); task += stride) {
+    for (const std::size_t row : table.tasks[task].rows) {
+      if (!is_nan(target.values[row]) && weights[row] > 0)
+        sample.push_back({target.values[row], weights[row]});
+    }
+  }
+  sample = table.peers.joined(std::move(sample));
+  const std::size_t rows = sample.size();
   std::map<double, double> by_target;
-  std::size_t rows = 0;
-  for (std::size_t row = 0; row < weights.size(); ++row) {
-    if (is_nan(target.values[row]) || !(weights[row] > 0)) continue;
-    if (by_target.try_emplace(target.values[row], weights[row]).first->second != weights[row]) return;
-    ++rows;
+  for (const auto& [value, weight] : sample) {
+    if (by_target.try_emplace(value, weight).first->second != weight) return;
   }
   Numbers sorted;
   for (const auto& [value, weight] : by_target) sorted.push_back(weight);
@@ -81,10 +91,15 @@ double mean_of_known(const Encoding& encoding, const TableData& table, const std
                      const std::vector<double>& values) {
   double mean = 0;
   double count = 0;
-  for (std::size_t row = 0; row < values.size(); ++row) {
-    const double weight = encoding.profile && !table.has_target(row) ? 0 : weights.empty() ? 1 : weights[row];
-    if (weight > 0 && !is_nan(values[row])) mean += (values[row] - mean) * weight / (count += weight);
-  }
+  const auto add_task = [&](const TaskRows& task) {
+    for (const std::size_t row : task.rows) {
+      const double weight = encoding.profile && !table.has_target(row) ? 0
+                            : weights.empty()                          ? 1
+                                                                       : weights[row];
+      if (weight > 0 && !is_nan(values[row])) mean += (values[row] - mean) * weight / (count += weight);
+    }
+  };
+  table.peers.in_turn([&] { std::ranges::for_each(table.tasks, add_task); }, mean, count);
   return mean;
 }
 
@@ -117,7 +132,7 @@ void add_effects(const TableData& table, Encoding& encoding) {
     if (column.categories.size() <= most) continue;
     std::vector<double> effects;
     for (const Column& target : table.targets()) {
-      const Numbers own = LevelEffects::fit(column, target.values, table.tasks).of_levels;
+      const Numbers own = LevelEffects::fit(column, target.values, table).of_levels;
       effects.insert(effects.end(), own.begin(), own.end());
     }
     encoding.effects[name] = Tensor({table.targets().size(), column.categories.size()}, std::move(effects));
@@ -126,10 +141,10 @@ void add_effects(const TableData& table, Encoding& encoding) {
 
 void add_calendar(const TableData& table, Encoding& encoding) {
   const std::vector<double> times = clock_times(encoding, table);
-  encoding.harmonics = choose_harmonics(times, table.tasks);
+  encoding.harmonics = choose_harmonics(times, table);
   if (!encoding.profile) return;
   for (const Column& target : table.targets()) {
-    for (const int day : choose_month_days(times, target.values, table.tasks)) {
+    for (const int day : choose_month_days(times, target.values, table)) {
       if (std::ranges::count(encoding.month_days, day) == 0) encoding.month_days.push_back(day);
     }
   }
@@ -189,7 +204,8 @@ Encoding Encoding::fit(const TableData& table, const NoteCallback& note, Encodin
     const auto refuse = [&](std::string_view cause) {
       throw Error(fmt::format("{}: column {} {}", table.source, in_quotes(names[i]), cause));
     };
-    if (std::all_of(values.begin(), values.end(), is_nan)) refuse("has no values to learn from");
+    if (!table.peers.any(!std::all_of(values.begin(), values.end(), is_nan)))
+      refuse("has no values to learn from");
     if (!feature && columns.kinds.at(names[i]) == ColumnKind::date)
       refuse("has dates, which cannot be a target");
     if (!feature && texts.size() == 1)
@@ -205,7 +221,7 @@ Encoding Encoding::fit(const TableData& table, const NoteCallback& note, Encodin
     bool incomplete = false;
     for (std::size_t row = 0; feature && !incomplete && row < values.size(); ++row)
       incomplete = is_nan(values[row]) && (!guarded || table.has_target(row));
-    if (incomplete) encoding.incomplete.push_back(names[i]);
+    if (table.peers.any(incomplete)) encoding.incomplete.push_back(names[i]);
   }
   if (guarded) {
     encoding.profile = TableProfile::fit(table);
@@ -215,7 +231,8 @@ Encoding Encoding::fit(const TableData& table, const NoteCallback& note, Encodin
     add_calendar(table, encoding);
     note(describe_dates(encoding));
   }
-  const Repairs repairs = guarded ? encoding.profile->repair(table, note) : Repairs{};
+  const Repairs repairs = repairs_of(encoding, table);
+  for (const RowNotes& notes : table.peers.total(repairs.notes)) notes.send(table.source, note);
   const std::vector<double> weights = row_weights(table, repairs);
   for (const std::vector<double>& input : unfilled_inputs(encoding, table, repairs, 0))
     encoding.fills.push_back(mean_of_known(encoding, table, weights, input));
@@ -258,10 +275,14 @@ std::optional<std::size_t> Encoding::time_input() const {
   return columns.order ? std::optional(first_input(*this, *columns.order)) : std::nullopt;
 }
 
-TaskData Encoding::apply(const TableData& table, std::size_t target) const {
+void Encoding::check_columns(const TableData& table) const {
   if (table.columns != columns) {
     throw Error(fmt::format("{} was not made with the model's columns: use Model::columns()", table.source));
   }
+}
+
+TaskData Encoding::apply(const TableData& table, std::size_t target) const {
+  check_columns(table);
   const Column& column = table.targets()[target];
   const Texts known = classes(target);
   if (const Texts unknown = new_categories(column, known); !unknown.empty()) {
@@ -274,7 +295,8 @@ TaskData Encoding::apply(const TableData& table, std::size_t target) const {
                 .classes = known.size(),
                 .time_input = time_input(),
                 .weekly = harmonics[weekly_cycle] > 0,
-                .dated = table.is_dated()};
+                .dated = table.is_dated(),
+                .peers = table.peers};
   for (const TaskRows& task : table.tasks) {
     data.names.push_back(task.name);
     data.offsets.push_back(data.offsets.back() + static_cast<std::uint32_t>(task.rows.size()));
@@ -297,30 +319,43 @@ TaskData Encoding::apply(const TableData& table, std::size_t target) const {
 TaskData Encoding::apply_to_training(const TableData& table, std::size_t target) const {
   TaskData data = apply(table, target);
   for (const auto& [name, of_levels] : effects) {
-    const LevelEffects own =
-        LevelEffects::fit(table.column(name), table.targets()[target].values, table.tasks);
+    const LevelEffects own = LevelEffects::fit(table.column(name), table.targets()[target].values, table);
     data.inputs[first_input(*this, name)] = to_input(own.of_rows, rows_by_task(table), data.offsets);
   }
   return data;
 }
 
 void Encoding::note_novelties(const TableData& table, const NoteCallback& note) const {
-  if (table.columns != columns) return;
-  if (profile) profile->repair(table, note);
+  note_novelties(novelties(table), table, note);
+}
+
+Novelties Encoding::novelties(const TableData& part) const {
+  check_columns(part);
+  Novelties found{repairs_of(*this, part).notes};
+  for (const Column& column : part.features()) {
+    found.blank.push_back(std::ranges::any_of(column.values, is_nan) ? 1 : 0);
+    found.blank_ahead.push_back(is_blank_ahead(part, column) ? 1 : 0);
+  }
+  return found;
+}
+
+void Encoding::note_novelties(const Novelties& found, const TableData& outline,
+                              const NoteCallback& note) const {
+  for (const RowNotes& notes : found.repairs) notes.send(outline.source, note);
   for (std::size_t i = 0; i < columns.features.size(); ++i) {
     const std::string& name = columns.features[i];
-    const Column& column = table.features()[i];
+    const Column& column = outline.features()[i];
     const Texts unknown = categories.contains(name) ? new_categories(column, categories.at(name)) : Texts{};
     if (!unknown.empty()) {
       note(fmt::format("Column {} has {}, which training did not: an average category stands in.",
                        in_quotes(name), listed(unknown)));
     }
     if (name == columns.weight) continue;
-    if (is_blank_ahead(table, column)) {
+    if (found.blank_ahead[i] > 0) {
       note(fmt::format(
           "Assumed for {}, which is not known ahead: {}. To plan it, add rows with the target empty.",
           in_quotes(name), describe_stand_in(*this, name)));
-    } else if (std::ranges::count(incomplete, name) == 0 && std::ranges::any_of(column.values, is_nan)) {
+    } else if (std::ranges::count(incomplete, name) == 0 && found.blank[i] > 0) {
       note(fmt::format("Column {} has missing values, which training did not: {} stands in.", in_quotes(name),
                        describe_stand_in(*this, name)));
     }

@@ -16,6 +16,16 @@ namespace tanml::meta::detail {
 /// The plain one takes every value as it stands.
 enum class EncodingKind { plain, guarded };
 
+/// What a table has that training did not. Those of its parts add up to those of the whole.
+struct Novelties {
+  std::vector<RowNotes> repairs{};
+  /// For each feature, whether any row lacks it, and whether any to come does: 0 if not.
+  std::vector<std::size_t> blank{};
+  std::vector<std::size_t> blank_ahead{};
+
+  static auto fields(auto& self) { return std::tie(self.repairs, self.blank, self.blank_ahead); }
+};
+
 /// What a model keeps of its training table, so as to turn any other into the same inputs.
 struct Encoding {
   Columns columns;
@@ -59,6 +69,11 @@ struct Encoding {
   TaskData apply_to_training(const TableData& table, std::size_t target) const;
   /// Tells of the values that `apply` replaces because training had none like them.
   void note_novelties(const TableData& table, const NoteCallback& note) const;
+  /// The same in two steps, for a table in parts. `outline` is for its categories.
+  Novelties novelties(const TableData& part) const;
+  void note_novelties(const Novelties& found, const TableData& outline, const NoteCallback& note) const;
+  /// Throws unless the table has the same.
+  void check_columns(const TableData& table) const;
 };
 
 }  // namespace tanml::meta::detail

@@ -22,23 +22,35 @@ struct Rating {
   double y;
 };
 
-/// By a one-way analysis of variance of what the other factor leaves.
+/// By a one-way analysis of variance of what the other factor leaves. Each rank has the means of its own
+/// tasks, and of all levels.
 void refit(Factor& factor, std::size_t Rating::*own, const Factor& other, std::size_t Rating::*others,
-           std::span<const Rating> ratings) {
+           std::span<const Rating> ratings, const Peers& peers) {
   std::ranges::fill(factor.means, Mean{});
   double squares = 0;
-  for (const Rating& rating : ratings) {
-    const double rest = rating.y - other.effect(rating.*others);
-    factor.means[rating.*own].add(rest);
-    squares += rest * rest;
-  }
+  const auto add_ratings = [&] {
+    for (const Rating& rating : ratings) {
+      const double rest = rating.y - other.effect(rating.*others);
+      factor.means[rating.*own].add(rest);
+      squares += rest * rest;
+    }
+  };
   double between = 0;
   double groups = 0;
-  for (const Mean& mean : factor.means) {
-    between += mean.total * mean.value();
-    groups += mean.weight > 0 ? 1 : 0;
+  const auto add_means = [&] {
+    for (const Mean& mean : factor.means) {
+      between += mean.total * mean.value();
+      groups += mean.weight > 0 ? 1 : 0;
+    }
+  };
+  if (own == &Rating::task) {
+    peers.in_turn(add_ratings, squares);
+    peers.in_turn(add_means, between, groups);
+  } else {
+    peers.in_turn(add_ratings, squares, factor.means);
+    add_means();
   }
-  const auto rows = static_cast<double>(ratings.size());
+  const auto rows = static_cast<double>(peers.total(ratings.size()));
   const double noise = rows > groups ? (squares - between) / (rows - groups) : 0;
   const double variance = (between - groups * noise) / rows;
   factor.shrinkage = variance > 0 ? std::clamp(noise / variance, 0.1, 100.0) : 100;
@@ -46,7 +58,7 @@ void refit(Factor& factor, std::size_t Rating::*own, const Factor& other, std::s
 
 /// Centred, and with its extremes drawn in, so that neither a typo nor a huge task decides an effect.
 std::vector<Rating> ratings_of(const Column& column, std::span<const double> target,
-                               std::span<const TaskRows> tasks) {
+                               std::span<const TaskRows> tasks, const Peers& peers) {
   std::vector<Rating> ratings;
   Numbers values;
   for (std::size_t task = 0; task < tasks.size(); ++task) {
@@ -56,24 +68,28 @@ std::vector<Rating> ratings_of(const Column& column, std::span<const double> tar
           {task, static_cast<std::size_t>(column.values[row]), values.emplace_back(target[row])});
     }
   }
-  const double low = quantile_of(values, 0.002);
-  const double high = quantile_of(values, 0.998);
+  const double low = quantile_of(values, 0.002, peers);
+  const double high = quantile_of(values, 0.998, peers);
   Mean mean;
-  for (Rating& rating : ratings) mean.add(rating.y = std::clamp(rating.y, low, high));
+  peers.in_turn(
+      [&] {
+        for (Rating& rating : ratings) mean.add(rating.y = std::clamp(rating.y, low, high));
+      },
+      mean);
   for (Rating& rating : ratings) rating.y -= mean.value();
   return ratings;
 }
 
 }  // namespace
 
-LevelEffects LevelEffects::fit(const Column& column, std::span<const double> target,
-                               std::span<const TaskRows> tasks) {
-  const std::vector<Rating> ratings = ratings_of(column, target, tasks);
+LevelEffects LevelEffects::fit(const Column& column, std::span<const double> target, const TableData& table) {
+  const std::vector<TaskRows>& tasks = table.tasks;
+  const std::vector<Rating> ratings = ratings_of(column, target, tasks, table.peers);
   Factor of_tasks{std::vector<Mean>(tasks.size())};
   Factor levels{std::vector<Mean>(column.categories.size())};
   for (int pass = 0; pass < 8; ++pass) {
-    refit(of_tasks, &Rating::task, levels, &Rating::level, ratings);
-    refit(levels, &Rating::level, of_tasks, &Rating::task, ratings);
+    refit(of_tasks, &Rating::task, levels, &Rating::level, ratings, table.peers);
+    refit(levels, &Rating::level, of_tasks, &Rating::task, ratings, table.peers);
   }
   LevelEffects effects{.of_levels = {}, .of_rows = Numbers(target.size())};
   for (std::size_t level = 0; level < levels.means.size(); ++level)

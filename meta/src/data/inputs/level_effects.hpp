@@ -16,8 +16,7 @@ struct LevelEffects {
   Numbers of_rows;
 
   /// NaN is a missing level or target.
-  static LevelEffects fit(const Column& column, std::span<const double> target,
-                          std::span<const TaskRows> tasks);
+  static LevelEffects fit(const Column& column, std::span<const double> target, const TableData& table);
 };
 
 }  // namespace tanml::meta::detail

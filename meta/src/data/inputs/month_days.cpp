@@ -39,6 +39,27 @@ void add_departures(const std::map<int, Mean>& days, std::map<int, Mean>& all) {
   for (const auto& [day, departure] : departures) all[day].add(departure / size.value());
 }
 
+/// Of a sample of the tasks.
+std::map<int, Mean> departures_by_day(std::span<const double> dates, std::span<const double> target,
+                                      const TableData& table) {
+  const std::size_t stride = 1 + table.peers.total(dates.size()) / 200'000;
+  const std::size_t first = table.first_of_every(stride);
+  std::vector<std::pair<int, Mean>> so_far;
+  const auto add_own = [&] {
+    std::map<int, Mean> departures(so_far.begin(), so_far.end());
+    for (std::size_t task = first; task < table.tasks.size(); task += stride) {
+      std::map<int, Mean> days;
+      for (const std::size_t row : table.tasks[task].rows) {
+        if (!std::isnan(target[row])) days[day_number(dates[row])].add(target[row]);
+      }
+      add_departures(days, departures);
+    }
+    so_far.assign(departures.begin(), departures.end());
+  };
+  table.peers.in_turn(add_own, so_far);
+  return {so_far.begin(), so_far.end()};
+}
+
 }  // namespace
 
 bool is_month_day(double date, int day) {
@@ -49,19 +70,12 @@ bool is_month_day(double date, int day) {
 }
 
 std::vector<int> choose_month_days(std::span<const double> dates, std::span<const double> target,
-                                   std::span<const TaskRows> tasks) {
+                                   const TableData& table) {
   constexpr std::size_t most_days = 8;
   constexpr int most_from_end = 7;
   constexpr double least_standard_errors = 4;
   // Tasks share their luck by the calendar, so each date is one observation.
-  std::map<int, Mean> departures;
-  for (std::size_t task = 0; task < tasks.size(); task += 1 + dates.size() / 200'000) {
-    std::map<int, Mean> days;
-    for (const std::size_t row : tasks[task].rows) {
-      if (!std::isnan(target[row])) days[day_number(dates[row])].add(target[row]);
-    }
-    add_departures(days, departures);
-  }
+  std::map<int, Mean> departures = departures_by_day(dates, target, table);
   const auto standardised = [](const Mean& mean) { return mean.total / std::sqrt(mean.weight); };
   Numbers sizes;
   for (const auto& [day, mean] : departures) sizes.push_back(std::abs(standardised(mean)));

@@ -11,7 +11,7 @@ namespace tanml::meta::detail {
 /// The days on which the target departs from that of the days around, beyond chance. 1 is a month's first day
 /// and −1 its last.
 std::vector<int> choose_month_days(std::span<const double> dates, std::span<const double> target,
-                                   std::span<const TaskRows> tasks);
+                                   const TableData& table);
 
 bool is_month_day(double date, int day);
 

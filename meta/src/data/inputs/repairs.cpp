@@ -10,7 +10,6 @@
 #include <map>
 
 #include "data/inputs/stray_times.hpp"
-#include "data/row_notes.hpp"
 #include "io/csv/date_text.hpp"
 #include "io/text.hpp"
 
@@ -22,7 +21,8 @@ constexpr double most_excess = 1.5;
 /// One that is further still, in a task whose others are not, is taken to be mistyped.
 constexpr double mistyped_excess = 5;
 
-FeatureProfile profile_feature(const Numbers& column, std::span<const Rows> tasks, bool ordered) {
+FeatureProfile profile_feature(const Numbers& column, std::span<const Rows> tasks, bool ordered,
+                               const Peers& peers) {
   constexpr double slack = 10;
   Numbers values;
   Mean blanks;
@@ -32,18 +32,26 @@ FeatureProfile profile_feature(const Numbers& column, std::span<const Rows> task
       if (!std::isnan(column[row])) values.push_back(column[row]);
     }
   }
-  FeatureProfile profile{.range = Range::fit(values, slack)};
+  FeatureProfile profile{.range = Range::fit(values, slack, peers)};
   const auto usable = [&](double value) { return !std::isnan(value) && profile.range.excess(value) == 0; };
   std::erase_if(values, std::not_fn(usable));
   Mean mean;
   Mean squares;
-  for (const double value : values) mean.add(value - profile.range.low);
+  peers.in_turn(
+      [&] {
+        for (const double value : values) mean.add(value - profile.range.low);
+      },
+      mean);
   profile.mean = profile.range.low + mean.value();
-  for (const double value : values) squares.add(std::pow(value - profile.mean, 2));
+  peers.in_turn(
+      [&] {
+        for (const double value : values) squares.add(std::pow(value - profile.mean, 2));
+      },
+      squares);
   profile.deviation = std::sqrt(squares.value());
 
   std::array<Mean, 3> errors{};  // In the order of Fill.
-  for (const Rows& rows : tasks) {
+  const auto add_errors = [&](const Rows& rows) {
     Mean own;
     double last = 0;
     for (const std::size_t row : rows) {
@@ -53,13 +61,14 @@ FeatureProfile profile_feature(const Numbers& column, std::span<const Rows> task
         errors[i].add(std::pow(column[row] - guesses[i], 2));
       own.add(last = column[row]);
     }
-  }
+  };
+  peers.in_turn([&] { std::ranges::for_each(tasks, add_errors); }, errors);
   const auto best =
       std::ranges::min_element(errors.begin(), errors.end() - (ordered ? 0 : 1), {}, &Mean::total) -
       errors.begin();
   profile.fill = static_cast<Fill>(best);
   constexpr double common = 0.05;
-  profile.fill_error = blanks.value() < common ? std::sqrt(errors[best].value()) : 0;
+  profile.fill_error = peers.total(blanks).value() < common ? std::sqrt(errors[best].value()) : 0;
   return profile;
 }
 
@@ -84,15 +93,15 @@ struct KnownValues {
 
 class Repairer {
  public:
-  Repairer(const TableData& table, const NoteCallback& note) : table_(table), note_(note) {
+  explicit Repairer(const TableData& table) : table_(table) {
     repairs_.left_out.resize(table.row_count());
     for (const TaskRows& task : table.tasks) tasks_.push_back(table.in_time_order(task.rows));
   }
 
   void check_times(const std::string& name, double usual_span) {
     const Numbers& time = table_.column(name).values;
-    RowNotes strays(table_);
-    RowNotes distant(table_);
+    RowNotes strays;
+    RowNotes distant;
     for (const Rows& rows : tasks_) {
       Numbers known;
       for (const std::size_t row : rows) {
@@ -105,12 +114,11 @@ class Repairer {
         if (table_.has_target(row)) {
           leave_out(row, start, strays);
         } else {
-          distant.add(row, start + ", so its prediction is a guess");
+          distant.add(table_, row, start + ", so its prediction is a guess");
         }
       }
     }
-    strays.send(note_);
-    distant.send(note_);
+    repairs_.notes.insert(repairs_.notes.end(), {strays, distant});
   }
 
   void check_numbers(const std::string& name, const FeatureProfile& profile) {
@@ -119,7 +127,7 @@ class Repairer {
       return !std::isnan(column[row]) && profile.range.excess(column[row]) <= most_excess;
     };
     const Numbers* times = table_.columns.order ? &table_.column(*table_.columns.order).values : nullptr;
-    RowNotes notes(table_);
+    RowNotes notes;
     for (const Rows& rows : tasks_) {
       if (std::ranges::all_of(rows, is_plain)) continue;
       KnownValues own;
@@ -143,12 +151,13 @@ class Repairer {
         if (mistyped) repair.doubt = capped(profile, row, column[row]).doubt;
         repairs_.cells[name].push_back(repair);
         if (!blank && !repairs_.left_out[row]) {
-          notes.add(row, fmt::format("{}, and is taken as {}", far_outside(name, profile, row),
-                                     text_of(name, repair.value)));
+          notes.add(table_, row,
+                    fmt::format("{}, and is taken as {}", far_outside(name, profile, row),
+                                text_of(name, repair.value)));
         }
       }
     }
-    notes.send(note_);
+    repairs_.notes.push_back(notes);
   }
 
   /// A category that all of a task's known rows have is that of its other rows too.
@@ -180,7 +189,7 @@ class Repairer {
 
   void leave_out(std::size_t row, const std::string& cause, RowNotes& notes) {
     repairs_.left_out[row] = true;
-    notes.add(row, cause + ", and the row is left out");
+    notes.add(table_, row, cause + ", and the row is left out");
   }
 
   std::string text_of(const std::string& name, double value) const {
@@ -198,7 +207,6 @@ class Repairer {
   }
 
   const TableData& table_;
-  const NoteCallback& note_;
   std::vector<Rows> tasks_;
   Repairs repairs_;
 };
@@ -216,15 +224,16 @@ TableProfile TableProfile::fit(const TableData& table) {
   TableProfile profile;
   for (const std::string& name : columns.features) {
     if (has_profile(columns, name))
-      profile.features[name] = profile_feature(table.column(name).values, tasks, columns.order.has_value());
+      profile.features[name] =
+          profile_feature(table.column(name).values, tasks, columns.order.has_value(), table.peers);
   }
-  if (columns.order) profile.span = median_span(table.column(*columns.order).values, tasks);
+  if (columns.order) profile.span = median_span(table.column(*columns.order).values, tasks, table.peers);
   return profile;
 }
 
 void TableProfile::include(const TableData& table) {
   // A small table cannot tell its own mistyped values.
-  const Repairs repairs = repair(table, [](const std::string&) {});
+  const Repairs repairs = repair(table);
   std::vector<Rows> tasks = table.known_rows();
   for (Rows& rows : tasks) std::erase_if(rows, [&](std::size_t row) { return repairs.left_out[row]; });
   for (auto& [name, profile] : features) {
@@ -233,13 +242,13 @@ void TableProfile::include(const TableData& table) {
       return std::ranges::any_of(rows, [&](std::size_t row) { return !std::isnan(column[row]); });
     };
     if (std::ranges::any_of(tasks, has_value))
-      profile.range.include(profile_feature(column, tasks, false).range);
+      profile.range.include(profile_feature(column, tasks, false, {}).range);
   }
 }
 
-Repairs TableProfile::repair(const TableData& table, const NoteCallback& note) const {
+Repairs TableProfile::repair(const TableData& table) const {
   const Columns& columns = table.columns;
-  Repairer repairer(table, note);
+  Repairer repairer(table);
   if (columns.order) repairer.check_times(*columns.order, span);
   for (const auto& [name, profile] : features) repairer.check_numbers(name, profile);
   for (const std::string& name : columns.features) {

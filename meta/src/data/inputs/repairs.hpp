@@ -39,6 +39,8 @@ struct Repairs {
   std::vector<bool> left_out{};
   /// By the feature's name.
   std::map<std::string, std::vector<Repair>> cells{};
+  /// Where each value is that is not taken as it stands, but for blanks. The columns decide their number.
+  std::vector<RowNotes> notes{};
 };
 
 /// Whether a feature holds numbers or dates, and is neither the order nor the weight.
@@ -54,8 +56,7 @@ struct TableProfile {
 
   /// Widens the ranges to those of more tasks.
   void include(const TableData& table);
-  /// Says where each value is that it does not take as it stands, but for blanks.
-  Repairs repair(const TableData& table, const NoteCallback& note) const;
+  Repairs repair(const TableData& table) const;
 };
 
 }  // namespace tanml::meta::detail

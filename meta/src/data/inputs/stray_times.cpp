@@ -24,12 +24,12 @@ Numbers without_strays(const Numbers& times, double limit) {
 
 }  // namespace
 
-double median_span(std::span<const double> time, std::span<const Rows> tasks) {
+double median_span(std::span<const double> time, std::span<const Rows> tasks, const Peers& peers) {
   Numbers spans;
   for (const Rows& rows : tasks) {
     if (rows.size() > 1) spans.push_back(time[rows.back()] - time[rows.front()]);
   }
-  return quantile_of(std::move(spans), 0.5);
+  return quantile_of(std::move(spans), 0.5, peers);
 }
 
 PlausibleTimes::PlausibleTimes(const Numbers& known, double usual_span) {
@@ -49,7 +49,7 @@ bool PlausibleTimes::contains(double time) const {
 std::vector<Rows> plausible_rows(const TableData& table) {
   const Numbers& time = table.column(*table.columns.order).values;
   std::vector<Rows> tasks = table.known_rows();
-  const double span = median_span(time, tasks);
+  const double span = median_span(time, tasks, table.peers);
   for (Rows& rows : tasks) {
     const PlausibleTimes plausible(values_at(time, rows), span);
     std::erase_if(rows, [&](std::size_t row) { return !plausible.contains(time[row]); });

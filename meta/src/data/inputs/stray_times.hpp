@@ -8,7 +8,7 @@
 namespace tanml::meta::detail {
 
 /// From a task's first row to its last. The rows are in time order.
-double median_span(std::span<const double> time, std::span<const Rows> tasks);
+double median_span(std::span<const double> time, std::span<const Rows> tasks, const Peers& peers);
 
 class PlausibleTimes {
  public:

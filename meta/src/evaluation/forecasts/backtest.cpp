@@ -37,15 +37,17 @@ class BacktestScorer {
     std::erase_if(splits, [](const Split& split) { return split.query.empty(); });
 
     const Judge judge{model, target_, tables.asked, data, run, quantiles, /*backtest=*/true, &truth};
-    const std::size_t season =
-        judge.judge(std::move(splits), [&](const Split& split, const Outcome& outcome) {
+    const Cadence cadence = cadence_of(model, target_, data, splits);
+    const ScreenNotes notes =
+        judge.judge(std::move(splits), cadence, [&](const Split& split, const Outcome& outcome) {
           const TaskAtOrigin& cut = cuts[split.task];
           std::vector<std::size_t> places;
           for (const std::size_t row : split.query) places.push_back(row - first_hidden(split.task));
           add_outcome(cut, places, outcome);
           by_origin_[number].add(outcome);
         });
-    seasonal_ |= season > 1;
+    notes.send(table_.source, run.note);
+    seasonal_ |= cadence.period > 1;
   }
 
   Evaluation finish() const {
@@ -56,6 +58,7 @@ class BacktestScorer {
         .target = name, .overall = scores_of(overall_), .calibration = overall_.calibration()};
     for (const auto& [task, tally] : by_task_)
       evaluation.tasks.push_back({table_.tasks[task].name, true, scores_of(tally), tracer_.trace(task)});
+    evaluation.task_count = evaluation.seen_count = evaluation.tasks.size();
     for (const auto& [step, tally] : by_horizon_) evaluation.by_horizon.push_back({step, scores_of(tally)});
     for (const auto& [number, tally] : by_origin_) evaluation.by_origin.push_back({number, scores_of(tally)});
     return evaluation;
@@ -103,9 +106,12 @@ std::vector<Evaluation> run_backtest(const TableData& table, const BacktestPlan&
   for (std::size_t target = 0; target < table.columns.targets.size(); ++target)
     scorers.emplace_back(table, target);
   for (std::size_t number = 1; number <= plan.origins; ++number) {
-    RunOptions own{.device = run.device, .progress = part_of(run.progress, number - 1, plan.origins)};
+    RunOptions own{.device = run.device,
+                   .progress = part_of(run.progress, number - 1, plan.origins),
+                   .phase = run.phase};
     // The earlier origins would only say the same of fewer rows.
     if (number == plan.origins) own.note = once_each(run.note);
+    report_phase(run.phase, {"back-testing", number - 1, plan.origins});
     const std::size_t back = (plan.origins + 1 - number) * plan.horizon;
     std::vector<TaskAtOrigin> cuts = cut_tasks(table, back, plan.horizon);
     OriginTables tables = tables_at(table, cuts, plan.unknown);

@@ -39,7 +39,7 @@ JudgedForecast forecast(const Table& table, const ForecastOptions& options, cons
 
   RunOptions own = run;
   own.note = once_each(run.note);
-  Table rows = table.continued(options.horizon, own.note);
+  Table rows = table.continued(options.horizon, own.note, run.phase);
   BacktestOptions test{options.horizon, options.origins, {}, features_not_given(rows.data())};
   test.unknown.insert(test.unknown.end(), options.unknown.begin(), options.unknown.end());
   const BacktestPlan plan = plan_backtest(table.data(), test, own.note);
@@ -54,7 +54,8 @@ JudgedForecast forecast(const Table& table, const ForecastOptions& options, cons
   if (plan.origins == 0) return result;
   try {
     const RunOptions quiet{.device = run.device,
-                           .progress = part_of(run.progress, 1, plan.origins + 1, plan.origins)};
+                           .progress = part_of(run.progress, 1, plan.origins + 1, plan.origins),
+                           .phase = run.phase};
     result.backtests = run_backtest(table.data(), plan, settings, quiet);
   } catch (const Stopped&) {
     throw;

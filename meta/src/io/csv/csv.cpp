@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <cstring>
 #include <utility>
 
 #include "io/csv/number_text.hpp"
@@ -27,6 +30,38 @@ std::size_t count_line_ends(std::string_view text) {
       fmt::format("the row is longer than the limit of {} bytes; is a quote left open?", max_record_bytes));
 }
 
+/// The first separator or line end from `place` on, or else the end of the text.
+std::size_t find_field_end(std::string_view text, std::size_t place, char separator) {
+  // Eight bytes at a time. A byte that is 0 borrows from its top bit, and only those after it can be misled.
+  constexpr std::uint64_t ones = 0x0101010101010101;
+  for (std::uint64_t word = 0; std::endian::native == std::endian::little && place + 8 <= text.size();
+       place += 8) {
+    std::memcpy(&word, text.data() + place, sizeof(word));
+    const auto matches = [word](char c) {
+      const std::uint64_t difference = word ^ (ones * static_cast<unsigned char>(c));
+      return (difference - ones) & ~difference & (ones << 7);
+    };
+    if (const std::uint64_t found = matches(separator) | matches('\n') | matches('\r'))
+      return place + std::countr_zero(found) / 8;
+  }
+  while (place < text.size() && text[place] != separator && text[place] != '\n' && text[place] != '\r')
+    ++place;
+  return place;
+}
+
+/// Whether it has only letters, digits, points and the like, and is no formula. Most fields are so.
+bool is_plain_field(std::string_view text) {
+  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
+  // Past this many digits, a number may be too large to be one.
+  constexpr std::size_t longest_number = 100;
+  if (text.starts_with('-')) {
+    return text.size() > 1 && text.size() < longest_number && is_digit(text[1]) &&
+           std::ranges::count(text, '.') <= 1 &&
+           std::ranges::all_of(text.substr(1), [&](char c) { return is_digit(c) || c == '.'; });
+  }
+  return std::ranges::all_of(text, [](char c) { return (c >= '-' && c <= ':') || c >= 'A'; });
+}
+
 bool looks_like_formula(std::string_view text) {
   const std::size_t start = text.find_first_not_of(" \t\r\n");
   if (start == std::string_view::npos) return false;
@@ -45,7 +80,7 @@ std::size_t Record::parse(std::string_view text, char separator) {
   text = text.substr(0, max_record_bytes + 1);
   fields_.clear();
   unescaped_.clear();
-  unescaped_.reserve(text.size());  // Growing would move the fields that point into it.
+  has_quotes_ = false;
 
   std::size_t place = 0;
   const auto at_field_end = [&] {
@@ -63,7 +98,7 @@ std::size_t Record::parse(std::string_view text, char separator) {
         throw Error(fmt::format("field {} goes on after its closing quote", fields_.size()));
     } else {
       const std::size_t start = place;
-      while (!at_field_end()) ++place;
+      place = find_field_end(text, place, separator);
       fields_.push_back(trimmed(text.substr(start, place - start)));
     }
     if (place == text.size() || text[place] != separator) break;
@@ -74,6 +109,9 @@ std::size_t Record::parse(std::string_view text, char separator) {
 }
 
 std::string_view Record::take_quoted(std::string_view text, std::size_t& place) {
+  has_quotes_ = true;
+  // Growing later would move the fields that point into it.
+  if (unescaped_.capacity() < text.size()) unescaped_.reserve(text.size());
   const std::size_t start = ++place;
   const std::size_t copied = unescaped_.size();
   while (true) {
@@ -117,7 +155,13 @@ bool CsvReader::next() {
   if (text.empty()) return false;
   record_line_ = line_;
   try {
-    skip(record_.parse(text, separator_));
+    const std::size_t length = record_.parse(text, separator_);
+    if (record_.has_quotes()) {
+      skip(length);
+    } else {
+      ++line_;
+      position_ += length;
+    }
   } catch (const Error& error) {
     fail(error.what());
   }
@@ -125,9 +169,17 @@ bool CsvReader::next() {
 }
 
 std::string csv_record(Fields fields) {
+  std::size_t size = fields.size();
+  for (const std::string_view field : fields) size += field.size();
   std::string record;
+  record.reserve(size);
   for (std::size_t i = 0; i < fields.size(); ++i) {
-    record.append(i == 0 ? "" : ",").append(csv_field(fields[i]));
+    if (i > 0) record += ',';
+    if (is_plain_field(fields[i])) {
+      record += fields[i];
+    } else {
+      record += csv_field(fields[i]);
+    }
   }
   return record;
 }

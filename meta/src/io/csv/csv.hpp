@@ -28,6 +28,8 @@ class Record {
   std::size_t parse(std::string_view text, char separator);
 
   Fields fields() const { return fields_; }
+  /// Only then may it span several lines.
+  bool has_quotes() const { return has_quotes_; }
 
  private:
   /// Moves `place` from the opening quote to just past the closing one.
@@ -35,6 +37,7 @@ class Record {
 
   std::vector<std::string_view> fields_;
   std::string unescaped_;  ///< The fields that had doubled quotes, end to end.
+  bool has_quotes_ = false;
 };
 
 /// Reads a TextSource one record at a time. It accepts any line end.

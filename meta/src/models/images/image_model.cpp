@@ -7,6 +7,7 @@
 #include "learner/parts.hpp"
 #include "models/images/image_model_data.hpp"
 #include "models/images/sampling.hpp"
+#include "table/phase.hpp"
 #include "tanml/autodiff/ops.hpp"
 
 namespace tanml::meta {
@@ -121,6 +122,7 @@ Tensor ImageModel::predict(std::span<const ImageClass> support, const Tensor& im
   // A few at a time, which bounds the memory of the layers' maps.
   constexpr std::size_t most_at_once = 64;
   for (std::size_t begin = 0; begin < count; begin += most_at_once) {
+    detail::report_phase(run.phase, {"predicting", begin, count});
     const std::size_t rows = std::min(most_at_once, count - begin);
     const std::span<const float> some = std::span(x).subspan(begin * width, rows * width);
     const Tensor logits =
@@ -143,6 +145,7 @@ ImageEvaluation ImageModel::evaluate(const ImageEpisodes& episodes, std::size_t 
   const std::size_t pixels = ways * (shape.shots + shape.queries) * shape.image_size * shape.image_size;
   const std::size_t most_at_once = pixels <= 100'000 ? 32 : 1;
   for (std::size_t begin = 0; begin < count; begin += most_at_once) {
+    detail::report_phase(run.phase, {"evaluating", begin, count});
     std::vector<Task> tasks;
     for (std::size_t number = begin; number < std::min(count, begin + most_at_once); ++number) {
       Tensor& labels = tasks.emplace_back(episodes.draw(number)).support.y;

@@ -72,7 +72,8 @@ ImageTraining make_image_training(const Settings& settings, std::size_t channels
 
 ImageModel ImageModel::train(std::vector<ImageClass> classes, Settings settings, const RunOptions& run) {
   settings = completed_for_images(std::move(settings));
-  Checkpoints checkpoints([&] { return checksum_of_images(classes); }, settings, run);
+  Checkpoints checkpoints([&] { return checksum_of_images(classes); }, settings, run,
+                          detail::Peers(run.ranks));
   const ImageEpisodeOptions options{.ways = training_ways(classes, settings),
                                     .shots = *settings.shots,
                                     .image_size = *settings.image_size,

@@ -59,7 +59,8 @@ std::vector<TargetPrediction> Model::fitted(const Table& table, const RunOptions
     report_progress(run.progress, fold, folds);
     Rows hidden;
     const Table part(fold_table(data, tasks, fold, hidden));
-    const std::vector<TargetPrediction> predictions = predict(part, {.device = run.device}, options);
+    const std::vector<TargetPrediction> predictions = predict(
+        part, {.device = run.device, .phase = within_step(run.phase, {"predicting", fold, folds})}, options);
     auto row = hidden.begin();
     for (std::size_t open = 0; open < part.open_row_count(); ++open) {
       // With several targets, a row that was not hidden may be open too.

@@ -2,11 +2,14 @@
 
 #include <fmt/format.h>
 
-#include <unordered_set>
+#include <algorithm>
 #include <utility>
 
 #include "io/csv/date_text.hpp"
+#include "io/sealed_file.hpp"
+#include "models/format/model_file.hpp"
 #include "models/tables/model_data.hpp"
+#include "table/pieces/pieces.hpp"
 
 namespace tanml::meta {
 namespace {
@@ -22,14 +25,31 @@ void detail::TargetModel::add_unnamed(const TaskData& data, std::span<const Spli
   for (const Split& split : tasks) unnamed_tasks.push_back(hash_of_name(data.names[split.task]));
 }
 
-std::vector<bool> detail::TargetModel::has_seen(const TaskData& data, std::span<const Split> tasks) const {
-  std::unordered_set<double> hashes(unnamed_tasks.begin(), unnamed_tasks.end());
-  for (const auto* names : {&training_tasks, &validation_tasks}) {
-    for (const std::string& name : *names) hashes.insert(hash_of_name(name));
+std::vector<bool> detail::SeenNames::among(const TaskData& data, std::span<const Split> tasks) {
+  if (hashes_.empty() && !tasks.empty()) {
+    hashes_.reserve(learned_.unnamed_tasks.size() + learned_.training_tasks.size() +
+                    learned_.validation_tasks.size());
+    hashes_ = learned_.unnamed_tasks;
+    for (const auto* names : {&learned_.training_tasks, &learned_.validation_tasks}) {
+      for (const std::string& name : *names) hashes_.push_back(hash_of_name(name));
+    }
+    std::ranges::sort(hashes_);
   }
   std::vector<bool> seen;
-  for (const Split& split : tasks) seen.push_back(hashes.contains(hash_of_name(data.names[split.task])));
+  for (const Split& split : tasks)
+    seen.push_back(std::ranges::binary_search(hashes_, hash_of_name(data.names[split.task])));
   return seen;
+}
+
+detail::Pieces detail::pieces_for(const ModelData& model, const std::string& job,
+                                  const std::filesystem::path& path, const RunOptions& run, ReadOptions read,
+                                  const Peers& peers) {
+  if (!peers.alone())
+    peers.require_same(checksum_of(to_safetensors(model)) + job,
+                       "the ranks do not all have the same model and options");
+  read.note = run.note;
+  read.phase = run.phase;
+  return {path, model.encoding.columns, read, peers};
 }
 
 Model::Model(detail::ModelData data) : data_(std::make_shared<const detail::ModelData>(std::move(data))) {}

@@ -22,6 +22,8 @@
 
 namespace tanml::meta::detail {
 
+class Pieces;
+
 /// A model that is trained in batches names at most so many training tasks, and holds out no more for
 /// validation. Of the other tasks it keeps a hash of the name.
 inline constexpr std::size_t most_named_tasks = 4096;
@@ -50,15 +52,26 @@ struct TargetModel {
     return {scaling.inputs(), scaling.classes, time_input};
   }
 
-  /// Takes out the support rows whose target seems mistyped, and says so.
-  void screen(const TaskData& data, const TableData& table, std::span<Split> splits,
-              const NoteCallback& note) const {
-    if (ensemble && data.classes == 0) ensemble->screen.apply(data, table, splits, note);
+  /// Takes out the support rows whose target seems mistyped.
+  ScreenNotes screen(const TaskData& data, const TableData& table, std::span<Split> splits) const {
+    return ensemble && data.classes == 0 ? ensemble->screen.apply(data, table, splits) : ScreenNotes{};
   }
 
   void add_unnamed(const TaskData& data, std::span<const Split> tasks);
-  /// For each of the tasks, whether one of its name was trained or validated on.
-  std::vector<bool> has_seen(const TaskData& data, std::span<const Split> tasks) const;
+};
+
+/// The names of the tasks that were trained or validated on.
+class SeenNames {
+ public:
+  explicit SeenNames(const TargetModel& learned) : learned_(learned) {}
+
+  /// For each of the tasks, whether its name is among them.
+  std::vector<bool> among(const TaskData& data, std::span<const Split> tasks);
+
+ private:
+  const TargetModel& learned_;
+  /// Sorted when they are first needed.
+  std::vector<double> hashes_;
 };
 
 /// A model's idle adapters, which keep their compiled plans from one call to the next. A caller takes an
@@ -102,6 +115,10 @@ TargetPrediction blank_prediction(const ModelData& model, std::size_t target, st
                                   const PredictOptions& options);
 /// Copies the fields that `to` has.
 void copy_row(const TargetPrediction& from, std::size_t row, TargetPrediction& to, std::size_t place);
+
+/// Opens a file for a job that all ranks share. Throws unless they have the same model, and the same `job`.
+Pieces pieces_for(const ModelData& model, const std::string& job, const std::filesystem::path& path,
+                  const RunOptions& run, ReadOptions read, const Peers& peers);
 
 Error overflow_in(const TaskData& data, const Split& split);
 

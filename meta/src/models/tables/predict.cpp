@@ -9,8 +9,7 @@
 #include "learner/heads/head.hpp"
 #include "models/tables/model_data.hpp"
 
-namespace tanml::meta {
-namespace detail {
+namespace tanml::meta::detail {
 namespace {
 
 /// That of a learner's own intervals.
@@ -53,58 +52,15 @@ TargetPrediction of_two_classes(std::span<const RowForecast> rows) {
   return {.target = {}, .values = {Tensor({rows.size(), 2}, std::move(chances))}};
 }
 
-/// The tensors, in one order.
-template <class Whole>
-auto fields_of(Whole& prediction) {
-  std::vector fields{&prediction.values.mean, &prediction.values.lower, &prediction.values.upper};
-  for (auto& [level, values] : prediction.quantiles) fields.push_back(&values);
-  return fields;
-}
-
 void check_finite(const TargetPrediction& prediction, const TaskData& data, const Split& split) {
-  for (const Tensor* field : fields_of(prediction)) {
-    if (!std::ranges::all_of(field->values<double>(),
+  const auto check = [&](const Tensor& field) {
+    if (!std::ranges::all_of(field.values<double>(),
                              [](double value) { return std::abs(value) < max_magnitude; }))
       throw overflow_in(data, split);
-  }
-}
-
-void note_unsupported(const TargetModel& learned, const TaskData& data, std::span<const Split> splits,
-                      const NoteCallback& note) {
-  std::vector<Split> unsupported;
-  for (const Split& split : splits) {
-    if (split.support.empty()) unsupported.push_back({split.task});
-  }
-  if (unsupported.empty()) return;
-  note(fmt::format("Predicted {} without any value of {} to adapt to.", counted(unsupported.size(), "task"),
-                   in_quotes(data.target_column)));
-  const std::vector<bool> seen = learned.has_seen(data, unsupported);
-  const auto first = std::ranges::find(seen, true);
-  if (first == seen.end()) return;
-  note(fmt::format(
-      "Warning: the model was trained on {} of them, such as {}, but does not keep their rows. Include each "
-      "task's "
-      "history in the table, or it is predicted as an unknown task.",
-      std::ranges::count(seen, true), in_quotes(data.names[unsupported[first - seen.begin()].task])));
-}
-
-TargetPrediction predict_target(const ModelData& model, std::size_t target, const TableData& table,
-                                const RunOptions& run, const PredictOptions& options) {
-  const TaskData data = model.encoding.apply(table, target);
-  const TargetModel& learned = model.targets[target];
-  TargetPrediction whole = blank_prediction(model, target, table.open_rows.size(), options);
-  std::vector<Split> splits = data.all_tasks();
-  std::erase_if(splits, [](const Split& split) { return split.query.empty(); });
-  learned.screen(data, table, splits, run.note);
-  const std::vector<TargetPrediction> predictions = predict_splits(
-      model, target, data, splits, run.device, gives_intervals(model, learned) ? options : PredictOptions{});
-  note_unsupported(learned, data, splits, run.note);
-  for (std::size_t i = 0; i < splits.size(); ++i) {
-    const auto& [task, support, query] = splits[i];
-    for (std::size_t row = 0; row < query.size(); ++row)
-      copy_row(predictions[i], row, whole, table.open_place(data.row_in(table, task, query[row])));
-  }
-  return whole;
+  };
+  const auto& [mean, lower, upper] = prediction.values;
+  for (const Tensor* field : {&mean, &lower, &upper}) check(*field);
+  for (const auto& [level, values] : prediction.quantiles) check(values);
 }
 
 }  // namespace
@@ -168,11 +124,15 @@ TargetPrediction blank_prediction(const ModelData& model, std::size_t target, st
 
 void copy_row(const TargetPrediction& from, std::size_t row, TargetPrediction& to, std::size_t place) {
   const std::size_t width = to.values.mean.shape()[1];
-  const std::vector<const Tensor*> sources = fields_of(from);
-  const std::vector<Tensor*> fields = fields_of(to);
-  for (std::size_t i = 0; i < (to.values.lower.size() > 0 ? fields.size() : 1); ++i)
-    std::copy_n(&sources[i]->values<double>()[row * width], width,
-                &fields[i]->values<double>()[place * width]);
+  const auto copy = [&](const Tensor& source, Tensor& field) {
+    std::copy_n(&source.values<double>()[row * width], width, &field.values<double>()[place * width]);
+  };
+  copy(from.values.mean, to.values.mean);
+  if (to.values.lower.size() == 0) return;
+  copy(from.values.lower, to.values.lower);
+  copy(from.values.upper, to.values.upper);
+  auto source = from.quantiles.begin();
+  for (auto& [level, field] : to.quantiles) copy((source++)->second, field);
 }
 
 Error overflow_in(const TaskData& data, const Split& split) {
@@ -205,17 +165,4 @@ std::vector<TargetPrediction> predict_splits(const ModelData& model, std::size_t
   return predictions;
 }
 
-}  // namespace detail
-
-std::vector<TargetPrediction> Model::predict(const Table& table, const RunOptions& run,
-                                             const PredictOptions& options) const {
-  detail::check_predict_options(*data_, options);
-  data_->encoding.note_novelties(table.data(), run.note);
-  std::vector<TargetPrediction> predictions;
-  for (std::size_t target = 0; target < data_->targets.size(); ++target) {
-    predictions.push_back(detail::predict_target(*data_, target, table.data(), run, options));
-  }
-  return predictions;
-}
-
-}  // namespace tanml::meta
+}  // namespace tanml::meta::detail

@@ -25,18 +25,22 @@ double hash_of_name(std::string_view name) {
 }
 
 void TrainingRecord::add(const TaskData& data) {
-  std::vector<std::pair<double, Range>> all = std::exchange(of_tasks, {});
+  std::vector<std::pair<double, Range>> all;
+  std::size_t known = 0;
   for (std::size_t task = 0; task < data.task_count(); ++task) {
     std::optional<Range> own;
     for (std::size_t row = data.offsets[task]; row < data.offsets[task + 1]; ++row) {
       if (std::isnan(data.target[row]) || data.weight(row) == 0) continue;
-      ++rows;
+      ++known;
       if (!data.time.empty()) take_in(own, {data.time[row], data.time[row]});
     }
-    if (!own) continue;
-    take_in(covered, *own);
-    all.emplace_back(hash_of_name(data.names[task]), *own);
+    if (own) all.emplace_back(hash_of_name(data.names[task]), *own);
   }
+  rows += data.peers.total(known);
+  all = data.peers.joined(std::move(all));
+  for (const auto& [hash, times] : all) take_in(covered, times);
+  std::ranges::copy(std::exchange(of_tasks, {}), std::back_inserter(all));
+  of_tasks.reserve(all.size());
   std::ranges::sort(all, {}, hash_of_entry);
   for (const auto& [hash, times] : all) {
     if (of_tasks.empty() || of_tasks.back().first != hash) of_tasks.emplace_back(hash, times);

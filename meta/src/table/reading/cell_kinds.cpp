@@ -47,6 +47,8 @@ std::string category_key(std::string_view text) {
 }
 
 bool is_total_label(std::string_view text) {
+  // Every row's first field comes here, so most should not need folding.
+  if (std::ranges::none_of(text, [](char c) { return c == 'l' || c == 'L'; })) return false;
   const std::string word = folded(text);
   return word == "total" || word == "totals" || word == "grandtotal";
 }

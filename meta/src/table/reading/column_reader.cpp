@@ -33,22 +33,22 @@ KindWording wording_of_kind(ColumnKind kind) {
 }  // namespace
 
 void ColumnReader::add(std::string_view cell, std::size_t line) {
-  if (const int zone = setup_.role == Role::order ? zone_of(cell) : 0; zone != 0 || !column_.zones.empty()) {
-    column_.zones.resize(column_.values.size());
-    column_.zones.push_back(zone);
-  }
+  if (setup_.keeps_values && setup_.role == Role::order) column_.add_zone(zone_of(cell));
   if (settled_) {
+    if (identifier_) return;
+    const Value value = read(cell, line);
+    gaps_ += std::isnan(value.first) ? 1 : 0;
+    if (!setup_.keeps_values) return;
     column_.values.emplace_back();
-    if (!identifier_) store(read(cell, line), column_.values.size() - 1);
-    return;
+    return store(value, column_.values.size() - 1);
   }
   if (cell.size() > max_name_bytes) {
     refuse(cell, line, fmt::format("is longer than the limit of {} bytes", max_name_bytes));
   }
   const std::size_t number = texts_.number(cell);
-  if (number == tallies_.size()) tallies_.push_back({.first_line = line, .first_row = column_.values.size()});
+  if (number == tallies_.size()) tallies_.push_back({.first_line = line});
   ++tallies_[number].count;
-  column_.values.push_back(static_cast<double>(number));
+  if (setup_.keeps_values) column_.values.push_back(static_cast<double>(number));
   if (texts_.size() <= voting_texts) return;
 
   choose_kind();
@@ -92,20 +92,19 @@ bool ColumnReader::looks_like_identifier() const {
 void ColumnReader::settle_kind() {
   if (std::exchange(settled_, true)) return;
   choose_kind();
-  for (std::size_t i = 0; setup_.role == Role::order && i < texts_.size(); ++i)
-    samples_.push_back({texts_[i], tallies_[i].first_row});
+  for (std::size_t i = 0; setup_.role == Role::order && i < texts_.size(); ++i) samples_.push_back(texts_[i]);
   identifier_ = looks_like_identifier();
   if (kind() == ColumnKind::category) {
     convert_to_categories();
   } else {
     convert_to_values();
   }
-  texts_ = {};
+  if (setup_.keeps_values || kind() != ColumnKind::category || identifier_) texts_ = {};
   tallies_ = {};
 }
 
-Column ColumnReader::finish(std::optional<Convention> fallback) && {
-  if (!alternatives_.empty()) {
+Column ColumnReader::finish(std::optional<Convention> fallback) {
+  if (is_undecided()) {
     if (!fallback && ambiguous_cell_) {
       const KindWording words = wording_of_kind(kind());
       refuse(ambiguous_cell_->text, ambiguous_cell_->line,
@@ -117,12 +116,27 @@ Column ColumnReader::finish(std::optional<Convention> fallback) && {
   return std::move(column_);
 }
 
+double ColumnReader::value_of(std::string_view cell, std::size_t line) {
+  if (kind() != ColumnKind::category) return read(cell, line).first;
+  const std::size_t number = texts_.number(cell);
+  if (number >= places_.size()) refuse(cell, line, "is new: the file changed while it was read");
+  return places_[number];
+}
+
+void ColumnReader::add_again(std::string_view cell, std::size_t line, Column& column) {
+  if (setup_.role == Role::order) column.add_zone(zone_of(cell));
+  column.values.push_back(value_of(cell, line));
+}
+
 void ColumnReader::convert_to_values() {
   if (kind() == ColumnKind::number && setup_.decimal_mark)
     adopt(static_cast<Convention>(*setup_.decimal_mark));
   if (kind() == ColumnKind::date && setup_.date_order) adopt(static_cast<Convention>(*setup_.date_order));
   std::vector<Value> values;
-  for (std::size_t i = 0; i < texts_.size(); ++i) values.push_back(read(texts_[i], tallies_[i].first_line));
+  for (std::size_t i = 0; i < texts_.size(); ++i) {
+    if (std::isnan(values.emplace_back(read(texts_[i], tallies_[i].first_line)).first))
+      gaps_ += tallies_[i].count;
+  }
   for (std::size_t row = 0; row < column_.values.size(); ++row) {
     store(values[static_cast<std::size_t>(column_.values[row])], row);
   }
@@ -149,15 +163,24 @@ void ColumnReader::convert_to_categories() {
   std::vector<std::string>& categories = column_.categories;
   for (const auto& [key, text] : spellings) categories.push_back(text);
   std::ranges::sort(categories);
-  std::vector<double> values(texts_.size(), missing);
+  places_.assign(texts_.size(), missing);
   for (std::size_t i = 0; i < own.size(); ++i) {
-    if (own[i])
-      values[i] = static_cast<double>(std::ranges::lower_bound(categories, *own[i]) - categories.begin());
+    if (own[i]) {
+      places_[i] = static_cast<double>(std::ranges::lower_bound(categories, *own[i]) - categories.begin());
+    } else {
+      gaps_ += tallies_[i].count;
+    }
   }
-  for (double& value : column_.values) value = values[static_cast<std::size_t>(value)];
+  for (double& value : column_.values) value = places_[static_cast<std::size_t>(value)];
 }
 
 ColumnReader::Value ColumnReader::read(std::string_view cell, std::size_t line) {
+  // The usual cell needs no second reading.
+  constexpr auto point = static_cast<Convention>(DecimalMark::point);
+  if (kind() == ColumnKind::number && convention_ == point && !setup_.missing.given()) {
+    const std::optional<double> plain = parse_decimal<double>(cell);
+    if (plain && std::abs(*plain) <= max_magnitude) return {*plain};
+  }
   Readings readings;
   if (!setup_.missing.given() || !setup_.missing.contains(cell, kind())) {
     readings = kind() == ColumnKind::number ? read_number(cell) : read_date(cell);
@@ -180,6 +203,7 @@ ColumnReader::Value ColumnReader::read(std::string_view cell, std::size_t line) 
     if (first && second) {
       const bool plain = setup_.comma_separated && parse_number(cell);
       if (!plain && !ambiguous_cell_) ambiguous_cell_ = {std::string(cell), line};
+      two_readings_ = true;
       return {*first, second};
     }
     adopt(first ? 0 : 1);

@@ -39,6 +39,8 @@ class ColumnReader {
     MissingCells missing;
     /// Whether it may be left out if it turns out to be an identifier.
     bool optional;
+    /// Without them its memory does not grow with the rows, and `add_again` gives them in a second pass.
+    bool keeps_values;
   };
 
   explicit ColumnReader(Setup setup) : setup_(std::move(setup)) {}
@@ -47,24 +49,28 @@ class ColumnReader {
 
   /// Call this after the last cell, and before the rest.
   void settle_kind();
+  const std::string& name() const { return setup_.name; }
   ColumnKind kind() const { return *setup_.kind; }
   /// The convention that some cell of the column needs.
   std::optional<Convention> convention() const { return convention_; }
 
   /// Whether only something outside the column can settle what one of its cells means.
-  bool is_ambiguous() const { return ambiguous_cell_ && !alternatives_.empty(); }
+  bool is_ambiguous() const { return ambiguous_cell_ && is_undecided(); }
   /// Whether it is optional, and has another text in nearly every row.
   bool is_identifier() const { return identifier_; }
 
   /// `fallback` is for a column whose own cells leave the convention open. Throws if that will not do.
-  Column finish(std::optional<Convention> fallback) &&;
+  Column finish(std::optional<Convention> fallback);
 
-  struct Sample {
-    std::string text;
-    std::size_t row;
-  };
+  // The rest are for a column that is finished.
+
+  /// The cells that are missing.
+  std::size_t gaps() const { return gaps_; }
   /// The first different cells of an order column.
-  const std::vector<Sample>& samples() const { return samples_; }
+  const std::vector<std::string>& samples() const { return samples_; }
+  /// What a cell means, now that all have been seen. For categories, the values must not have been kept.
+  double value_of(std::string_view cell, std::size_t line);
+  void add_again(std::string_view cell, std::size_t line, Column& column);
 
  private:
   struct Cell {
@@ -73,7 +79,6 @@ class ColumnReader {
   };
   struct Tally {
     std::size_t first_line;
-    std::size_t first_row;
     std::size_t count = 0;
   };
   /// A cell's value under the convention, or both values while that is open.
@@ -82,6 +87,7 @@ class ColumnReader {
     std::optional<double> second{};
   };
 
+  bool is_undecided() const { return two_readings_ && !convention_; }
   void choose_kind();
   ColumnKind kind_of_order(const KindVote& vote) const;
   bool looks_like_identifier() const;
@@ -99,11 +105,16 @@ class ColumnReader {
   bool settled_ = false;
   bool guessed_ = false;
   bool identifier_ = false;
-  std::vector<Sample> samples_;
+  std::size_t gaps_ = 0;
+  std::vector<std::string> samples_;
   Dictionary texts_;
   std::vector<Tally> tallies_;
+  /// For each of the texts, if they are categories.
+  std::vector<double> places_;
 
   std::optional<Convention> convention_;
+  /// Whether any cell had a value under each.
+  bool two_readings_ = false;
   std::optional<Cell> deciding_cell_;
   /// The first that only other cells can settle. Between commas, 1.234 is not one, but "1,234" is.
   std::optional<Cell> ambiguous_cell_;

@@ -4,7 +4,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 
 #include "io/csv/date_text.hpp"
@@ -31,7 +30,8 @@ std::string describe_form(const Header& header, const ReadFacts& facts) {
 }
 
 /// For example: "ward" (3 categories, 2 missing). A target that is missing is there to be predicted.
-std::string describe_column(const std::string& name, ColumnKind kind, const Column& column, Role role) {
+std::string describe_column(const std::string& name, ColumnKind kind, const Column& column, std::size_t gaps,
+                            Role role) {
   std::vector<std::string> remarks;
   if (kind == ColumnKind::date) remarks.emplace_back("dates");
   if (kind == ColumnKind::category) {
@@ -40,19 +40,19 @@ std::string describe_column(const std::string& name, ColumnKind kind, const Colu
     const char* const categories = count == 1 ? "category" : "categories";
     remarks.push_back(fmt::format("{} {}", count, role == Role::target ? classes : categories));
   }
-  const auto gaps = std::ranges::count_if(column.values, [](double x) { return std::isnan(x); });
   if (gaps > 0) remarks.push_back(fmt::format("{} {}", gaps, role == Role::target ? "empty" : "missing"));
   return in_quotes(name) + (remarks.empty() ? "" : fmt::format(" ({})", fmt::join(remarks, ", ")));
 }
 
-std::string describe_columns(const TableData& table, Role role) {
+std::string describe_columns(const TableData& table, const ReadFacts& facts, Role role) {
   constexpr std::size_t most = 30;
   const std::vector<std::string>& names =
       role == Role::target ? table.columns.targets : table.columns.features;
   const std::span<const Column> cells = role == Role::target ? table.targets() : table.features();
   std::vector<std::string> parts;
   for (std::size_t i = 0; i < std::min(names.size(), most); ++i) {
-    parts.push_back(describe_column(names[i], table.columns.kinds.at(names[i]), cells[i], role));
+    parts.push_back(
+        describe_column(names[i], table.columns.kinds.at(names[i]), cells[i], facts.gaps.at(names[i]), role));
   }
   if (names.size() > most) parts.push_back(fmt::format("{} more", names.size() - most));
   return fmt::format("{}", fmt::join(parts, ", "));
@@ -79,37 +79,16 @@ std::vector<std::string> parts_left_out(const Header& header, const ReadFacts& f
   return parts;
 }
 
-/// Such rows are often a sign that a column of the key was forgotten.
-std::optional<std::string> describe_repeats(const TableData& table) {
-  if (!table.columns.order || table.columns.task.empty()) return std::nullopt;
-  const std::vector<double>& time = table.column(*table.columns.order).values;
-  std::size_t count = 0;
-  std::pair first{SIZE_MAX, SIZE_MAX};
-  for (const TaskRows& task : table.tasks) {
-    const Rows rows = table.in_time_order(task.rows);
-    for (std::size_t i = 1; i < rows.size(); ++i) {
-      if (time[rows[i]] != time[rows[i - 1]]) continue;
-      ++count;
-      first = std::min<decltype(first)>(first, {rows[i], rows[i - 1]});
-    }
-  }
-  if (count == 0) return std::nullopt;
-  return fmt::format(
-      "Warning: {}: the task and the time are those of line {}, and {} in all repeat{} another's. All are "
-      "kept. "
-      "If a further column tells them apart, add it to --task.",
-      table.place(first.first), table.line(first.second), counted(count, "row"), count == 1 ? "s" : "");
-}
-
 }  // namespace
 
 std::vector<std::string> read_notes(const TableData& table, const Header& header, const ReadFacts& facts) {
-  const std::string tasks = table.columns.task.empty() ? "" : " of " + counted(table.tasks.size(), "task");
-  std::vector<std::string> notes{fmt::format("Read {}{} from {} ({}).", counted(table.row_count(), "row"),
-                                             tasks, table.source, describe_form(header, facts)),
-                                 fmt::format("Features: {}. {}: {}.", describe_columns(table, Role::feature),
-                                             table.columns.targets.size() == 1 ? "Target" : "Targets",
-                                             describe_columns(table, Role::target))};
+  const std::string tasks = table.columns.task.empty() ? "" : " of " + counted(facts.tasks, "task");
+  std::vector<std::string> notes{
+      fmt::format("Read {}{} from {} ({}).", counted(facts.rows, "row"), tasks, table.source,
+                  describe_form(header, facts)),
+      fmt::format("Features: {}. {}: {}.", describe_columns(table, facts, Role::feature),
+                  table.columns.targets.size() == 1 ? "Target" : "Targets",
+                  describe_columns(table, facts, Role::target))};
   const std::vector<std::string> left_out = parts_left_out(header, facts);
   if (!left_out.empty()) notes.push_back(fmt::format("Left out {}.", fmt::join(left_out, "; ")));
   for (const auto& [kind, convention] : facts.as_usual) {
@@ -121,8 +100,37 @@ std::vector<std::string> read_notes(const TableData& table, const Header& header
     notes.push_back(fmt::format("Column {} holds periods: {} starts on {}.", in_quotes(*table.columns.order),
                                 in_quotes(facts.period->first), date_text(facts.period->second)));
   }
-  if (const std::optional<std::string> repeats = describe_repeats(table)) notes.push_back(*repeats);
   return notes;
+}
+
+RowNotes find_repeats(const TableData& table) {
+  if (!table.columns.order || table.columns.task.empty()) return {};
+  const std::vector<double>& time = table.column(*table.columns.order).values;
+  std::size_t count = 0;
+  std::pair first{SIZE_MAX, SIZE_MAX};
+  for (const TaskRows& task : table.tasks) {
+    const Rows rows = table.in_time_order(task.rows);
+    for (std::size_t i = 1; i < rows.size(); ++i) {
+      if (time[rows[i]] != time[rows[i - 1]]) continue;
+      ++count;
+      first = std::min<decltype(first)>(first, {rows[i], rows[i - 1]});
+    }
+  }
+  RowNotes repeats;
+  if (count > 0)
+    repeats.add(table, first.first,
+                fmt::format("the task and the time are those of line {}", table.line(first.second)));
+  repeats.count = count;
+  return repeats;
+}
+
+void note_repeats(const RowNotes& repeats, const NoteCallback& note) {
+  if (repeats.count == 0) return;
+  note(
+      fmt::format("Warning: {}, and {} in all repeat{} another's. All are kept. If a further column tells "
+                  "them apart, add "
+                  "it to --task.",
+                  repeats.first[0].second, counted(repeats.count, "row"), repeats.count == 1 ? "s" : ""));
 }
 
 }  // namespace tanml::meta::detail

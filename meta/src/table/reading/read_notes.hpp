@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -11,12 +12,16 @@
 
 #include "table/reading/column_reader.hpp"
 #include "table/reading/header.hpp"
-#include "table/table_data.hpp"
+#include "table/row_notes.hpp"
 
 namespace tanml::meta::detail {
 
 /// What reading found out, and the table does not keep.
 struct ReadFacts {
+  std::size_t rows = 0;
+  std::size_t tasks = 0;
+  /// The missing cells of each column.
+  std::map<std::string, std::size_t> gaps{};
   bool gzip = false;
   std::string_view encoding{};
   std::set<std::pair<ColumnKind, Convention>> conventions{};
@@ -30,6 +35,12 @@ struct ReadFacts {
   std::vector<std::string> identifiers{};
 };
 
+/// The table need not have its rows.
 std::vector<std::string> read_notes(const TableData& table, const Header& header, const ReadFacts& facts);
+
+/// The rows that have the task and the time of another, which often shows that a column of the key was
+/// forgotten.
+RowNotes find_repeats(const TableData& table);
+void note_repeats(const RowNotes& repeats, const NoteCallback& note);
 
 }  // namespace tanml::meta::detail

@@ -46,7 +46,7 @@ void keep_sample(const TaskData& data, std::span<const Split> tasks, LaterRows& 
 LaterRows keep_later_rows(const Columns& columns, const TargetModel& learned, TaskData& data,
                           const NoteCallback& note) {
   std::vector<Split> tasks = data.all_tasks();
-  LaterRows later{.known = learned.has_seen(data, tasks)};
+  LaterRows later{.known = SeenNames(learned).among(data, tasks)};
   const bool recorded = learned.record && learned.record->covered;
   // A task of one row is in the record alone.
   for (std::size_t task = 0; recorded && task < tasks.size(); ++task)

@@ -27,35 +27,20 @@ Partition partition_tasks(const TaskData& data, const ModelSpec& spec, double va
   // Far from the trainer's streams, so that the split is independent of the starting values.
   constexpr std::uint64_t split_stream = std::uint64_t{1} << 32;
   Random random(spec.seed, split_stream);
-  std::vector<Split> tasks = tasks_to_halve(data, note, spec.history != HistoryKind::none);
-  const std::size_t held_out = count_validation_tasks(validation, tasks.size());
-  const std::vector<std::size_t> ranks = random.permutation(tasks.size());
-  Partition partition;
-  partition.training.reserve(tasks.size() - held_out);
-  for (std::size_t i = 0; i < tasks.size(); ++i) {
-    const Split task = std::move(tasks[i]);
-    if (ranks[i] < held_out) {
-      partition.validation.push_back(halve_as_in_use(data, task, random));
-    } else if (spec.halves_in_order) {
-      partition.training.push_back(halve_as_in_use(data, task, random));
-    } else {
-      partition.training.push_back(halve_at_random(task, random));
-    }
-  }
+  Partition partition{.halves = tasks_to_halve(data, note, spec.history != HistoryKind::none)};
+  const std::size_t count = data.peers.total(partition.halves.size());
+  const std::size_t held_out = count_validation_tasks(validation, count);
+  const std::vector<std::size_t> order = random.permutation(count);
+  partition.training.reserve(count - held_out);
+  for (std::size_t i = 0; i < count; ++i)
+    (order[i] < held_out ? partition.validation : partition.training).push_back(i);
+  std::size_t place = data.peers.before(partition.halves.size());
+  const auto halve = [&](Split& task) {
+    const bool as_in_use = order[place++] < held_out || spec.halves_in_order;
+    task = as_in_use ? halve_as_in_use(data, task, random) : halve_at_random(task, random);
+  };
+  data.peers.in_turn([&] { std::ranges::for_each(partition.halves, halve); }, random);
   return partition;
-}
-
-void shuffle(std::vector<Split>& tasks, std::uint64_t seed) {
-  constexpr std::uint64_t sample_stream = std::uint64_t{2} << 32;
-  Random random(seed, sample_stream);
-  for (std::size_t left = tasks.size(); left > 1; --left)
-    std::swap(tasks[left - 1], tasks[random.below(left)]);
-}
-
-std::vector<std::string> task_names(const TaskData& data, std::span<const Split> splits) {
-  std::vector<std::string> names;
-  for (const Split& split : splits) names.push_back(data.names[split.task]);
-  return names;
 }
 
 bool has_negative_target(const TaskData& data, std::span<const Split> splits) {

@@ -10,8 +10,11 @@
 namespace tanml::meta::detail {
 
 struct Partition {
-  std::vector<Split> training;
-  std::vector<Split> validation;
+  /// This rank's own.
+  std::vector<Split> halves;
+  /// Places among those of all ranks, in order.
+  std::vector<std::size_t> training;
+  std::vector<std::size_t> validation;
 };
 
 /// Holds out a share of the tasks for validation, and halves every task as the spec says.
@@ -19,9 +22,14 @@ Partition partition_tasks(const TaskData& data, const ModelSpec& spec, double va
                           const NoteCallback& note);
 
 /// The first of them are then a fair sample.
-void shuffle(std::vector<Split>& tasks, std::uint64_t seed);
+template <class T>
+void shuffle(std::vector<T>& tasks, std::uint64_t seed) {
+  constexpr std::uint64_t sample_stream = std::uint64_t{2} << 32;
+  Random random(seed, sample_stream);
+  for (std::size_t left = tasks.size(); left > 1; --left)
+    std::swap(tasks[left - 1], tasks[random.below(left)]);
+}
 
-std::vector<std::string> task_names(const TaskData& data, std::span<const Split> splits);
 bool has_negative_target(const TaskData& data, std::span<const Split> splits);
 
 /// These tasks alone, with their rows in the table's order.

@@ -11,11 +11,22 @@
 #include "models/recipe.hpp"
 #include "models/tables/fit/calibration.hpp"
 #include "models/tables/fit/partition.hpp"
+#include "models/tables/fit/task_pool.hpp"
+#include "table/phase.hpp"
+#include "table/pieces/surveyed_file.hpp"
 #include "training/checkpoints.hpp"
 
 namespace tanml::meta {
 namespace detail {
 namespace {
+
+/// The passes over the whole table that come before training.
+enum class Step { fitting_columns, checking, encoding, screening, halving, sampling, recording, count };
+
+void report_preparing(const RunOptions& run, Step step) {
+  report_phase(run.phase,
+               {"preparing", static_cast<std::size_t>(step), static_cast<std::size_t>(Step::count)});
+}
 
 /// On the validation tasks too, since it has no other use for them.
 std::optional<MixedModel> fit_mixed_model(const TaskData& data, std::span<const Split> splits) {
@@ -42,14 +53,16 @@ struct Job {
 };
 
 /// Gives the job its landmarks. `tasks` are in random order, unless all are taken.
-LandmarkPlaces pick_landmarks(const TaskData& data, std::span<const Split> tasks, const TargetModel& target,
-                              Job& job) {
+LandmarkPlaces pick_landmarks(const TaskPool& pool, TaskPool::Places tasks, const TargetModel& target,
+                              const RunOptions& run, Job& job) {
   constexpr std::size_t most_candidates = 16'384;
   const std::optional<std::size_t> wanted = target.spec.landmarks();
   if (!wanted) return {};
+  report_phase(run.phase, {"choosing landmarks"});
   const std::size_t count = *wanted == 0 ? tasks.size() : *wanted;
-  std::vector<Task> candidates =
-      target.scaling.tasks(data, tasks.first(std::min(tasks.size(), std::max(count, most_candidates))));
+  const TaskPool::Selection chosen =
+      pool.select(tasks.first(std::min(tasks.size(), std::max(count, most_candidates))));
+  std::vector<Task> candidates = target.scaling.tasks(chosen.data, chosen.splits);
   LandmarkPlaces places;
   for (const std::size_t task :
        choose_landmarks(job.learner, candidates, count, target.spec.seed, job.options.device)) {
@@ -59,55 +72,69 @@ LandmarkPlaces pick_landmarks(const TaskData& data, std::span<const Split> tasks
   return places;
 }
 
-/// The named tasks, and as large a share of those that have one known row.
-TaskData ensemble_sample(const TaskData& data, std::span<const Split> named, std::size_t all_tasks) {
-  std::vector<Split> sample(named.begin(), named.end());
-  std::size_t count = 0;
-  for (Split& task : data.all_tasks()) {
-    const bool taken = task.support.size() == 1 && count++ % (all_tasks / named.size()) == 0;
-    if (taken && sample.size() < 2 * most_named_tasks) sample.push_back({task.task, std::move(task.support)});
-  }
-  return select_whole_tasks(data, sample);
+/// Of the tasks that have one known row, as large a share as is named of the others.
+TaskData single_row_sample(const TaskData& data, std::size_t named, std::size_t all_tasks) {
+  std::vector<Split> own = data.all_tasks();
+  std::erase_if(own, [](const Split& task) { return task.support.size() != 1; });
+  for (Split& task : own) task.query.clear();
+  const TaskPool singles(data, std::move(own));
+  std::vector<std::size_t> sample;
+  for (std::size_t i = 0; i < singles.size() && named + sample.size() < 2 * most_named_tasks;
+       i += all_tasks / named)
+    sample.push_back(i);
+  return singles.select_whole(sample);
 }
 
 /// Adds the target to the model, with all that does not come from training.
 Job prepare_target(const TaskData& data, const RunOptions& run, ModelData& model) {
   const Settings& settings = model.settings;
   const ModelSpec spec = resolve_for_table(settings, data);
+  report_preparing(run, Step::halving);
   Partition partition = partition_tasks(data, spec, *settings.validation, run.note);
-  std::vector<Split>& tasks = partition.training;
+  report_preparing(run, Step::sampling);
+  const TaskPool pool(data, std::move(partition.halves));
+  std::vector<std::size_t>& tasks = partition.training;
   std::optional<std::size_t> batch = batch_size(settings, tasks.size());
   if (batch) shuffle(tasks, spec.seed);
-  const std::span<const Split> named =
+  const TaskPool::Places named =
       std::span(tasks).first(batch ? std::min(tasks.size(), most_named_tasks) : tasks.size());
   // The ranks decide nothing else, since a checkpoint must suit any number of them.
   if (!batch && full_batch_is_exact(settings) && run.ranks.count > 1) batch = tasks.size();
 
+  std::vector<std::size_t> places(named.begin(), named.end());
+  places.insert(places.end(), partition.validation.begin(), partition.validation.end());
+  const TaskPool::Selection sample = pool.select(places);
+  const std::span<const Split> training = std::span(sample.splits).first(named.size());
+  const auto first_held_out = sample.data.names.begin() + std::ssize(named);
   TargetModel& target = model.targets.emplace_back(
       TargetModel{.spec = spec,
-                  .scaling = Scaling::fit(data, named, settings.has(Part::log_inputs)),
-                  .training_tasks = task_names(data, named),
-                  .validation_tasks = task_names(data, partition.validation)});
+                  .scaling = Scaling::fit(sample.data, training, settings.has(Part::log_inputs)),
+                  .training_tasks = {sample.data.names.begin(), first_held_out},
+                  .validation_tasks = {first_held_out, sample.data.names.end()},
+                  .unnamed_tasks = pool.hashes_of_names(std::span(tasks).subspan(named.size()))});
   target.scaling.never_negative =
-      guards_values(settings) && data.classes == 0 && !has_negative_target(data, tasks);
-  target.add_unnamed(data, std::span(tasks).subspan(named.size()));
+      guards_values(settings) && data.classes == 0 && !pool.has_negative_target(partition.validation);
   check_model_fits_file(model);
   const JobSize size = size_of_job(data, spec, batch.has_value());
   check_fits(size);
 
-  std::vector<Split> sample(named.begin(), named.end());
-  sample.insert(sample.end(), partition.validation.begin(), partition.validation.end());
-  target.mixed = fit_mixed_model(data, sample);
-  target.random_effects = RandomEffects::fit(data, sample);
+  report_preparing(run, Step::recording);
   target.record = {.batch = batch.value_or(tasks.size())};
   target.record->add(data);
   Job job{.learner = make_learner(spec, target.shape(data.time_input)),
           .options = make_train_options(spec, target.shape(data.time_input), run),
           .size = size,
-          .table = select_whole_tasks(data, sample),
-          .training = target.scaling.tasks(data, named),
-          .validation = target.scaling.tasks(data, partition.validation)};
-  if (spec.ensemble) job.sample = ensemble_sample(data, named, tasks.size());
+          .table = pool.select_whole(places),
+          .training = target.scaling.tasks(sample.data, training),
+          .validation = target.scaling.tasks(sample.data, std::span(sample.splits).subspan(named.size()))};
+  if (spec.ensemble) {
+    job.sample = pool.select_whole(named);
+    append_tasks(single_row_sample(data, named.size(), tasks.size()), job.sample);
+  }
+  report_phase(run.phase, {"fitting baselines", 0, 2});
+  target.mixed = fit_mixed_model(sample.data, sample.splits);
+  report_phase(run.phase, {"fitting baselines", 1, 2});
+  target.random_effects = RandomEffects::fit(sample.data, sample.splits);
   if (!batch) {
     if (run.ranks.count > 1)
       run.note("There are too few tasks to share among the ranks, unless --batch is smaller.");
@@ -115,8 +142,9 @@ Job prepare_target(const TaskData& data, const RunOptions& run, ModelData& model
   }
 
   job.options.ranks = run.ranks;
-  const LandmarkPlaces landmarks = pick_landmarks(data, tasks, target, job);
-  job.options.batches = deal_into_batches(data, tasks, landmarks, target.scaling,
+  const LandmarkPlaces landmarks = pick_landmarks(pool, tasks, target, run, job);
+  report_phase(run.phase, {"dealing batches"});
+  job.options.batches = deal_into_batches(pool.to_deal(tasks), landmarks, target.scaling,
                                           {*batch, spec.precision, run.ranks}, spec.seed);
   run.note(fmt::format("Training on {} in batches of {}{}.", counted(tasks.size(), "task"), *batch,
                        job.landmarks.empty() ? "" : ", with " + counted(job.landmarks.size(), "landmark")));
@@ -143,49 +171,93 @@ void add_ensemble(const Job& job, const RunOptions& run, ModelData& model) {
   run.note(fmt::format("Learned {}: {}.", in_quotes(job.sample.target_column), ensemble.summary()));
 }
 
-void train_target(const Job& job, const RunOptions& run, Checkpoints& checkpoints, ModelData& model) {
-  TargetModel& target = model.targets.back();
-  Trainer trainer = make_if_it_fits(job.size, [&] {
+Trainer make_trainer(const Job& job, const RunOptions& run) {
+  report_phase(run.phase, {"compiling"});
+  return make_if_it_fits(job.size, [&] {
     return Trainer(job.learner, job.options.batches ? job.landmarks : job.training, job.validation,
                    job.options);
   });
-  target.parameters = checkpoints.train(trainer);
+}
+
+void finish_target(const Job& job, const RunOptions& run, ModelData& model) {
+  TargetModel& target = model.targets.back();
+  report_phase(run.phase, {"calibrating"});
   calibrate_intervals(job.learner, job.training, target.parameters, job.options.device);
+  report_phase(run.phase, {"profiling tasks"});
   target.profiles = learn_profiles(model, model.targets.size() - 1, job.table, job.options.device);
   if (target.spec.ensemble) add_ensemble(job, run, model);
+}
+
+/// With the encoding, and no target yet.
+ModelData start_model(const TableData& table, const Settings& settings, const RunOptions& run) {
+  Settings completed = settings.completed();
+  if (completed.ways) throw Error("ways and shots apply to images, not to a table");
+  const std::size_t tasks = table.peers.total(table.tasks.size());
+  if (const std::optional<std::size_t> batch = batch_size(completed, tasks); batch && !settings.iterations) {
+    const std::size_t one_pass = (tasks + *batch - 1) / *batch;
+    completed.iterations = std::clamp(one_pass, *completed.iterations, TrainOptions::most_iterations);
+  }
+  if (completed.period && !table.columns.order) throw Error("period needs an order column");
+  const EncodingKind kind = guards_values(completed) ? EncodingKind::guarded : EncodingKind::plain;
+  report_preparing(run, Step::fitting_columns);
+  return {.encoding = Encoding::fit(table, run.note, kind), .settings = completed};
+}
+
+/// Lets go of the table once the last target has its numbers.
+Job prepare_next_target(std::optional<Table>& table, const RunOptions& run, ModelData& model) {
+  report_preparing(run, Step::encoding);
+  TaskData data = model.encoding.apply_to_training(table->data(), model.targets.size());
+  report_preparing(run, Step::screening);
+  TargetScreen screen;
+  if (guards_values(model.settings) && data.classes == 0)
+    screen = TargetScreen::fit(data, table->data(), run.note);
+  if (model.targets.size() + 1 == model.encoding.columns.targets.size()) table.reset();
+  Job job = prepare_target(data, run, model);
+  job.screen = screen;
+  return job;
+}
+
+/// `take_table` gives the whole table, or this rank's share.
+ModelData train_model(const std::function<Table(const Peers&)>& take_table, const Settings& settings,
+                      const RunOptions& run) {
+  const Peers peers(run.ranks);
+  std::optional<Table> table;
+  ModelData model;
+  std::optional<Checkpoints> checkpoints;
+  peers.together([&] {
+    table = take_table(peers);
+    model = start_model(table->data(), settings, run);
+    report_preparing(run, Step::checking);
+    checkpoints.emplace([&] { return table_checksum(table->data()); }, model.settings, run, peers);
+  });
+  while (table) {
+    std::optional<Job> job;
+    std::optional<Trainer> trainer;
+    peers.together([&] { trainer = make_trainer(job.emplace(prepare_next_target(table, run, model)), run); });
+    model.targets.back().parameters = checkpoints->train(*trainer);
+    trainer.reset();
+    peers.together([&] { finish_target(*job, run, model); });
+  }
+  return model;
 }
 
 }  // namespace
 }  // namespace detail
 
 Model Model::train(Table table, const Settings& settings, const RunOptions& run) {
-  using namespace detail;
-  Settings completed = settings.completed();
-  if (completed.ways) throw Error("ways and shots apply to images, not to a table");
-  std::optional<Table> held(std::move(table));
-  const std::size_t tasks = held->data().tasks.size();
-  if (const std::optional<std::size_t> batch = batch_size(completed, tasks); batch && !settings.iterations) {
-    const std::size_t one_pass = (tasks + *batch - 1) / *batch;
-    completed.iterations = std::clamp(one_pass, *completed.iterations, TrainOptions::most_iterations);
-  }
-  if (completed.period && !held->columns().order) throw Error("period needs an order column");
-  const EncodingKind kind = guards_values(completed) ? EncodingKind::guarded : EncodingKind::plain;
-  ModelData model{.encoding = Encoding::fit(held->data(), run.note, kind), .settings = completed};
-  Checkpoints checkpoints([&] { return table_checksum(held->data()); }, completed, run);
-  for (std::size_t left = model.encoding.columns.targets.size(); left > 0; --left) {
-    TargetScreen screen;
-    const auto numbers = [&] {
-      TaskData result = model.encoding.apply_to_training(held->data(), model.targets.size());
-      if (guards_values(completed) && result.classes == 0)
-        screen = TargetScreen::fit(result, held->data(), run.note);
-      if (left == 1) held.reset();
-      return result;
-    };
-    Job job = prepare_target(numbers(), run, model);
-    job.screen = screen;
-    train_target(job, run, checkpoints, model);
-  }
-  return Model(std::move(model));
+  return Model(
+      detail::train_model([&](const detail::Peers& /*peers*/) { return std::move(table); }, settings, run));
+}
+
+Model Model::train_file(const std::filesystem::path& path, const Columns& columns, const Settings& settings,
+                        const RunOptions& run, const ReadOptions& read) {
+  ReadOptions own = read;
+  own.note = run.note;
+  own.phase = run.phase;
+  const auto read_own = [&](const detail::Peers& peers) {
+    return detail::read_share(path, columns, own, peers);
+  };
+  return Model(detail::train_model(read_own, settings, run));
 }
 
 }  // namespace tanml::meta

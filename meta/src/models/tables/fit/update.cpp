@@ -138,7 +138,7 @@ void update_learner(const ModelData& old_model, const TaskData& data, std::span<
   const auto deal = [&](std::span<const Split> some, const LandmarkPlaces& places) {
     // One rank needs no shards, whatever the precision.
     const BatchShare share(std::min(some.size(), most_update_slots), autodiff::Precision::float32, {});
-    return deal_into_batches(data, some, places, old.scaling, share, spec.seed);
+    return deal_into_batches(TasksToDeal::of(data, some), places, old.scaling, share, spec.seed);
   };
   const auto train = [&](const TrainOptions& own) {
     Trainer trainer = make_if_it_fits(size_of_job(data, spec, true), [&] {
@@ -175,8 +175,7 @@ std::vector<Split> lessons_of(const TargetModel& old, const TaskData& data, cons
   const auto has_two_rows = [](const Split& task) { return task.support.size() >= 2; };
   if (any_known && std::ranges::none_of(data.all_tasks(), has_two_rows)) return {};
   // What is said of known tasks' rows has been said.
-  std::vector<Split> tasks =
-      partition_tasks(data, old.spec, 0, any_known ? RunOptions().note : note).training;
+  std::vector<Split> tasks = partition_tasks(data, old.spec, 0, any_known ? RunOptions().note : note).halves;
   std::erase_if(tasks, std::not_fn(teaches));
   shuffle(tasks, old.spec.seed);
   return tasks;
@@ -248,7 +247,7 @@ Model Model::updated(const Table& table, const UpdateOptions& options, const Run
     return table_checksum(table.data()) + checksum_of(to_safetensors(*data_)) +
            fmt::format(" {} {}", options.most_landmarks, options.iterations.value_or(0));
   };
-  Checkpoints checkpoints(checksum, settings, run);
+  Checkpoints checkpoints(checksum, settings, run, {});
   while (model.targets.size() < data_->targets.size()) {
     TaskData numbers = model.encoding.apply(table.data(), model.targets.size());
     const bool screened = data_->targets[model.targets.size()].ensemble && numbers.classes == 0;

@@ -1,0 +1,89 @@
+#include "table/pieces/pieces.hpp"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "table/phase.hpp"
+
+namespace tanml::meta::detail {
+namespace {
+
+/// These tasks of the table, without any text.
+TableData piece_of(const TableData& table, std::span<const TaskRows> tasks) {
+  TableData piece = table.outline();
+  for (const TaskRows& task : tasks) {
+    Rows& rows = piece.tasks.emplace_back(TaskRows{task.name, {}}).rows;
+    rows.reserve(task.rows.size());
+    for (const std::size_t row : task.rows) {
+      rows.push_back(static_cast<std::uint32_t>(piece.origins.size()));
+      piece.origins.push_back(static_cast<std::uint32_t>(table.origin(row)));
+      piece.set_line(rows.back(), table.line(row));
+      for (std::size_t i = 0; i < table.cells.size(); ++i) {
+        if (!table.cells[i].zones.empty()) piece.cells[i].add_zone(table.cells[i].zones[row]);
+        piece.cells[i].values.push_back(table.cells[i].values[row]);
+      }
+      if (piece.is_open(rows.back())) piece.open_rows.push_back({rows.back(), {}});
+    }
+  }
+  return piece;
+}
+
+}  // namespace
+
+Pieces::Pieces(const Table& table) { hold_whole(table); }
+
+Pieces::Pieces(const std::filesystem::path& path, const Columns& columns, const ReadOptions& options,
+               Peers peers)
+    : peers_(std::move(peers)),
+      note_(options.note),
+      file_(SurveyedFile::survey(path, columns, options, peers_)) {
+  if (!file_) {
+    if (!peers_.alone())
+      throw Error(fmt::format("cannot read {}: every rank needs it as a plain file", path.string()));
+    hold_whole(Table::read(path, columns, options));
+  } else if (!file_->grouped()) {
+    SurveyedFile::Part own = file_->read([&](std::size_t start) { return is_own(start); });
+    note_repeats(peers_.total(find_repeats(own.table)), note_);
+    held_.emplace(std::move(own.table));
+    starts_ = std::move(own.starts);
+  }
+}
+
+void Pieces::hold_whole(const Table& table) {
+  held_ = table;
+  std::size_t start = 0;
+  for (const TaskRows& task : table.data().tasks)
+    starts_.push_back(static_cast<std::uint32_t>(std::exchange(start, start + task.rows.size())));
+}
+
+void Pieces::for_each(std::string_view name, const PhaseCallback& phase, const Visitor& visit) const {
+  const std::size_t round_rows = piece_rows * peers_.count();
+  std::size_t done = 0;
+  const auto visit_round = [&](const TableData& piece) {
+    const Phase step{name, done, row_count()};
+    report_phase(phase, step);
+    visit(piece, within_step(phase, step));
+    done += round_rows;
+  };
+  if (!held_) {
+    RowNotes repeats;
+    file_->stream(
+        round_rows, [&](std::size_t start) { return is_own(start); }, {},
+        [&](const SurveyedFile::Part& part) {
+          repeats.merge(find_repeats(part.table));
+          visit_round(part.table);
+        });
+    note_repeats(peers_.total(repeats), note_);
+  } else if (peers_.alone() && row_count() <= piece_rows) {
+    visit_round(*held());
+  } else {
+    for (std::size_t first = 0, end = 0; done < row_count(); first = end) {
+      while (end < starts_.size() && starts_[end] < done + round_rows) ++end;
+      visit_round(piece_of(*held(), std::span(held()->tasks).subspan(first, end - first)));
+    }
+  }
+  report_phase(phase, {name, row_count(), row_count()});
+}
+
+}  // namespace tanml::meta::detail

@@ -1,0 +1,57 @@
+// From rows of text to a table.
+#pragma once
+
+#include <vector>
+
+#include "io/memory.hpp"
+#include "table/reading/column_reader.hpp"
+#include "table/reading/rows.hpp"
+
+namespace tanml::meta::detail {
+
+/// Finds what the cells of all features and targets mean.
+class CellReader {
+ public:
+  /// `columns` are those that were asked for. `keeps_values` is as for a ColumnReader.
+  CellReader(const RowReader& rows, const Columns& columns, const ReadOptions& options, bool keeps_values);
+
+  void add(const TextRow& row);
+  /// The table without its tasks and its text. Throws if it has no rows, unless that is allowed.
+  TableData finish(ReadFacts& facts);
+  /// Adds the values of a row to a copy of that.
+  void add_again(const TextRow& row, TableData& table);
+
+ private:
+  template <class Enum>
+  std::optional<Convention> settle_convention(ColumnKind kind, std::optional<Enum>& usual,
+                                              ReadFacts& facts) const;
+  void keep_spelling(ColumnReader& order, ReadFacts& facts);
+  void drop_useless_features(ReadFacts& facts);
+
+  TableData table_;
+  bool picks_features_;
+  bool allows_no_rows_;
+  std::vector<ColumnReader> readers_;
+};
+
+/// Keeps all of some rows but their values: their tasks, their lines and their text.
+class RowKeeper {
+ public:
+  RowKeeper(const RowReader& rows, bool keeps_text) : rows_(rows), keeps_text_(keeps_text) {}
+
+  /// Throws if the table grows too large for the memory.
+  void add(const TextRow& row);
+  std::size_t task_count() const { return tasks_.size(); }
+  /// `cells` has the values of the same rows. The reader need not be there any more.
+  TableData finish(TableData cells) &&;
+
+ private:
+  const RowReader& rows_;
+  bool keeps_text_;
+  TableData kept_;
+  TaskGatherer tasks_;
+  std::size_t text_bytes_ = 0;
+  std::size_t memory_ = memory_limit();
+};
+
+}  // namespace tanml::meta::detail
