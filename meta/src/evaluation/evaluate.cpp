@@ -9,7 +9,7 @@
 #include "evaluation/judge.hpp"
 #include "evaluation/traces.hpp"
 #include "io/text.hpp"
-#include "table/pieces/pieces.hpp"
+#include "models/tables/apply/file_job.hpp"
 
 namespace tanml::meta {
 namespace detail {

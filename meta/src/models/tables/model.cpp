@@ -6,10 +6,7 @@
 #include <utility>
 
 #include "io/csv/date_text.hpp"
-#include "io/sealed_file.hpp"
-#include "models/format/model_file.hpp"
 #include "models/tables/model_data.hpp"
-#include "table/pieces/pieces.hpp"
 
 namespace tanml::meta {
 namespace {
@@ -39,17 +36,6 @@ std::vector<bool> detail::SeenNames::among(const TaskData& data, std::span<const
   for (const Split& split : tasks)
     seen.push_back(std::ranges::binary_search(hashes_, hash_of_name(data.names[split.task])));
   return seen;
-}
-
-detail::Pieces detail::pieces_for(const ModelData& model, const std::string& job,
-                                  const std::filesystem::path& path, const RunOptions& run, ReadOptions read,
-                                  const Peers& peers) {
-  if (!peers.alone())
-    peers.require_same(checksum_of(to_safetensors(model)) + job,
-                       "the ranks do not all have the same model and options");
-  read.note = run.note;
-  read.phase = run.phase;
-  return {path, model.encoding.columns, read, peers};
 }
 
 Model::Model(detail::ModelData data) : data_(std::make_shared<const detail::ModelData>(std::move(data))) {}

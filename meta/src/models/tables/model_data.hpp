@@ -22,8 +22,6 @@
 
 namespace tanml::meta::detail {
 
-class Pieces;
-
 /// A model that is trained in batches names at most so many training tasks, and holds out no more for
 /// validation. Of the other tasks it keeps a hash of the name.
 inline constexpr std::size_t most_named_tasks = 4096;
@@ -115,10 +113,6 @@ TargetPrediction blank_prediction(const ModelData& model, std::size_t target, st
                                   const PredictOptions& options);
 /// Copies the fields that `to` has.
 void copy_row(const TargetPrediction& from, std::size_t row, TargetPrediction& to, std::size_t place);
-
-/// Opens a file for a job that all ranks share. Throws unless they have the same model, and the same `job`.
-Pieces pieces_for(const ModelData& model, const std::string& job, const std::filesystem::path& path,
-                  const RunOptions& run, ReadOptions read, const Peers& peers);
 
 Error overflow_in(const TaskData& data, const Split& split);
 

@@ -5,8 +5,7 @@
 #include <algorithm>
 
 #include "io/text.hpp"
-#include "models/tables/model_data.hpp"
-#include "table/pieces/pieces.hpp"
+#include "models/tables/apply/file_job.hpp"
 #include "table/write.hpp"
 
 namespace tanml::meta {
