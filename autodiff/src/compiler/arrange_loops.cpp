@@ -6,11 +6,15 @@
 namespace tanml::autodiff::detail {
 namespace {
 
+void swap_first_loops(Instruction& instruction) {
+  std::swap(instruction.extent[0], instruction.extent[1]);
+  for (Operand* operand : instruction.operands()) std::swap(operand->strides[0], operand->strides[1]);
+}
+
 /// out = AB is also outᵀ = BᵀAᵀ.
 void transpose_product(Instruction& product) {
-  std::swap(product.extent[0], product.extent[1]);
   std::swap(product.inputs[0], product.inputs[1]);
-  for (Operand* operand : product.operands()) std::swap(operand->strides[0], operand->strides[1]);
+  swap_first_loops(product);
 }
 
 /// A shared factor always comes first. Between two small per-task factors, so does the longer side, since the
@@ -27,6 +31,11 @@ bool steps_by_one(const Instruction& instruction, std::size_t loop) {
                      [&](const Operand& input) { return input.strides[loop] <= 1; });
 }
 
+/// The distance between rows that start on lines. An odd number of lines spreads a column over the cache.
+std::size_t spaced_row(std::size_t length, std::size_t lanes) {
+  return length < 2 * lanes ? length : (divide_up(length, lanes) | 1) * lanes;
+}
+
 /// Replaces an input by a copy in which `loop` is the innermost, and appends the copying to the draft.
 void repack(Draft& draft, Operand& input, const Shape& extent, std::size_t loop) {
   std::vector<std::size_t> order;
@@ -40,11 +49,15 @@ void repack(Draft& draft, Operand& input, const Shape& extent, std::size_t loop)
     copy.extent.push_back(extent[from]);
     copy.inputs[0].strides.push_back(input.strides[from]);
   }
-  copy.out = {.buffer = draft.add_buffer({.size = element_count(copy.extent)}),
-              .strides = row_major(copy.extent)};
+  const bool transposes = order.size() == 2 && input.strides[order[0]] == 1;
+  Shape room = copy.extent;
+  if (transposes) room.back() = spaced_row(room.back(), draft.program.target.lanes);
+  copy.out = {.buffer = draft.add_buffer({.size = element_count(room)}), .strides = row_major(room)};
   input.buffer = copy.out.buffer;
   input.offset = 0;
   for (std::size_t i = 0; i < order.size(); ++i) input.strides[order[i]] = copy.out.strides[i];
+  // It is then divided by the rows of its source, and each worker transposes those that it made.
+  if (transposes) swap_first_loops(copy);
   merge_loops(copy, copy.extent.size());
   draft.code.push_back(std::move(copy));
 }

@@ -15,9 +15,11 @@ std::vector<bool> varying_buffers(const Draft& draft) {
   std::vector<bool> varies(draft.program.buffers.size());
   std::vector<bool> written(varies.size());
   bool feeds_back = false;
-  for (const Instruction& instruction : draft.code) varies[instruction.out.buffer] = !draft.is_temporary(instruction.out);
+  for (const Instruction& instruction : draft.code)
+    varies[instruction.out.buffer] = !draft.is_temporary(instruction.out);
   for (const Instruction& instruction : draft.code) {
-    for (const Operand& input : instruction.inputs) feeds_back |= varies[input.buffer] && !written[input.buffer];
+    for (const Operand& input : instruction.inputs)
+      feeds_back |= varies[input.buffer] && !written[input.buffer];
     written[instruction.out.buffer] = true;
   }
   if (!feeds_back) return {};
@@ -71,7 +73,8 @@ std::optional<Draft> hoist_invariants(Draft& draft, const Backend& backend) {
       if (!worth[input.buffer] || buffer.home == Home::store) continue;
       buffer.home = Home::store;
       buffer.address = program.arrays.size();
-      program.arrays.push_back(backend.allocate({.shape = {buffer.size}, .tasks = buffer.tasks, .precision = program.precision}));
+      program.arrays.push_back(
+          backend.allocate({.shape = {buffer.size}, .tasks = buffer.tasks, .precision = program.precision}));
     }
   }
   prologue.program = program;

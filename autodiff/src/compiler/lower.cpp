@@ -266,7 +266,8 @@ class Lowering {
     if (op == Op::matmul) {
       // A factor that is data is stacked once for all replays.
       const auto cost = [&](NodeId factor) {
-        const bool is_data = op_of(op_of(factor) == Op::transpose ? graph_[factor].inputs[0] : factor) == Op::input;
+        const bool is_data =
+            op_of(op_of(factor) == Op::transpose ? graph_[factor].inputs[0] : factor) == Op::input;
         return element_count(graph_[factor].shape) * (is_data ? 1 : 2);
       };
       return !node.tasks.shared() && cost(node.inputs[0]) + cost(node.inputs[1]) < element_count(node.shape);
@@ -274,7 +275,8 @@ class Lowering {
     // A short vector is summed whole sooner than its parts are.
     const bool passes = element_count(node.shape) >= draft_.program.target.large_work && depth < deepest &&
                         (op == Op::reshape || op == Op::transpose || op == Op::concatenate || op == Op::add);
-    return passes && std::ranges::any_of(node.inputs, [&](NodeId input) { return holds_low_rank(input, depth + 1); });
+    return passes &&
+           std::ranges::any_of(node.inputs, [&](NodeId input) { return holds_low_rank(input, depth + 1); });
   }
 
   const Graph& graph_;

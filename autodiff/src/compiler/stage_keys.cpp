@@ -6,6 +6,13 @@
 namespace tanml::autodiff::detail {
 namespace {
 
+/// A few hundred rows are often a row for each task. Chunks like tiles of tasks then keep a row with one
+/// worker, and a chunk of a square matrix in the first-level cache. Other chunks have about 64 rows.
+std::size_t chunk_of_rows(std::size_t rows) {
+  if (rows >= 96 && rows <= 512) return 16;
+  return divide_up(rows, std::max<std::size_t>(round_up(rows / 64, 2), 2));
+}
+
 class Chooser {
  public:
   explicit Chooser(Draft& draft)
@@ -32,7 +39,7 @@ class Chooser {
     if (const std::size_t rows = instruction.extent[0]; tall_.contains(rows) && has_short_rows(instruction)) {
       if (is_large(instruction) || reads_rows(instruction, rows)) {
         rows_of_[instruction.out.buffer] = rows;
-        return {Domain::chunks, rows, divide_up(rows, std::max<std::size_t>(round_up(rows / 64, 2), 2))};
+        return {Domain::chunks, rows, chunk_of_rows(rows)};
       }
     }
     if (!is_large(instruction)) return {};

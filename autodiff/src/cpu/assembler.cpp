@@ -145,6 +145,8 @@ Step Assembler::map(const Instruction& instruction, Step step) const {
   if (step.extent[2] > 1 && continues(step.out) && std::all_of(step.in.begin(), step.in.end(), continues)) {
     step.extent[2] *= std::exchange(step.extent[1], 1);
   }
+  if (shared && instruction.is_copy() && step.out.strides[1] == 1 && step.out.strides[2] > 1)
+    swap_last_loops(step);
   if (shared && (step.out.strides[2] > 1 || step.in[0].strides[2] > 1)) {
     // Rows shorter than a vector, as a narrow Jacobian has, are quicker a column at a time.
     const bool narrow_rows = step.extent[2] < std::min<std::size_t>(4, step.extent[1]);
@@ -228,6 +230,10 @@ void Assembler::evict(const Instruction& instruction, std::size_t chunk, std::ve
     if (written.out.strides[loop] == 0) written.extent[loop] = 1;
   }
   merge_loops(written, written.extent.size());
+  if (written.extent.size() == 2 && written.out.strides[0] == 1) {
+    std::swap(written.extent[0], written.extent[1]);
+    std::swap(written.out.strides[0], written.out.strides[1]);
+  }
   if (written.extent.size() > 2 || written.out.strides.back() != 1) return;
   Step& step = steps.emplace_back(Step{.kernel = evict_rows,
                                        .argument = written.extent.back() * scalar_bytes_,

@@ -12,9 +12,9 @@
 #include "compiler/passes.hpp"
 #include "cpu/machine_code.hpp"
 #include "cpu/memory.hpp"
-#include "cpu/threads/pacer.hpp"
 #include "cpu/prologue.hpp"
 #include "cpu/routines.hpp"
+#include "cpu/threads/pacer.hpp"
 
 namespace tanml::autodiff {
 namespace detail::cpu {

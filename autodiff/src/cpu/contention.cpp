@@ -74,7 +74,8 @@ std::vector<bool> contended_buffers(const Program& program) {
     contended[id] = program.buffers[id].home == Home::store && users[id] == Users::all && is_large(id);
   for (const auto& [address, ids] : tenants) {
     for (std::size_t turn = 0; turn < ids.size(); ++turn)
-      contended[ids[turn]] = users[ids[(turn + ids.size() - 1) % ids.size()]] == Users::all && is_large(ids[turn]);
+      contended[ids[turn]] =
+          users[ids[(turn + ids.size() - 1) % ids.size()]] == Users::all && is_large(ids[turn]);
   }
   return contended;
 }

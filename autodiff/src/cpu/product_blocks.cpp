@@ -57,10 +57,12 @@ Block best_block(Flavor flavor, const Step& product) {
   return best;
 }
 
-/// Whether the second factor's rows lie so far apart, that a compact copy is repaid within a few blocks.
+/// Whether the second factor's rows lie so far apart, that a compact copy is repaid within a few blocks. It
+/// is not where they are an odd number of lines apart, and lie in the second-level cache.
 bool worth_packing(const Step& product, Precision precision) {
   const std::size_t apart = product.in[1].strides[2] * scalar_bytes(precision);
-  return product.in[0].splat && product.extent[2] >= 8 && apart >= 8 * line_bytes;
+  const bool is_spaced = apart % (2 * line_bytes) == line_bytes && apart * product.extent[2] <= 1 << 18;
+  return product.in[0].splat && product.extent[2] >= 8 && apart >= 8 * line_bytes && !is_spaced;
 }
 
 void append_blocks(Flavor flavor, const Step& product, Block largest, std::vector<Step>& steps) {

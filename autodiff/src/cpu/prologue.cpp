@@ -56,7 +56,8 @@ void for_each_instruction(const Program& program, const Visit& visit) {
 
 void note_array(const Program& program, const Operand& operand, std::set<HostArray*>& arrays) {
   const Buffer& buffer = program.buffers[operand.buffer];
-  if (buffer.home == Home::store) arrays.insert(static_cast<HostArray*>(program.arrays[buffer.address].get()));
+  if (buffer.home == Home::store)
+    arrays.insert(static_cast<HostArray*>(program.arrays[buffer.address].get()));
 }
 
 }  // namespace

@@ -54,7 +54,8 @@ std::vector<Instruction> divide(const Program& program, const Instruction& instr
   // A piece should have enough rows to repay fetching the second factor, and keep whole register blocks.
   const std::size_t rows = instruction.extent[0];
   const std::size_t columns = largest_block.lines * line;
-  const std::size_t by_rows = is_broad(program, instruction) ? 1 : std::clamp<std::size_t>(std::bit_floor(rows / 64), 2, pieces);
+  const std::size_t by_rows =
+      is_broad(program, instruction) ? 1 : std::clamp<std::size_t>(std::bit_floor(rows / 64), 2, pieces);
   return cut(cut({instruction}, 0, rows >= 48 ? 6 : 1, by_rows), 1, columns, pieces / by_rows);
 }
 

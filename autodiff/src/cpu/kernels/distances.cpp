@@ -64,29 +64,46 @@ T distance_of_rows(const T* a, std::size_t a_step, const T* b, std::size_t b_ste
   return total;
 }
 
+/// Replaces those of row i's distances from column `first` on that the mask names.
+template <class T>
+HWY_INLINE void recompute(const Step& step, Place place, std::size_t i, std::size_t first,
+                          hn::Mask<Tag<T>> redo) {
+  const auto& [partial, norms, a, b] = step.in;
+  const T norm = *element<T>(norms, place, i, 0);
+  const T* own = element<T>(a, place, i, 0);
+  T* out = element<T>(step.out, place, i, 0);
+  for (std::intptr_t lane = 0; (lane = hn::FindFirstTrue(Tag<T>(), redo)) >= 0;) {
+    const T* other = element<T>(b, place, 0, first + lane);
+    const bool itself = other == own && a.strides[2] == b.strides[2] && std::isfinite(norm);
+    out[first + lane] = itself ? 0 : distance_of_rows(own, a.strides[2], other, b.strides[2], step.extent[2]);
+    redo = hn::AndNot(first_lanes<T>(lane + 1, 0), redo);
+  }
+}
+
 template <class T>
 void finish_shared(const Step& step, Place place) {
-  const auto& [partial, norms, a, b] = step.in;
   const std::size_t columns = step.extent[1];
+  const std::size_t apart = step.in[0].strides[1];
   for (std::size_t i = 0; i < step.extent[0]; ++i) {
-    const T norm = *element<T>(norms, place, i, 0);
-    const T* own = element<T>(a, place, i, 0);
-    const T* from = element<T>(partial, place, i, 0);
+    const auto norm = hn::Set(Tag<T>(), *element<T>(step.in[1], place, i, 0));
+    const T* from = element<T>(step.in[0], place, i, 0);
     T* out = element<T>(step.out, place, i, 0);
-    for (std::size_t first = 0; first < columns; first += vector_size<T>) {
-      if (first + vector_size<T> <= columns && partial.strides[1] == 1) {
-        const auto distances = hn::Add(load<false>(from + first, 0), hn::Set(Tag<T>(), norm));
-        store(distances, out + first, 0);
-        if (hn::AllFalse(Tag<T>(), cancelled<T>(distances, hn::Set(Tag<T>(), norm)))) continue;
-      }
-      for (std::size_t j = first; j < std::min(columns, first + vector_size<T>); ++j) {
-        out[j] = from[j * partial.strides[1]] + norm;
-        if (out[j] > norm * static_cast<T>(cancellation_ratio)) continue;
-        const T* other = element<T>(b, place, 0, j);
-        const bool itself = other == own && a.strides[2] == b.strides[2] && std::isfinite(norm);
-        out[j] = itself ? 0 : distance_of_rows(own, a.strides[2], other, b.strides[2], step.extent[2]);
-      }
+    if (apart != 1) {
+      for (std::size_t j = 0; j < columns; ++j) out[j] = from[j * apart];
+      from = out;
     }
+    std::size_t first = 0;
+    for (; first + vector_size<T> <= columns; first += vector_size<T>) {
+      const auto distances = hn::Add(load<false>(from + first, 0), norm);
+      store(distances, out + first, 0);
+      const auto redo = cancelled<T>(distances, norm);
+      if (!hn::AllFalse(Tag<T>(), redo)) recompute<T>(step, place, i, first, redo);
+    }
+    if (first == columns) continue;
+    const auto distances = hn::Add(load<false>(from + first, 0), norm);
+    store_first(distances, out + first, columns - first);
+    const auto redo = hn::And(cancelled<T>(distances, norm), first_lanes<T>(columns - first, 0));
+    if (!hn::AllFalse(Tag<T>(), redo)) recompute<T>(step, place, i, first, redo);
   }
 }
 

@@ -12,8 +12,9 @@ HWY_BEFORE_NAMESPACE();
 namespace tanml::autodiff::detail::cpu::HWY_NAMESPACE {
 namespace {
 
-constexpr std::size_t block_rows = 4;
-constexpr std::size_t block_columns = 3;
+// As many sums as leave registers for the factors.
+constexpr std::size_t block_rows = vector_registers == 32 ? 5 : 4;
+constexpr std::size_t block_columns = vector_registers == 32 ? 5 : 3;
 
 /// `Count` rows from `first` on. Past the last of `rows`, that one is repeated.
 template <std::size_t Count, class T>

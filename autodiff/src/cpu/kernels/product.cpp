@@ -18,11 +18,10 @@ namespace {
 /// Whether a block's results and factors all fit in the vector registers.
 template <class T>
 constexpr bool fits(Block block, bool splat) {
-  constexpr std::size_t registers = HWY_TARGET == HWY_AVX3 || HWY_ARCH_ARM_A64 ? 32 : 16;
   const std::size_t width = block.lines * vectors_per_line<T>;
   const std::size_t results = block.rows * width;
   return block.rows * block.lines == 1 ||
-         (4 * results <= 3 * registers && results + (splat ? width : block.lines) < registers);
+         (4 * results <= 3 * vector_registers && results + (splat ? width : block.lines) < vector_registers);
 }
 
 /// So many rows by so many vectors.
@@ -123,7 +122,6 @@ HWY_NOINLINE Panel<T> pack(Panel<T> panel, std::size_t lines, std::size_t terms,
   T* to = room;
   for (const T* from = panel.start; terms > 0; --terms, from += panel.term_step) {
     for (std::size_t line = 0; line < lines; ++line, to += line_size<T>) {
-      hwy::Prefetch(from + (line + lines + 1) * panel.line_step);
       TANML_UNROLL_PARTS
       for (std::size_t part = 0; part < vectors_per_line<T>; ++part)
         store(load<false>(from + line * panel.line_step, part), to, part);
@@ -160,6 +158,9 @@ void product(const Step& step, Place place) {
   for (std::size_t line = 0; line < step.extent[1] * lines; line += lines) {
     const Port& second = step.in[1];
     Panel<T> panel{second.at<T>(place) + line * second.strides[1], second.strides[1], second.strides[2]};
+    // Each block of rows fetches a part of the next panel, so that the wait for it is spread over the work.
+    const T* next_panel = panel.start;
+    const std::size_t fetched_terms = divide_up(step.extent[2], step.extent[0]);
     if (Splat && step.packs) panel = pack(panel, lines, step.extent[2], room.data());
     const T* first = step.in[0].at<T>(place);
     Cursor<T> out = top_of_line<T>(step.out, place, line);
@@ -167,6 +168,8 @@ void product(const Step& step, Place place) {
     Cursor<T> opening = top_of_line<T>(step.in[3], place, line);
     for (std::size_t blocks = step.extent[0]; blocks > 0; --blocks, first += Rows * a_rows) {
       if (Splat && step.packs) {
+        prefetch_next_block(next_panel, second.strides[2], second.strides[1], {fetched_terms, lines});
+        next_panel += fetched_terms * second.strides[2];
         prefetch_next_block(out.at, out.outer, out.inner, {Rows, lines});
         if (step.has_addend) prefetch_next_block(addend.at, addend.outer, addend.inner, {Rows, lines});
       }

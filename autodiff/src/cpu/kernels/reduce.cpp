@@ -1,11 +1,12 @@
 #include <array>
 #include <limits>
+#include <utility>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/kernels/reduce.cpp"
 #include <hwy/foreach_target.h>
 // foreach_target.h must come first.
-#include "cpu/kernels/vector-inl.hpp"
+#include "cpu/kernels/squares-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace tanml::autodiff::detail::cpu::HWY_NAMESPACE {
@@ -70,44 +71,78 @@ struct Reducer {
     return totals;
   }
 
-  static HWY_INLINE T across_lanes(V total) {
+  static HWY_INLINE T extreme_of_lanes(V total) {
     const Tag<T> d;
-    if (How == Reduction::sum || How == Reduction::dot) return hn::GetLane(hn::SumOfLanes(d, total));
     if (!hn::AllFalse(d, hn::IsNaN(total))) return std::numeric_limits<T>::quiet_NaN();
     return hn::GetLane(How == Reduction::max ? hn::MaxOfLanes(d, total) : hn::MinOfLanes(d, total));
   }
 };
 
-template <class T, Reduction How, Splats Mask, bool AcrossLanes>
-void reduce(const Step& step, Place place) {
+template <class T, Reduction How, Splats Mask>
+void reduce_in_lanes(const Step& step, Place place) {
+  Cursor<T> out(step.out, place, 1);
+  Cursor<T> first(step.in[0], place, 1);
+  Cursor<T> second(step.in[1], place, 1);
+  const std::size_t tail = step.tail;
+  const std::size_t count = step.extent[2];
+  for (std::size_t left = step.extent[1]; left > 0; --left) {
+    const T* a = first.at;
+    const T* b = second.at;
+    const auto totals = Reducer<T, How, Mask>::run(a, first.inner, b, second.inner, count);
+    Line<T> last;
+    const bool partial = tail > 0 && left == 1;
+    TANML_UNROLL_PARTS
+    for (std::size_t part = 0; part < totals.size(); ++part)
+      store(totals[part], partial ? last.data() : out.at, part);
+    if (partial) copy_part_of_line(last.data(), out.at, tail);
+    out.at += out.outer;
+    first.at += first.outer;
+    second.at += second.outer;
+  }
+}
+
+template <class T, Reduction How, Splats Mask>
+void reduce_across_lanes(const Step& step, Place place) {
   using R = Reducer<T, How, Mask>;
   Cursor<T> out(step.out, place, 1);
   Cursor<T> first(step.in[0], place, 1);
   Cursor<T> second(step.in[1], place, 1);
   const std::size_t tail = step.tail;
-  const std::size_t count = step.extent[2] - (AcrossLanes && tail > 0 ? 1 : 0);
-  for (std::size_t left = step.extent[1]; left > 0; --left) {
-    const T* a = first.at;
-    const T* b = second.at;
+  const std::size_t count = step.extent[2] - (tail > 0 ? 1 : 0);
+  const auto next_row = [&]() HWY_ATTR __attribute__((always_inline)) {
+    const T* a = std::exchange(first.at, first.at + first.outer);
+    const T* b = std::exchange(second.at, second.at + second.outer);
     auto totals = R::run(a, first.inner, b, second.inner, count);
-    if constexpr (AcrossLanes) {
-      TANML_UNROLL_PARTS
-      for (std::size_t part = 0; part < totals.size(); ++part) {
-        if (tail > 0) totals[part] = R::take_past_tail(totals[part], a, b, part, tail);
-        if (part > 0) totals[0] = R::merge(totals[0], totals[part]);
-      }
-      *out.at = R::across_lanes(totals[0]);
-    } else {
-      Line<T> last;
-      const bool partial = tail > 0 && left == 1;
-      TANML_UNROLL_PARTS
-      for (std::size_t part = 0; part < totals.size(); ++part)
-        store(totals[part], partial ? last.data() : out.at, part);
-      if (partial) copy_part_of_line(last.data(), out.at, tail);
+    TANML_UNROLL_PARTS
+    for (std::size_t part = 0; part < totals.size(); ++part) {
+      if (tail > 0) totals[part] = R::take_past_tail(totals[part], a, b, part, tail);
+      if (part > 0) totals[0] = R::merge(totals[0], totals[part]);
     }
-    out.at += out.outer;
-    first.at += first.outer;
-    second.at += second.outer;
+    return totals[0];
+  };
+  std::size_t left = step.extent[1];
+  if constexpr (How == Reduction::sum || How == Reduction::dot) {
+    // Several short rows share the shuffles. Each adds its lanes in one order, wherever it falls among them.
+    for (; left > 0; left -= HWY_MIN(left, block_size<T>), out.at += block_size<T> * out.outer) {
+      Square<T> square{};
+      TANML_UNROLL
+      for (std::size_t i = 0; i < square.size(); ++i) square[i] = i < left ? next_row() : R::neutral();
+      std::array<T, block_size<T>> sums;
+      const bool whole = left >= sums.size() && out.outer == 1;
+      store_sums_of_lanes<T>(square, whole ? out.at : sums.data());
+      for (std::size_t i = 0; !whole && i < HWY_MIN(left, sums.size()); ++i) out.at[i * out.outer] = sums[i];
+    }
+  } else {
+    for (; left > 0; --left, out.at += out.outer) *out.at = R::extreme_of_lanes(next_row());
+  }
+}
+
+template <class T, Reduction How, Splats Mask, bool AcrossLanes>
+void reduce(const Step& step, Place place) {
+  if constexpr (AcrossLanes) {
+    reduce_across_lanes<T, How, Mask>(step, place);
+  } else {
+    reduce_in_lanes<T, How, Mask>(step, place);
   }
 }
 

@@ -5,37 +5,11 @@
 #define HWY_TARGET_INCLUDE "cpu/kernels/transfer.cpp"
 #include <hwy/foreach_target.h>
 // foreach_target.h must come first.
-#include "cpu/kernels/vector-inl.hpp"
+#include "cpu/kernels/squares-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace tanml::autodiff::detail::cpu::HWY_NAMESPACE {
 namespace {
-
-/// Shuffles are cheap within blocks of 16 bytes. A square is so many vectors that each block is a square
-/// matrix.
-template <class T>
-constexpr std::size_t block_size = HWY_MIN(16 / sizeof(T), vector_size<T>);
-
-template <class T>
-using Square = std::array<Vector<T>, block_size<T>>;
-
-template <class T>
-HWY_INLINE void transpose_blocks([[maybe_unused]] Square<T>& square) {
-#if HWY_TARGET != HWY_SCALAR
-  constexpr std::size_t half = block_size<T> / 2;
-  TANML_UNROLL
-  for (std::size_t done = 1; done < block_size<T>; done *= 2) {
-    Square<T> mixed{};
-    TANML_UNROLL
-    for (std::size_t i = 0; i < half; ++i) {
-      mixed[2 * i] = hn::InterleaveLower(Tag<T>(), square[i], square[half + i]);
-      mixed[2 * i + 1] = hn::InterleaveUpper(Tag<T>(), square[i], square[half + i]);
-    }
-    TANML_UNROLL
-    for (std::size_t i = 0; i < block_size<T>; ++i) square[i] = mixed[i];
-  }
-#endif
-}
 
 /// A vector whose blocks come from every block_size-th row, from `row` on. No row past `last` is read.
 template <class D, class T>
@@ -50,18 +24,6 @@ HWY_INLINE hn::Vec<D> load_blocks(D d, const T* from, std::size_t stride, std::s
   return hn::LoadU(d, from + HWY_MIN(row, last) * stride);
 }
 
-/// Stores the sum of a vector's blocks.
-template <class D, class T>
-HWY_INLINE void store_block_sum(D d, hn::Vec<D> value, T* to) {
-#if HWY_TARGET != HWY_SCALAR
-  if constexpr (hn::MaxLanes(D()) > block_size<T>) {
-    const hn::Half<D> half;
-    return store_block_sum(half, hn::Add(hn::LowerHalf(half, value), hn::UpperHalf(half, value)), to);
-  }
-#endif
-  hn::StoreU(value, d, to);
-}
-
 /// Transposes up to a vector's worth of rows, by up to a block's worth of columns.
 template <class T>
 HWY_INLINE void transpose_patch(const T* from, std::size_t from_stride, T* to, std::size_t to_stride,
@@ -74,9 +36,8 @@ HWY_INLINE void transpose_patch(const T* from, std::size_t from_stride, T* to, s
   TANML_UNROLL
   for (std::size_t i = 0; i < square.size(); ++i) {
     if (i >= columns) break;
-    Line<T> partial;
-    store(square[i], rows < vector_size<T> ? partial.data() : to + i * to_stride, 0);
-    if (rows < vector_size<T>) copy_part_of_line(partial.data(), to + i * to_stride, rows);
+    rows < vector_size<T> ? store_first(square[i], to + i * to_stride, rows)
+                          : store(square[i], to + i * to_stride, 0);
   }
 }
 
@@ -144,10 +105,7 @@ HWY_INLINE void sum_lines(const T* lines, std::size_t stride, std::size_t tasks,
     for (std::size_t part = 1; part < vectors_per_line<T>; ++part)
       square[i] = hn::Add(square[i], real_lanes(part));
   }
-  transpose_blocks<T>(square);
-  TANML_UNROLL
-  for (std::size_t i = 1; i < square.size(); ++i) square[0] = hn::Add(square[0], square[i]);
-  store_block_sum(Tag<T>(), square[0], out);
+  store_sums_of_lanes<T>(square, out);
 }
 
 /// Lanes past the last task hold anything at all. This is the one place where they could do harm.

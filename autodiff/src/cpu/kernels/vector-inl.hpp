@@ -19,7 +19,7 @@
 #define TANML_UNROLL_PARTS
 #else
 // Accumulators stay in registers only if the loops over them vanish.
-#define TANML_UNROLL _Pragma("GCC unroll 16")
+#define TANML_UNROLL _Pragma("GCC unroll 32")
 // The loop over a line's vectors, unless they are single numbers.
 #define TANML_UNROLL_PARTS _Pragma("GCC unroll 2")
 #endif
@@ -28,6 +28,8 @@ HWY_BEFORE_NAMESPACE();
 namespace tanml::autodiff::detail::cpu::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
+
+constexpr std::size_t vector_registers = HWY_TARGET == HWY_AVX3 || HWY_ARCH_ARM_A64 ? 32 : 16;
 
 template <class T>
 using Tag = hn::ScalableTag<T>;
@@ -70,9 +72,13 @@ HWY_INLINE auto first_lanes(std::size_t count, std::size_t part) {
   return hn::FirstN(Tag<T>(), count > begin ? HWY_MIN(count - begin, vector_size<T>) : 0);
 }
 
-/// Copies fewer scalars than a line holds. Some processors take far longer over one masked store.
+/// Copies fewer scalars than a line holds. Before AVX-512, some processors take far longer over a masked
+/// store.
 template <class T>
 HWY_INLINE void copy_part_of_line(const T* from, T* to, std::size_t count) {
+#if HWY_TARGET == HWY_AVX3
+  hn::BlendedStore(load<false>(from, 0), hn::FirstN(Tag<T>(), count), Tag<T>(), to);
+#else
   TANML_UNROLL
   for (std::size_t piece = line_size<T> / 2; piece > 0; piece /= 2) {
     if ((count & piece) == 0) continue;
@@ -80,6 +86,15 @@ HWY_INLINE void copy_part_of_line(const T* from, T* to, std::size_t count) {
     from += piece;
     to += piece;
   }
+#endif
+}
+
+/// Stores a vector's first lanes, which are fewer than all.
+template <class T>
+HWY_INLINE void store_first(Vector<T> value, T* to, std::size_t count) {
+  Line<T> line;
+  store(value, line.data(), 0);
+  copy_part_of_line(line.data(), to, count);
 }
 
 /// Keeps the compiler from loading a vector again for each of its uses.

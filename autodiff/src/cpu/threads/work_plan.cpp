@@ -6,7 +6,8 @@
 
 namespace tanml::autodiff::detail::cpu {
 
-WorkPlan share_out(const std::vector<Routine>& routines, std::size_t workers, double sharing_cycles, bool evicts) {
+WorkPlan share_out(const std::vector<Routine>& routines, std::size_t workers, double sharing_cycles,
+                   bool evicts) {
   constexpr double claim_cycles = 100'000;
   WorkPlan plan;
   for (auto routine = routines.begin(); routine != routines.end();) {
@@ -24,12 +25,14 @@ WorkPlan share_out(const std::vector<Routine>& routines, std::size_t workers, do
       for (std::size_t tile = 0; tile < routine->tiles; ++tile) {
         // A tile goes to the same worker in every stage, whose cache then holds its data. So does a routine
         // that is not divided.
-        std::size_t worker = (routine->first_part + tile) * workers / routine->parts;
+        std::size_t worker =
+            routine->parts == 1 ? 0 : (2 * (routine->first_part + tile) + 1) * workers / (2 * routine->parts);
         if (several_groups && is_small_group(*routine))
           worker = static_cast<std::size_t>(std::min_element(loads.begin(), loads.end()) - loads.begin());
-        const Job job{.evictions = std::span(routine->evictions).first(evicts ? routine->evictions.size() : 0),
-                      .steps = routine->steps,
-                      .tile = routine->first_tile + tile};
+        const Job job{
+            .evictions = std::span(routine->evictions).first(evicts ? routine->evictions.size() : 0),
+            .steps = routine->steps,
+            .tile = routine->first_tile + tile};
         queues[worker].jobs.push_back(in_order.jobs.emplace_back(job));
         loads[worker] += routine->cycles;
       }

@@ -29,6 +29,7 @@ struct WorkPlan {
 
 /// Deals the routines' tiles out to the workers, in each phase where that saves more than `sharing_cycles`.
 /// The routines must outlive the result.
-WorkPlan share_out(const std::vector<Routine>& routines, std::size_t workers, double sharing_cycles, bool evicts);
+WorkPlan share_out(const std::vector<Routine>& routines, std::size_t workers, double sharing_cycles,
+                   bool evicts);
 
 }  // namespace tanml::autodiff::detail::cpu

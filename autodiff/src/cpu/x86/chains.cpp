@@ -8,7 +8,6 @@ namespace tanml::autodiff::detail::cpu::x86 {
 namespace {
 
 constexpr std::size_t most_slots = Writer::zeros - 1;
-const Zmm result_register(most_slots);
 
 class Chain {
  public:
@@ -40,7 +39,7 @@ class Chain {
       Slot& slot = slots_[index];
       slot.stored = slot.writer != nullptr && slot.writer->last_reader >= end;
       if (is_fixed(slot)) {
-        code.load(register_of(index), code.open(slot.port, Writer::most_streams - 1));
+        code.load(code.vector(index), code.open(slot.port, Writer::most_streams - 1));
         slot.loaded = false;
       }
     }
@@ -76,8 +75,6 @@ class Chain {
     std::array<std::size_t, 3> in{};
     std::size_t out = 0;
   };
-
-  static Zmm register_of(std::size_t slot) { return Zmm(static_cast<int>(slot)); }
 
   static bool stands_still(const Port& port) { return port.strides == decltype(port.strides){}; }
   /// One load serves all turns.
@@ -119,17 +116,17 @@ class Chain {
 
   void write_line(Writer& code, std::span<const Stream> streams, bool tail_only) const {
     for (std::size_t index = 0; index < slots_.size(); ++index) {
-      if (slots_[index].loaded) code.load(register_of(index), streams[slots_[index].stream]);
+      if (slots_[index].loaded) code.load(code.vector(index), streams[slots_[index].stream]);
     }
     for (const auto& [step, in, out] : links_) {
       const bool in_place = std::ranges::count(std::span(in).first(arity(step->op)), out) > 0;
-      code.compute(step->op, in_place ? result_register : register_of(out), register_of(in[0]),
-                   register_of(in[1]), register_of(in[2]));
-      if (in_place) code.vmovaps(register_of(out), result_register);
+      code.compute(step->op, in_place ? code.vector(most_slots) : code.vector(out), code.vector(in[0]),
+                   code.vector(in[1]), code.vector(in[2]));
+      if (in_place) code.vmovaps(code.vector(out), code.vector(most_slots));
     }
     for (std::size_t index = 0; index < slots_.size(); ++index) {
       if (slots_[index].stored)
-        code.store(register_of(index), code.at(streams[slots_[index].stream]), tail_only);
+        code.store(code.vector(index), code.at(streams[slots_[index].stream]), tail_only);
     }
   }
 

@@ -1,6 +1,7 @@
 #include "cpu/machine_code.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "cpu/x86/loops.hpp"
 
@@ -36,10 +37,10 @@ std::size_t write_loops(Writer& code, std::span<const Step> steps, std::size_t i
 
 /// The steps from `begin` to before `end`, as one kernel.
 struct Replacement {
-  Routine* routine;
-  std::size_t begin;
-  std::size_t end;
-  std::size_t position;
+  Routine* routine = nullptr;
+  std::size_t begin = 0;
+  std::size_t end = 0;
+  std::size_t position = 0;  ///< In the code.
 };
 
 void write_routine(Writer& code, Routine& routine, Precision precision, bool timed,
@@ -47,18 +48,29 @@ void write_routine(Writer& code, Routine& routine, Precision precision, bool tim
   const auto is_next = [&](std::size_t index) {
     return index < routine.steps.size() && can_write(routine.steps[index], precision);
   };
-  for (std::size_t index = 0; index < routine.steps.size();) {
-    if (!is_next(index)) {
-      ++index;
-      continue;
-    }
-    const std::size_t begin = index;
-    const std::size_t position = code.begin_kernel();
+  // Returns the index of the step after its last.
+  const auto write_kernel = [&](std::size_t index, bool half) {
+    code.begin_kernel(half);
     do {
       index = write_loops(code, routine.steps, index, precision);
     } while (!timed && is_next(index));
     code.end_kernel();
-    replacements.push_back({&routine, begin, index, position});
+    return index;
+  };
+  const std::size_t last_tile = routine.first_tile + routine.tiles - 1;
+  const std::size_t tasks = routine.steps.back().tasks;
+  const bool ends_in_half =
+      tasks > 0 && code.fit_half(tasks - last_tile * line_bytes / scalar_bytes(precision));
+  for (std::size_t index = 0; index < routine.steps.size(); ++index) {
+    if (!is_next(index)) continue;
+    Replacement replacement{.routine = &routine, .begin = index, .position = code.getSize()};
+    replacement.end = write_kernel(index, ends_in_half);
+    if (ends_in_half && routine.tiles > 1) {
+      code.divert(last_tile, std::exchange(replacement.position, code.getSize()));
+      write_kernel(index, false);
+    }
+    replacements.push_back(replacement);
+    index = replacement.end - 1;
   }
 }
 

@@ -7,8 +7,6 @@
 namespace tanml::autodiff::detail::cpu::x86 {
 namespace {
 
-Zmm vector_at(std::size_t index) { return Zmm(static_cast<int>(index)); }
-
 /// The multiplications in a turn of the innermost loop. More would only crowd the cache of instructions.
 constexpr std::size_t turn_work = 32;
 
@@ -35,18 +33,18 @@ class Product {
   template <class Visit>
   void for_each_sum(const Visit& visit) const {
     for (std::size_t row = 0; row < rows_; ++row) {
-      for (std::size_t line = 0; line < lines_; ++line) visit(vector_at(row * lines_ + line), row, line);
+      for (std::size_t line = 0; line < lines_; ++line) visit(code_.vector(row * lines_ + line), row, line);
     }
   }
 
   void write_block() {
-    for_each_sum([&](const Zmm& sum, std::size_t row, std::size_t line) {
+    for_each_sum([&](const Vector& sum, std::size_t row, std::size_t line) {
       step_.has_addend ? code_.load(sum, streams_[addend], row, line) : code_.clear(sum);
     });
     const std::size_t unrolled = divide_up(turn_work, rows_ * lines_);
     code_.repeat(std::span(streams_).first(2), {.loop = 2, .count = step_.extent[2], .unrolled = unrolled},
                  [&] { add_outer_product(); });
-    for_each_sum([&](const Zmm& sum, std::size_t row, std::size_t line) {
+    for_each_sum([&](const Vector& sum, std::size_t row, std::size_t line) {
       if (step_.op == Op::relu) code_.rectify(sum);
       if (step_.op == Op::gate) {
         code_.load(spare(), streams_.back(), row, line);
@@ -57,16 +55,22 @@ class Product {
   }
 
   void add_outer_product() {
-    const auto right = [&](std::size_t line) { return vector_at(rows_ * lines_ + line); };
+    const auto right = [&](std::size_t line) { return of_line(code_.vector(rows_ * lines_ + line), line); };
     for (std::size_t line = 0; line < lines_; ++line) code_.load(right(line), streams_[1], 0, line);
-    for_each_sum([&](const Zmm& sum, std::size_t row, std::size_t line) {
-      if (lines_ == 1) return code_.add_product_to(sum, right(0), code_.operand(streams_[0], row));
-      if (line == 0) code_.load(spare(), streams_[0], row);
-      code_.add_product_to(sum, spare(), right(line));
+    for_each_sum([&](const Vector& sum, std::size_t row, std::size_t line) {
+      if (lines_ > 1 && line == 0) code_.load(spare(), streams_[0], row);
+      if (lines_ > 1) return code_.add_product_to(of_line(sum, line), of_line(spare(), line), right(line));
+      code_.add_product_to(of_line(sum, 0), right(0), code_.operand(streams_[0], row));
     });
   }
 
-  Zmm spare() const { return vector_at((rows_ + 1) * lines_); }
+  /// As much of the register as a line of the block needs.
+  Vector of_line(const Vector& whole, std::size_t line) const {
+    const bool is_short = line + 1 == lines_ && step_.tail > 0 && code_.fit_half(step_.tail);
+    return is_short ? Writer::half_of(whole.getIdx()) : whole;
+  }
+
+  Vector spare() const { return code_.vector((rows_ + 1) * lines_); }
 
   Writer& code_;
   const Step& step_;
@@ -77,9 +81,9 @@ class Product {
 
 /// The sum of the last loop, in the first register.
 void write_total(Writer& code, std::span<Stream> terms, std::size_t count) {
-  const Zmm total(0);
-  const Zmm factor(reduction_ways + 1);
-  const auto take = [&](const Zmm& sum) {
+  const Vector total = code.vector(0);
+  const Vector factor = code.vector(reduction_ways + 1);
+  const auto take = [&](const Vector& sum) {
     if (terms.size() == 1) return code.add_to(sum, code.operand(terms[0]));
     code.load(factor, terms[0]);
     code.add_product_to(sum, factor, code.operand(terms[1]));
@@ -87,14 +91,14 @@ void write_total(Writer& code, std::span<Stream> terms, std::size_t count) {
   const std::size_t rounds = count >= least_for_ways ? count / reduction_ways : 0;
   code.clear(total);
   if (rounds > 0) {
-    for (std::size_t way = 1; way <= reduction_ways; ++way) code.clear(vector_at(way));
+    for (std::size_t way = 1; way <= reduction_ways; ++way) code.clear(code.vector(way));
     code.sweep(terms, {.loop = 2, .count = rounds, .steps = 0, .unrolled = 2}, [&] {
       for (std::size_t way = 1; way <= reduction_ways; ++way) {
-        take(vector_at(way));
+        take(code.vector(way));
         code.advance(terms, 2, 1);
       }
     });
-    for (std::size_t way = 1; way <= reduction_ways; ++way) code.add_to(total, vector_at(way));
+    for (std::size_t way = 1; way <= reduction_ways; ++way) code.add_to(total, code.vector(way));
   }
   code.sweep(terms, {.loop = 2, .count = count - rounds * reduction_ways, .unrolled = least_for_ways},
              [&] { take(total); });
@@ -111,7 +115,7 @@ void write_reduction(Writer& code, const Step& step) {
   code.set_tail(step.tail);
   const auto write_line = [&](bool tail_only) {
     write_total(code, std::span(streams).subspan(1), step.extent[2]);
-    code.store(Zmm(0), code.at(streams[0]), tail_only);
+    code.store(code.vector(0), code.at(streams[0]), tail_only);
   };
   code.repeat(streams, {.loop = 0, .count = step.extent[0]}, [&] {
     const std::size_t whole = step.extent[1] - (step.tail > 0 ? 1 : 0);

@@ -25,8 +25,6 @@ constexpr std::array callers_registers{Register::RBX, Register::RBP, Register::R
                                        Register::R13, Register::R14, Register::R15};
 
 constexpr std::size_t first_capacity = 1 << 16;
-/// The length of a broadcast from an address relative to the end of that instruction.
-constexpr std::size_t broadcast_bytes = 10;
 
 }  // namespace
 
@@ -43,11 +41,15 @@ Writer::Writer(Precision precision)
                : std::bit_cast<std::uint64_t>(value));
 }
 
-std::size_t Writer::begin_kernel() {
-  const std::size_t position = getSize();
+void Writer::begin_kernel(bool half) {
+  half_ = half;
   for (const int saved : callers_registers) push(Xbyak::Reg64(saved));
-  clear(Zmm(zeros));
-  return position;
+  clear(vector(zeros));
+}
+
+void Writer::divert(std::size_t tile, std::size_t position) {
+  cmp(rsi, static_cast<std::uint32_t>(tile));
+  jump_back(Flag::zero, position);
 }
 
 void Writer::end_kernel() {
@@ -82,13 +84,13 @@ Xbyak::Address Writer::operand(const Stream& stream, std::size_t first, std::siz
   return (stream.port->splat ? ptr_b : ptr)[at(stream, first, second)];
 }
 
-void Writer::load(const Zmm& to, const Stream& stream, std::size_t first, std::size_t second) {
+void Writer::load(const Vector& to, const Stream& stream, std::size_t first, std::size_t second) {
   const Xbyak::Address from = ptr[at(stream, first, second)];
   if (!stream.port->splat) return vmovups(to, from);
-  single_ ? vbroadcastss(to, from) : vbroadcastsd(to, from);
+  broadcast(to, from);
 }
 
-void Writer::store(const Zmm& from, const Xbyak::RegExp& to, bool tail_only) {
+void Writer::store(const Vector& from, const Xbyak::RegExp& to, bool tail_only) {
   TANML_PACKED(vmovu, ptr[to], tail_only ? from | k7 : from);
 }
 
@@ -112,40 +114,47 @@ void Writer::move_pointers(std::span<Stream> streams, const Offsets& offsets) {
 }
 
 /// Xbyak's labels would cost more than all the rest of a short loop.
-void Writer::count_down(const Xbyak::Reg32& counter, std::size_t top) {
-  constexpr std::uint32_t jump_if_not_zero = 0x850f;
-  dec(counter);
-  dw(jump_if_not_zero);
-  dd(static_cast<std::uint32_t>(top - (getSize() + sizeof(std::uint32_t))));
+void Writer::jump_back(Flag condition, std::size_t position) {
+  db(0x0f);
+  db(static_cast<int>(condition));
+  dd(static_cast<std::uint32_t>(position - (getSize() + sizeof(std::uint32_t))));
 }
 
-void Writer::compare(const Opmask& result, const Zmm& a, const Zmm& b, std::uint8_t predicate) {
+void Writer::compare(const Opmask& result, const Vector& a, const Vector& b, std::uint8_t predicate) {
   TANML_PACKED(vcmp, result, a, b, predicate);
 }
 
 /// Chooses by k1.
-void Writer::blend(const Zmm& out, const Zmm& unset, const Zmm& set) {
+void Writer::blend(const Vector& out, const Vector& unset, const Vector& set) {
   TANML_PACKED(vblendm, out | k1, unset, set);
 }
 
-void Writer::fill(const Zmm& out, Number number) {
-  const auto place = static_cast<std::ptrdiff_t>(static_cast<std::size_t>(number) * sizeof(double));
-  const Xbyak::RegRip from = rip + (place - static_cast<std::ptrdiff_t>(getSize() + broadcast_bytes));
-  single_ ? vbroadcastss(out, ptr[from]) : vbroadcastsd(out, ptr[from]);
+void Writer::broadcast(const Vector& out, const Xbyak::Address& from) {
+  single_ ? vpbroadcastd(out, from) : vpbroadcastq(out, from);
 }
 
-void Writer::add_to(const Zmm& total, const Xbyak::Operand& term) { TANML_PACKED(vadd, total, total, term); }
+void Writer::fill(const Vector& out, Number number) {
+  broadcast(out, ptr[rip + 0]);
+  // The instruction ends with the distance from its end.
+  constexpr std::size_t distance_bytes = 4;
+  rewrite(getSize() - distance_bytes, static_cast<std::size_t>(number) * sizeof(double) - getSize(),
+          distance_bytes);
+}
 
-void Writer::add_product_to(const Zmm& total, const Zmm& a, const Xbyak::Operand& b) {
+void Writer::add_to(const Vector& total, const Xbyak::Operand& term) {
+  TANML_PACKED(vadd, total, total, term);
+}
+
+void Writer::add_product_to(const Vector& total, const Vector& a, const Xbyak::Operand& b) {
   TANML_PACKED(vfmadd231, total, a, b);
 }
 
 /// Given a NaN or two zeros, the instruction returns its last operand.
-void Writer::rectify(const Zmm& x) { TANML_PACKED(vmax, x, Zmm(zeros), x); }
+void Writer::rectify(const Vector& x) { TANML_PACKED(vmax, x, vector(zeros), x); }
 
-void Writer::gate(const Zmm& open, const Zmm& x) {
-  compare(k1, open, Zmm(zeros), is_not_greater);
-  compare(k1 | k1, x, Zmm(zeros), is_not_equal);
+void Writer::gate(const Vector& open, const Vector& x) {
+  compare(k1, open, vector(zeros), is_not_greater);
+  compare(k1 | k1, x, vector(zeros), is_not_equal);
   blend(x, x, open);
 }
 
@@ -173,13 +182,13 @@ bool Writer::computes(Op op) {
   return std::ranges::find(known, op) != known.end();
 }
 
-void Writer::compute(Op op, const Zmm& out, const Zmm& a, const Zmm& b, const Zmm& c) {
-  const Zmm zero(zeros);
+void Writer::compute(Op op, const Vector& out, const Vector& a, const Vector& b, const Vector& c) {
+  const Vector zero = vector(zeros);
   const auto one_if = [&](std::uint8_t predicate) {
     compare(k1, a, b, predicate);
     fill(out | k1 | T_z, Number::one);
   };
-  const auto b_if_less_or_nan = [&](const Zmm& left, const Zmm& right) {
+  const auto b_if_less_or_nan = [&](const Vector& left, const Vector& right) {
     compare(k1, left, right, is_less);
     compare(k2, b, b, is_unordered);
     korw(k1, k1, k2);

@@ -11,7 +11,8 @@
 namespace tanml::autodiff::detail::cpu::x86 {
 
 using Xbyak::Opmask;
-using Xbyak::Zmm;
+/// A register of any width.
+using Vector = Xbyak::Xmm;
 
 /// A port as the loops move through it. What is known as the code is written stays in `offset`, so that
 /// unrolled turns move no register.
@@ -34,13 +35,23 @@ class Writer : public Xbyak::CodeGenerator {
   /// The general registers that are left for streams.
   static constexpr std::size_t most_streams = 10;
   /// Holds zeros throughout, so there are 31 for other uses.
-  static constexpr int zeros = 31;
+  static constexpr std::size_t zeros = 31;
 
   explicit Writer(Precision precision);
 
-  /// Starts and ends a Kernel. The first gives its position in the code.
-  std::size_t begin_kernel();
+  /// Starts and ends a Kernel. One that is `half` computes only the first half of each line, which some
+  /// processors do twice as fast.
+  void begin_kernel(bool half);
   void end_kernel();
+  /// Before a kernel begins, hands one tile over to an earlier kernel.
+  void divert(std::size_t tile, std::size_t position);
+
+  Vector vector(std::size_t index) const {
+    return half_ ? half_of(index) : Vector(Xbyak::Operand::ZMM, static_cast<int>(index));
+  }
+  static Vector half_of(std::size_t index) { return {Xbyak::Operand::YMM, static_cast<int>(index)}; }
+  /// Whether so many scalars fill no more than half a line.
+  bool fit_half(std::size_t scalars) const { return 2 * scalars * scalar_bytes_ <= line_bytes; }
 
   /// Points the general register of this number at the port's place.
   Stream open(const Port& port, std::size_t number);
@@ -51,18 +62,18 @@ class Writer : public Xbyak::CodeGenerator {
   Xbyak::RegExp at(const Stream& stream, std::size_t first = 0, std::size_t second = 0) const;
   /// That place as the last operand of an instruction, which takes a splat as well as a line.
   Xbyak::Address operand(const Stream& stream, std::size_t first = 0, std::size_t second = 0) const;
-  void load(const Zmm& to, const Stream& stream, std::size_t first = 0, std::size_t second = 0);
-  void store(const Zmm& from, const Xbyak::RegExp& to, bool tail_only);
-  void clear(const Zmm& vector) { vpxord(vector, vector, vector); }
+  void load(const Vector& to, const Stream& stream, std::size_t first = 0, std::size_t second = 0);
+  void store(const Vector& from, const Xbyak::RegExp& to, bool tail_only);
+  void clear(const Vector& x) { vpxord(x, x, x); }
 
   /// Whether compute can do the operation.
   static bool computes(Op op);
   /// `out` is none of the operands. The bits are those of the portable kernels.
-  void compute(Op op, const Zmm& out, const Zmm& a, const Zmm& b, const Zmm& c);
-  void add_to(const Zmm& total, const Xbyak::Operand& term);
-  void add_product_to(const Zmm& total, const Zmm& a, const Xbyak::Operand& b);
-  void rectify(const Zmm& x);
-  void gate(const Zmm& open, const Zmm& x);
+  void compute(Op op, const Vector& out, const Vector& a, const Vector& b, const Vector& c);
+  void add_to(const Vector& total, const Xbyak::Operand& term);
+  void add_product_to(const Vector& total, const Vector& a, const Xbyak::Operand& b);
+  void rectify(const Vector& x);
+  void gate(const Vector& open, const Vector& x);
 
   void advance(std::span<Stream> streams, std::size_t loop, std::ptrdiff_t steps) const;
 
@@ -83,7 +94,8 @@ class Writer : public Xbyak::CodeGenerator {
     const std::size_t top = getSize();
     write_turns(turns.unrolled);
     move_pointers(streams, at_top);
-    count_down(counter, top);
+    dec(counter);
+    jump_back(Flag::not_zero, top);
     --depth_;
     write_turns(turns.count % turns.unrolled);
   }
@@ -98,18 +110,21 @@ class Writer : public Xbyak::CodeGenerator {
  private:
   /// These lie at the start of the code.
   enum class Number { one, sign_bit };
+  enum class Flag : std::uint8_t { zero = 0x84, not_zero = 0x85 };
   using Offsets = std::array<std::ptrdiff_t, most_streams>;
 
   static Offsets offsets_of(std::span<const Stream> streams);
   /// Moves the pointers so that the streams have these offsets, and stay where they are.
   void move_pointers(std::span<Stream> streams, const Offsets& offsets);
-  void count_down(const Xbyak::Reg32& counter, std::size_t top);
-  void compare(const Opmask& result, const Zmm& a, const Zmm& b, std::uint8_t predicate);
-  void blend(const Zmm& out, const Zmm& unset, const Zmm& set);
-  void fill(const Zmm& out, Number number);
+  void jump_back(Flag condition, std::size_t position);
+  void compare(const Opmask& result, const Vector& a, const Vector& b, std::uint8_t predicate);
+  void blend(const Vector& out, const Vector& unset, const Vector& set);
+  void broadcast(const Vector& out, const Xbyak::Address& from);
+  void fill(const Vector& out, Number number);
 
   const std::array<Xbyak::Reg32, 3> counters_{edi, ebx, ebp};
   std::size_t depth_ = 0;
+  bool half_ = false;
   bool single_;
   std::size_t scalar_bytes_;
 };
