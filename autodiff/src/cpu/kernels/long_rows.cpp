@@ -26,15 +26,18 @@ HWY_INLINE std::array<const T*, Count> rows_from(const T* start, std::size_t str
   return addresses;
 }
 
-/// The dot product of each of `a` with each of `b`, over so many terms.
+/// The dot product of each of `a` with each of `b`, over so many terms. It starts to fetch as much of two
+/// other rows.
 template <class T>
 HWY_INLINE auto dot_block(const std::array<const T*, block_rows>& a,
-                          const std::array<const T*, block_columns>& b, std::size_t terms) {
+                          const std::array<const T*, block_columns>& b, std::size_t terms,
+                          const std::array<const T*, 2>& wanted) {
   std::array<Vector<T>, block_rows * block_columns> sums{};
   TANML_UNROLL
   for (auto& sum : sums) sum = hn::Zero(Tag<T>());
   const std::size_t whole = terms - terms % vector_size<T>;
   for (std::size_t k = 0; k < whole; k += vector_size<T>) {
+    for (const T* row : wanted) __builtin_prefetch(row + k, 0, 2);
     std::array<Vector<T>, block_columns> right{};
     TANML_UNROLL
     for (std::size_t j = 0; j < block_columns; ++j) right[j] = in_register(load<false>(b[j] + k, 0));
@@ -66,7 +69,11 @@ void multiply_long_rows(const Step& step, Place place) {
       for (std::size_t left = 0; left < columns; left += block_columns) {
         const auto b =
             rows_from<block_columns, T>(step.in[1].at<T>(place) + k, step.in[1].strides[1], left, columns);
-        const auto dots = dot_block<T>(a, b, std::min(pass, terms - k));
+        // Between them, the blocks fetch the next pass.
+        const std::size_t ahead = k + pass < terms ? pass : 0;
+        const auto dots = dot_block<T>(
+            a, b, std::min(pass, terms - k),
+            {a[left / block_columns % block_rows] + ahead, b[top / block_rows % block_columns] + ahead});
         for (std::size_t i = top; i < std::min<std::size_t>(rows, top + block_rows); ++i) {
           for (std::size_t j = left; j < std::min<std::size_t>(columns, left + block_columns); ++j) {
             const T before = k > 0             ? *element<T>(step.out, place, i, j)

@@ -158,9 +158,7 @@ void product(const Step& step, Place place) {
   for (std::size_t line = 0; line < step.extent[1] * lines; line += lines) {
     const Port& second = step.in[1];
     Panel<T> panel{second.at<T>(place) + line * second.strides[1], second.strides[1], second.strides[2]};
-    // Each block of rows fetches a part of the next panel, so that the wait for it is spread over the work.
-    const T* next_panel = panel.start;
-    const std::size_t fetched_terms = divide_up(step.extent[2], step.extent[0]);
+    const T* next_panel = panel.start + (lines + 1) * panel.line_step;
     if (Splat && step.packs) panel = pack(panel, lines, step.extent[2], room.data());
     const T* first = step.in[0].at<T>(place);
     Cursor<T> out = top_of_line<T>(step.out, place, line);
@@ -168,8 +166,6 @@ void product(const Step& step, Place place) {
     Cursor<T> opening = top_of_line<T>(step.in[3], place, line);
     for (std::size_t blocks = step.extent[0]; blocks > 0; --blocks, first += Rows * a_rows) {
       if (Splat && step.packs) {
-        prefetch_next_block(next_panel, second.strides[2], second.strides[1], {fetched_terms, lines});
-        next_panel += fetched_terms * second.strides[2];
         prefetch_next_block(out.at, out.outer, out.inner, {Rows, lines});
         if (step.has_addend) prefetch_next_block(addend.at, addend.outer, addend.inner, {Rows, lines});
       }
@@ -184,7 +180,13 @@ void product(const Step& step, Place place) {
       const T* a = first;
       const T* b = panel.start;
       std::size_t terms = step.extent[2];
+      // Each of the first blocks fetches a column of the next panel, a line with each term.
+      const std::size_t block = step.extent[0] - blocks;
+      const bool fetches = step.packs && block < lines;
+      const T* wanted = fetches ? next_panel + block * second.strides[1] : b;
+      const std::size_t wanted_step = fetches ? second.strides[2] : 0;
       do {
+        if constexpr (Splat) hwy::Prefetch(std::exchange(wanted, wanted + wanted_step));
         sums.template add_outer_product<Splat>(a, a_rows, b, panel.line_step);
         a += a_terms;
         b += panel.term_step;
