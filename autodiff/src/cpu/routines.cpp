@@ -91,19 +91,19 @@ std::vector<Routine> make_routines(const Program& program, const Assembler& asse
                                                        .first_part = first_tile,
                                                        .parts = stage.tiles,
                                                        .phase = stage.phase});
-      for (std::size_t index = 0; tiles > 1 && index < instructions.size(); ++index) {
-        if (instructions[index].kind != Kind::sum_tile && instructions[index].kind != Kind::stack) continue;
-        routine.steps.push_back(assembler.reserve_rows(instructions[index]));
-        routine.origins.push_back(origin + index);
-      }
       for (std::size_t index = 0; index < instructions.size(); ++index) {
         assembler.assemble(instructions[index], stage.chunk, routine.steps);
         routine.origins.resize(routine.steps.size(), origin + index);
         if (contended[instructions[index].out.buffer])
-          assembler.evict(instructions[index], stage.chunk, routine.evictions);
+          assembler.evict(instructions[index], stage.chunk, routine.preparations);
         routine.cycles += cycles_of(program, instructions[index]);
       }
       note_last_readers(instructions, origin, routine);
+      routine.evictions = routine.preparations.size();
+      for (const Instruction& instruction : instructions) {
+        if (tiles > 1 && (instruction.kind == Kind::sum_tile || instruction.kind == Kind::stack))
+          routine.preparations.push_back(assembler.reserve_rows(instruction));
+      }
     };
     const Instruction& first = stage.instructions.front();
     if (stage.domain == Domain::wide) {

@@ -19,7 +19,7 @@ constexpr std::size_t blocks_in_round = 128;
 
 Pacer::Pacer(const std::vector<Routine>& routines, std::size_t workers) : team_(workers) {
   const bool can_evict =
-      std::ranges::any_of(routines, [](const Routine& routine) { return !routine.evictions.empty(); });
+      std::ranges::any_of(routines, [](const Routine& routine) { return routine.evictions > 0; });
   for (const double sharing_cycles : {0.0, 12'000.0, std::numeric_limits<double>::infinity()}) {
     WorkPlan work = share_out(routines, workers, sharing_cycles, false);
     if (!choices_.empty() && work.cycles_saved == choices_.back().work.cycles_saved) continue;

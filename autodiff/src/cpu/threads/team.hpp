@@ -12,12 +12,12 @@ namespace tanml::autodiff::detail::cpu {
 
 /// Steps that one worker runs in order, on one tile.
 struct Job {
-  std::span<const Step> evictions;
+  std::span<const Step> preparations;
   std::span<const Step> steps;
   std::size_t tile = 0;
 
   void run(std::size_t worker) const {
-    for (const Step& step : evictions) step.kernel(step, {.tile = tile, .worker = worker});
+    for (const Step& step : preparations) step.kernel(step, {.tile = tile, .worker = worker});
     for (const Step& step : steps) step.kernel(step, {.tile = tile, .worker = worker});
   }
 };

@@ -29,9 +29,8 @@ WorkPlan share_out(const std::vector<Routine>& routines, std::size_t workers, do
             routine->parts == 1 ? 0 : (2 * (routine->first_part + tile) + 1) * workers / (2 * routine->parts);
         if (several_groups && is_small_group(*routine))
           worker = static_cast<std::size_t>(std::min_element(loads.begin(), loads.end()) - loads.begin());
-        const Job job{
-            .evictions = std::span(routine->evictions).first(evicts ? routine->evictions.size() : 0),
-            .steps = routine->steps,
+        const Job job{.preparations = std::span(routine->preparations).subspan(evicts ? 0 : routine->evictions),
+.steps = routine->steps,
             .tile = routine->first_tile + tile};
         queues[worker].jobs.push_back(in_order.jobs.emplace_back(job));
         loads[worker] += routine->cycles;
@@ -45,6 +44,10 @@ WorkPlan share_out(const std::vector<Routine>& routines, std::size_t workers, do
         std::accumulate(loads.begin(), loads.end(), 0.0) - *std::max_element(loads.begin(), loads.end());
     plan.phases.push_back(saved > sharing_cycles ? std::move(queues) : Phase{std::move(in_order)});
     if (saved > sharing_cycles) plan.cycles_saved += saved;
+  }
+  if (plan.cycles_saved > 0) return plan;
+  for (Phase& phase : plan.phases) {
+    for (Job& job : phase.front().jobs) job.preparations = {};
   }
   return plan;
 }

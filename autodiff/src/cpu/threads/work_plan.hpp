@@ -11,8 +11,9 @@ struct Routine {
   std::vector<Step> steps{};
   /// For each step, the index of its instruction in the whole program.
   std::vector<std::size_t> origins{};
-  /// May run before the steps, and change no number: see contention.hpp.
-  std::vector<Step> evictions{};
+  /// Where threads share the work, these ready the caches for the steps. They change no number.
+  std::vector<Step> preparations{};
+  std::size_t evictions = 0;  ///< The first so many of them, which do not always pay: see contention.hpp.
   std::size_t first_tile = 0;
   std::size_t tiles = 1;
   /// Its place among the parts of its stage, which are tiles or the pieces of a wide instruction.
