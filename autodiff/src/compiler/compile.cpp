@@ -56,7 +56,7 @@ std::size_t Instruction::work() const {
 bool Instruction::multiplies_long_rows() const {
   return kind == Kind::product && op == Op::identity && tasks.shared() && inputs[0].strides[2] == 1 &&
          inputs[1].strides[2] == 1 && inputs[1].strides[1] > 1 &&
-         extent[2] >= 16 * std::max(extent[0], extent[1]);
+         extent[2] >= std::min<std::size_t>(16 * std::max(extent[0], extent[1]), 768);
 }
 
 bool is_contiguous(const Shape& extent, const Strides& strides) {

@@ -49,6 +49,7 @@ struct Lifetime {
   const Instruction* last = nullptr;
   /// Whether each tile touches only a part of its own, so that one tile's worth of memory is enough.
   bool tiled = true;
+  std::size_t last_users = 0;  ///< The instructions that touch it in its last phase.
 };
 
 class Placement {
@@ -76,6 +77,10 @@ class Placement {
   void note_use(const Stage& stage, const Instruction& instruction, const Operand& operand) {
     Lifetime& life = lifetimes_[operand.buffer];
     if (life.first == nullptr) life = {.first_stage = &stage, .first = &instruction};
+    if (life.last != &instruction) {
+      life.last_users =
+          life.last != nullptr && life.last_stage->phase == stage.phase ? life.last_users + 1 : 1;
+    }
     life.last_stage = &stage;
     life.last = &instruction;
     const Buffer& buffer = program_.buffers[operand.buffer];
@@ -135,6 +140,19 @@ class Placement {
     program_.scratch_size = std::max(program_.scratch_size, region.size());
   }
 
+  /// A buffer of the arena that the map which writes this one is alone in reading, and may overwrite.
+  std::optional<BufferId> forerunner_of(BufferId id) const {
+    const Instruction& writer = *lifetimes_[id].first;
+    std::vector<BufferId> dying;
+    for (const Operand& input : writer.inputs) {
+      const Lifetime& life = lifetimes_[input.buffer];
+      if (program_.buffers[input.buffer].home == Home::arena && life.last == &writer &&
+          life.last_users == 1 && program_.buffers[input.buffer].tasks == program_.buffers[id].tasks)
+        dying.push_back(input.buffer);
+    }
+    return overwritable(writer, dying);
+  }
+
   void place_arena() {
     // In each phase, everything is born before anything dies.
     std::multimap<std::size_t, BufferId> events;
@@ -146,11 +164,15 @@ class Placement {
     // Memory passes only between buffers of one size. Workers divide those alike, so each line stays in one
     // cache.
     std::map<std::size_t, std::vector<std::size_t>> vacant;
+    std::vector<bool> bequeathed(lifetimes_.size());
     for (const auto& [time, id] : events) {
       std::size_t& address = program_.buffers[id].address;
       std::vector<std::size_t>& alike = vacant[scalars(id)];
       if (time % 2 == 1) {
-        alike.push_back(address);
+        if (!bequeathed[id]) alike.push_back(address);
+      } else if (const auto forerunner = forerunner_of(id)) {
+        address = program_.buffers[*forerunner].address;
+        bequeathed[*forerunner] = true;
       } else if (alike.empty()) {
         address = std::exchange(program_.arena_size, program_.arena_size + scalars(id));
       } else {

@@ -6,6 +6,7 @@
 
 #include "cpu/contention.hpp"
 #include "cpu/memory.hpp"
+#include "cpu/pieces.hpp"
 
 namespace tanml::autodiff::detail::cpu {
 namespace {
@@ -64,21 +65,6 @@ void swap_last_loops(Step& step) {
 }
 
 }  // namespace
-
-Instruction part_of(Instruction instruction, std::size_t loop, std::size_t begin, std::size_t end) {
-  instruction.extent[loop] = end - begin;
-  for (Operand* operand : instruction.operands()) operand->offset += begin * operand->strides[loop];
-  return instruction;
-}
-
-Instruction fold_tiles(const Program& program, Instruction product) {
-  product.extent[1] = divide_up(product.tasks.size(), program.target.lanes);
-  for (Operand* operand : product.operands()) {
-    const Buffer& buffer = program.buffers[operand->buffer];
-    operand->strides[1] = buffer.tasks > 0 ? buffer.size : 0;
-  }
-  return product;
-}
 
 Assembler::Assembler(const Program& program, Flavor flavor, Addresses addresses)
     : program_(program),

@@ -20,7 +20,7 @@ class Assembler {
   Assembler(const Program& program, Flavor flavor, Addresses addresses);
 
   /// Appends the steps of an instruction from a stage with this Stage::chunk. A per-task product from a wide
-  /// stage must have been through fold_tiles.
+  /// stage must be one of its pieces.
   void assemble(const Instruction& instruction, std::size_t chunk, std::vector<Step>& steps) const;
 
   /// A step that starts fetching, for writing, the rows that a tile's sum_tile or stack will fill. Another
@@ -48,11 +48,5 @@ class Assembler {
 /// Covers a product, whose loops are (rows, lines, k), with steps whose blocks fit the registers and whose
 /// panels fit the cache. However it is cut, each result adds up its terms in order.
 void append_product_blocks(Flavor flavor, const Step& product, std::vector<Step>& steps);
-
-/// Makes the tiles the columns of a per-task product that has only one.
-Instruction fold_tiles(const Program& program, Instruction product);
-
-/// The part of an instruction in which one of its loops runs over [begin, end).
-Instruction part_of(Instruction instruction, std::size_t loop, std::size_t begin, std::size_t end);
 
 }  // namespace tanml::autodiff::detail::cpu

@@ -12,6 +12,7 @@
 #include "compiler/passes.hpp"
 #include "cpu/machine_code.hpp"
 #include "cpu/memory.hpp"
+#include "cpu/pieces.hpp"
 #include "cpu/prologue.hpp"
 #include "cpu/routines.hpp"
 #include "cpu/threads/pacer.hpp"
@@ -68,7 +69,12 @@ class CpuExecutable final : public Executable {
   }
 
   std::string listing() const override { return backend::listing(program_); }
-  PlanSummary summary() const override { return summarise(program_, workers_); }
+
+  PlanSummary summary() const override {
+    PlanSummary summary = summarise(program_, workers_);
+    summary.flop -= mirrored_flop(program_);
+    return summary;
+  }
 
   std::string profile(std::size_t replays) override {
     using Clock = std::chrono::steady_clock;

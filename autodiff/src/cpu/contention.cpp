@@ -8,7 +8,7 @@
 #endif
 
 #include "compiler/passes.hpp"
-#include "cpu/kernels/kernels.hpp"
+#include "cpu/pieces.hpp"
 
 namespace tanml::autodiff::detail::cpu {
 namespace {
@@ -42,11 +42,6 @@ Users users_of(const Program& program, const Stage& stage, const Instruction& in
 }
 
 }  // namespace
-
-bool is_broad(const Program& program, const Instruction& product) {
-  const std::size_t line = product.tasks.shared() ? program.target.lanes : 1;
-  return product.extent[1] >= std::max(4 * product.extent[0], 2 * largest_block.lines * line);
-}
 
 std::vector<bool> contended_buffers(const Program& program) {
   static const bool possible = can_evict();

@@ -13,9 +13,6 @@ namespace tanml::autodiff::detail::cpu {
 /// false if this processor cannot evict lines quickly.
 std::vector<bool> contended_buffers(const Program& program);
 
-/// Whether a wide product is divided by its columns alone.
-bool is_broad(const Program& program, const Instruction& product);
-
 /// Evicts extent[0] runs, whose stride is in bytes. A run is extent[1] rows of `argument` bytes, or if
 /// `tasks` is not 0, a row for each task of the tile.
 void evict_rows(const Step& step, Place place);

@@ -1,63 +1,14 @@
 #include "cpu/routines.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <span>
 #include <unordered_map>
 
 #include "cpu/contention.hpp"
+#include "cpu/pieces.hpp"
 
 namespace tanml::autodiff::detail::cpu {
 namespace {
-
-double cycles_of(const Program& program, const Instruction& instruction) {
-  constexpr double call = 20;
-  const bool vectorised =
-      instruction.kind == Kind::map || instruction.kind == Kind::reduce || instruction.kind == Kind::product;
-  const double lines =
-      static_cast<double>(instruction.work()) /
-      (instruction.tasks.shared() && vectorised ? static_cast<double>(program.target.lanes) : 1);
-  return call + lines * (instruction.kind == Kind::product ? 0.6 : vectorised ? 1.5 : 3);
-}
-
-/// Cuts each of some instructions along a loop, into at most so many pieces of whole granules.
-std::vector<Instruction> cut(const std::vector<Instruction>& wholes, std::size_t loop, std::size_t granule,
-                             std::size_t pieces) {
-  const std::size_t length = wholes.front().extent[loop];
-  const std::size_t granules = divide_up(length, granule);
-  pieces = std::min(pieces, granules);
-  std::vector<Instruction> parts;
-  for (const Instruction& whole : wholes) {
-    for (std::size_t piece = 0; piece < pieces; ++piece) {
-      parts.push_back(part_of(whole, loop, granules * piece / pieces * granule,
-                              std::min(length, granules * (piece + 1) / pieces * granule)));
-    }
-  }
-  return parts;
-}
-
-/// Cuts a wide instruction into pieces that write different results. Where it can it cuts between rows, as
-/// tiles of tasks do, so that a worker finds in its cache the rows that it wrote.
-std::vector<Instruction> divide(const Program& program, const Instruction& instruction) {
-  constexpr std::size_t most_pieces = 64;
-  if (instruction.kind == Kind::cholesky || instruction.kind == Kind::solve_triangular ||
-      instruction.kind == Kind::scatter) {
-    return {instruction};
-  }
-  const bool product = instruction.kind == Kind::product;
-  const auto affordable =
-      static_cast<std::size_t>(cycles_of(program, instruction) / (product ? 25'000 : 4000));
-  const std::size_t pieces = std::clamp<std::size_t>(std::bit_floor(affordable), 2, most_pieces);
-  const std::size_t line = instruction.tasks.shared() ? program.target.lanes : 1;
-  if (!product) return cut({instruction}, 0, instruction.out.strides[0] == 1 ? line : 1, pieces);
-
-  // A piece should have enough rows to repay fetching the second factor, and keep whole register blocks.
-  const std::size_t rows = instruction.extent[0];
-  const std::size_t columns = largest_block.lines * line;
-  const std::size_t by_rows =
-      is_broad(program, instruction) ? 1 : std::clamp<std::size_t>(std::bit_floor(rows / 64), 2, pieces);
-  return cut(cut({instruction}, 0, rows >= 48 ? 6 : 1, by_rows), 1, columns, pieces / by_rows);
-}
 
 /// `origin` is that of the first instruction.
 void note_last_readers(std::span<const Instruction> instructions, std::size_t origin, Routine& routine) {
@@ -107,10 +58,10 @@ std::vector<Routine> make_routines(const Program& program, const Assembler& asse
     };
     const Instruction& first = stage.instructions.front();
     if (stage.domain == Domain::wide) {
-      const std::vector<Instruction> pieces =
-          divide(program, first.tasks.shared() ? first : fold_tiles(program, first));
+      const std::vector<Piece> pieces = pieces_of(program, first);
       for (std::size_t piece = 0; piece < pieces.size(); ++piece) {
-        add({&pieces[piece], 1}, 0, 1);
+        add(pieces[piece], 0, 1);
+        std::ranges::fill(routines.back().origins, origin);
         routines.back().first_part = piece;
         routines.back().parts = pieces.size();
       }

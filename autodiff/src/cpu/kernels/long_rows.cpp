@@ -1,4 +1,4 @@
-// The products of a few long rows with a few others, as in the Gram matrix of a wide layer's descriptors.
+// The products of long rows with others, as in the Gram matrix of a wide layer's descriptors.
 // Vectorised along the rows, it needs no transposed copy and wastes no lanes.
 #include <algorithm>
 
@@ -6,7 +6,7 @@
 #define HWY_TARGET_INCLUDE "cpu/kernels/long_rows.cpp"
 #include <hwy/foreach_target.h>
 // foreach_target.h must come first.
-#include "cpu/kernels/vector-inl.hpp"
+#include "cpu/kernels/squares-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace tanml::autodiff::detail::cpu::HWY_NAMESPACE {
@@ -26,62 +26,94 @@ HWY_INLINE std::array<const T*, Count> rows_from(const T* start, std::size_t str
   return addresses;
 }
 
+template <class T>
+using Sums = std::array<Vector<T>, block_rows * block_columns>;
+
+/// Adds the products of one vector of each row, as `load_at` gives them.
+template <class T, class Load>
+HWY_INLINE void add_products(Sums<T>& sums, const std::array<const T*, block_rows>& a,
+                             const std::array<const T*, block_columns>& b, const Load& load_at) {
+  std::array<Vector<T>, block_columns> right{};
+  TANML_UNROLL
+  for (std::size_t j = 0; j < block_columns; ++j) right[j] = in_register(load_at(b[j]));
+  TANML_UNROLL
+  for (std::size_t i = 0; i < block_rows; ++i) {
+    const auto left = in_register(load_at(a[i]));
+    TANML_UNROLL
+    for (std::size_t j = 0; j < block_columns; ++j)
+      sums[i * block_columns + j] = hn::MulAdd(left, right[j], sums[i * block_columns + j]);
+  }
+}
+
 /// The dot product of each of `a` with each of `b`, over so many terms. It starts to fetch as much of two
 /// other rows.
 template <class T>
 HWY_INLINE auto dot_block(const std::array<const T*, block_rows>& a,
                           const std::array<const T*, block_columns>& b, std::size_t terms,
                           const std::array<const T*, 2>& wanted) {
-  std::array<Vector<T>, block_rows * block_columns> sums{};
+  Sums<T> sums{};
   TANML_UNROLL
   for (auto& sum : sums) sum = hn::Zero(Tag<T>());
-  const std::size_t whole = terms - terms % vector_size<T>;
-  for (std::size_t k = 0; k < whole; k += vector_size<T>) {
-    for (const T* row : wanted) __builtin_prefetch(row + k, 0, 2);
-    std::array<Vector<T>, block_columns> right{};
-    TANML_UNROLL
-    for (std::size_t j = 0; j < block_columns; ++j) right[j] = in_register(load<false>(b[j] + k, 0));
-    TANML_UNROLL
-    for (std::size_t i = 0; i < block_rows; ++i) {
-      const auto left = in_register(load<false>(a[i] + k, 0));
-      TANML_UNROLL
-      for (std::size_t j = 0; j < block_columns; ++j)
-        sums[i * block_columns + j] = hn::MulAdd(left, right[j], sums[i * block_columns + j]);
-    }
+  std::size_t k = 0;
+  for (; k + vector_size<T> <= terms; k += vector_size<T>) {
+    __builtin_prefetch(wanted[0] + k, 0, 2);
+    __builtin_prefetch(wanted[1] + k, 0, 2);
+    add_products<T>(sums, a, b, [&](const T* row) HWY_ATTR { return load<false>(row + k, 0); });
   }
-  std::array<T, block_rows * block_columns> dots;
+  if (k < terms) {
+    const auto real = first_lanes<T>(terms - k, 0);
+    add_products<T>(sums, a, b,
+                    [&](const T* row) HWY_ATTR { return hn::IfThenElseZero(real, load<false>(row + k, 0)); });
+  }
+  std::array<T, round_up(block_rows * block_columns, block_size<T>)> dots;
   TANML_UNROLL
-  for (std::size_t at = 0; at < dots.size(); ++at) dots[at] = hn::GetLane(hn::SumOfLanes(Tag<T>(), sums[at]));
-  for (std::size_t k = whole; k < terms; ++k) {
-    for (std::size_t at = 0; at < dots.size(); ++at)
-      dots[at] += a[at / block_columns][k] * b[at % block_columns][k];
+  for (std::size_t first = 0; first < dots.size(); first += block_size<T>) {
+    Square<T> square{};
+    TANML_UNROLL
+    for (std::size_t i = 0; i < square.size(); ++i) square[i] = sums[HWY_MIN(first + i, sums.size() - 1)];
+    store_sums_of_lanes<T>(square, &dots[first]);
   }
   return dots;
 }
 
+/// Adds the terms from k on of the block at (top, left) to the result.
+template <class T>
+HWY_INLINE void add_block(const Step& step, Place place, std::size_t top, std::size_t left, std::size_t k,
+                          std::size_t pass) {
+  const auto [rows, columns, terms] = step.extent;
+  const auto a = rows_from<block_rows, T>(step.in[0].at<T>(place) + k, step.in[0].strides[0], top, rows);
+  const auto b =
+      rows_from<block_columns, T>(step.in[1].at<T>(place) + k, step.in[1].strides[1], left, columns);
+  // Between them, the blocks fetch the next pass.
+  const std::size_t ahead = k + pass < terms ? pass : 0;
+  const auto dots = dot_block<T>(
+      a, b, std::min(pass, terms - k),
+      {a[left / block_columns % block_rows] + ahead, b[top / block_rows % block_columns] + ahead});
+  const Port& earlier = k > 0 ? step.out : step.in[2];
+  Cursor<T> from(earlier, place, 0);
+  Cursor<T> to(step.out, place, 0);
+  const bool adds = k > 0 || step.has_addend;
+  for (std::size_t i = top; i < std::min<std::size_t>(rows, top + block_rows); ++i) {
+    for (std::size_t j = left; j < std::min<std::size_t>(columns, left + block_columns); ++j) {
+      const T before = adds ? from.at[i * from.outer + j * from.inner] : 0;
+      to.at[i * to.outer + j * to.inner] = before + dots[(i - top) * block_columns + j - left];
+    }
+  }
+}
+
 template <class T>
 void multiply_long_rows(const Step& step, Place place) {
-  constexpr std::size_t pass = 4096 / sizeof(T);  // A block's rows then stay in the first-level cache.
+  // A block's first rows stay in the first-level cache, and a band of the others in the second.
+  constexpr std::size_t longest_pass = 4096 / sizeof(T);
+  constexpr std::size_t band = 75;
   const auto [rows, columns, terms] = step.extent;
-  for (std::size_t k = 0; k < terms; k += pass) {
-    for (std::size_t top = 0; top < rows; top += block_rows) {
-      const auto a = rows_from<block_rows, T>(step.in[0].at<T>(place) + k, step.in[0].strides[0], top, rows);
-      for (std::size_t left = 0; left < columns; left += block_columns) {
-        const auto b =
-            rows_from<block_columns, T>(step.in[1].at<T>(place) + k, step.in[1].strides[1], left, columns);
-        // Between them, the blocks fetch the next pass.
-        const std::size_t ahead = k + pass < terms ? pass : 0;
-        const auto dots = dot_block<T>(
-            a, b, std::min(pass, terms - k),
-            {a[left / block_columns % block_rows] + ahead, b[top / block_rows % block_columns] + ahead});
-        for (std::size_t i = top; i < std::min<std::size_t>(rows, top + block_rows); ++i) {
-          for (std::size_t j = left; j < std::min<std::size_t>(columns, left + block_columns); ++j) {
-            const T before = k > 0             ? *element<T>(step.out, place, i, j)
-                             : step.has_addend ? *element<T>(step.in[2], place, i, j)
-                                               : 0;
-            *element<T>(step.out, place, i, j) = before + dots[(i - top) * block_columns + j - left];
-          }
-        }
+  const std::size_t pass = round_up(divide_up(terms, divide_up(terms, longest_pass)), line_size<T>);
+  for (std::size_t first = 0; first < columns; first += band) {
+    for (std::size_t k = 0; k < terms; k += pass) {
+      for (std::size_t top = 0; top < rows; top += block_rows) {
+        for (std::size_t left = first; left < std::min<std::size_t>(columns, first + band);
+             left += block_columns)
+          add_block<T>(step, place, top, left, k, pass);
       }
     }
   }

@@ -14,6 +14,7 @@ constexpr double waking_cycles = 100'000;
 constexpr double block_cycles = 2'000'000;
 /// Each choice is tried twice in so many blocks. A first block also pays for moving the data between caches.
 constexpr std::size_t blocks_in_round = 128;
+constexpr std::size_t rounds_of_rest = 4;
 
 }  // namespace
 
@@ -32,10 +33,13 @@ Pacer::Pacer(const std::vector<Routine>& routines, std::size_t workers) : team_(
 }
 
 Pacer::Choice& Pacer::next_choice() {
+  Choice& best = *std::ranges::min_element(choices_, {}, &Choice::seconds);
+  const std::size_t round = blocks_ / blocks_in_round;
   const std::size_t trial = blocks_++ % blocks_in_round / 2;
-  if (trial < choices_.size()) return choices_[trial];
-  return *std::min_element(choices_.begin(), choices_.end(),
-                           [](const Choice& a, const Choice& b) { return a.seconds < b.seconds; });
+  if (trial >= choices_.size()) return best;
+  // What was far slower is dear to try, and unlikely to have caught up.
+  const bool rests = round % rounds_of_rest != 0 && choices_[trial].seconds > 1.5 * best.seconds;
+  return rests ? best : choices_[trial];
 }
 
 void Pacer::run(std::size_t replays) {

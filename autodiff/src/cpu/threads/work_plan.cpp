@@ -29,8 +29,9 @@ WorkPlan share_out(const std::vector<Routine>& routines, std::size_t workers, do
             routine->parts == 1 ? 0 : (2 * (routine->first_part + tile) + 1) * workers / (2 * routine->parts);
         if (several_groups && is_small_group(*routine))
           worker = static_cast<std::size_t>(std::min_element(loads.begin(), loads.end()) - loads.begin());
-        const Job job{.preparations = std::span(routine->preparations).subspan(evicts ? 0 : routine->evictions),
-.steps = routine->steps,
+        const Job job{
+            .preparations = std::span(routine->preparations).subspan(evicts ? 0 : routine->evictions),
+            .steps = routine->steps,
             .tile = routine->first_tile + tile};
         queues[worker].jobs.push_back(in_order.jobs.emplace_back(job));
         loads[worker] += routine->cycles;
