@@ -252,7 +252,7 @@ class Lowering {
     std::vector<View> sums;
     for (const NodeId input : node.inputs) sums.push_back(sum_tasks(input, count));
     if (op == Op::reshape) return emit_.reshape(sums[0], x.shape);
-    return op == Op::add ? emit_.map(op, x.shape, sums) : emit_.concatenate(sums, node.axis, x.shape, {});
+    return emit_.concatenate(sums, node.axis, x.shape, {});
   }
 
   Op op_of(NodeId id) const { return bound_.contains(id) ? Op::input : graph_[id].op; }
@@ -274,7 +274,7 @@ class Lowering {
     }
     // A short vector is summed whole sooner than its parts are.
     const bool passes = element_count(node.shape) >= draft_.program.target.large_work && depth < deepest &&
-                        (op == Op::reshape || op == Op::transpose || op == Op::concatenate || op == Op::add);
+                        (op == Op::reshape || op == Op::transpose || op == Op::concatenate);
     return passes &&
            std::ranges::any_of(node.inputs, [&](NodeId input) { return holds_low_rank(input, depth + 1); });
   }

@@ -78,10 +78,17 @@ void write_routine(Writer& code, Routine& routine, Precision precision, bool tim
 }  // namespace x86
 
 MachineCode generate_code(std::vector<Routine>& routines, Precision precision, bool timed) {
-  const auto code = std::make_shared<x86::Writer>(precision);
+  std::shared_ptr<x86::Writer> code;
   std::vector<x86::Replacement> replacements;
-  for (Routine& routine : routines) x86::write_routine(*code, routine, precision, timed, replacements);
-  if (replacements.empty() || !code->setProtectModeRE(false)) return nullptr;
+  try {
+    code = std::make_shared<x86::Writer>(precision);
+    for (Routine& routine : routines) x86::write_routine(*code, routine, precision, timed, replacements);
+    if (replacements.empty()) return nullptr;
+    code->setProtectModeRE();
+  } catch (const Xbyak::Error& error) {
+    if (error != Xbyak::ERR_CANT_ALLOC && error != Xbyak::ERR_CANT_PROTECT) throw;
+    return nullptr;
+  }
   for (const auto& [routine, begin, end, position] : replacements) {
     for (std::size_t index = begin; index < end; ++index) routine->steps[index].kernel = nullptr;
     routine->steps[end - 1].kernel = reinterpret_cast<Kernel>(code->getCode<std::uint8_t*>() + position);
