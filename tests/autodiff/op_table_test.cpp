@@ -120,6 +120,20 @@ TEST_CASE("products of a few long rows give the interpreter's result") {
   test::check_agreement(rows, test::compiling_devices(), Precision::float64);
 }
 
+TEST_CASE("symmetric products of long rows give the interpreter's result, for about half the work") {
+  Random random(1);
+  for (const std::size_t rows : {3, 20, 21, 83}) {
+    const apps::OpCase gram{
+        .name = "the Gram matrix of " + std::to_string(rows) + " rows",
+        .function = [](const std::vector<Var>& x) { return matmul(x[0], transpose(x[0])) + x[1]; },
+        .arguments = {random.normal_tensor({rows, 1031}), random.normal_tensor({})}};
+    test::check_agreement(gram, test::compiling_devices(), Precision::float64);
+  }
+  const auto gram = [](const std::vector<Var>& x) { return matmul(x[0], transpose(x[0])); };
+  CHECK(CompiledFunction(gram).plan({Tensor::full({160, 800}, 1)}).summary().flop <
+        0.6 * 2 * 160 * 160 * 800);
+}
+
 TEST_CASE("a wide layer after a gradient step gives the same derivatives without forming its weights") {
   // Adding zero hides the form of the weights.
   const auto layer = [](const std::vector<Var>& x, bool hidden) {

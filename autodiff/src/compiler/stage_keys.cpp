@@ -1,15 +1,23 @@
 #include <algorithm>
-#include <set>
+#include <map>
 
 #include "compiler/passes.hpp"
 
 namespace tanml::autodiff::detail {
 namespace {
 
+/// A second factor with at most so many elements stays in the second-level cache from chunk to chunk.
+constexpr std::size_t cached_factor = 96 * 1024;
+
+std::size_t second_factor(const Instruction& instruction) {
+  return instruction.kind == Kind::product ? instruction.extent[1] * instruction.extent[2] : 0;
+}
+
 /// A few hundred rows are often a row for each task. Chunks like tiles of tasks then keep a row with one
-/// worker, and a chunk of a square matrix in the first-level cache. Other chunks have about 64 rows.
-std::size_t chunk_of_rows(std::size_t rows) {
-  if (rows >= 96 && rows <= 512) return 16;
+/// worker, and a chunk of a square matrix in the first-level cache. But a large factor needs more rows to
+/// repay fetching it, and other chunks have about 64.
+std::size_t chunk_of_rows(std::size_t rows, std::size_t largest_factor) {
+  if (rows >= 96 && rows <= 512 && largest_factor <= cached_factor / 4) return 16;
   return divide_up(rows, std::max<std::size_t>(round_up(rows / 64, 2), 2));
 }
 
@@ -22,7 +30,8 @@ class Chooser {
           instruction.kind == Kind::product && instruction.extent[2] > instruction.extent[0];
       if (instruction.extent.size() > 1 && is_large(instruction) && has_short_rows(instruction) &&
           !contracts) {
-        tall_.insert(instruction.extent[0]);
+        std::size_t& largest_factor = tall_[instruction.extent[0]];
+        largest_factor = std::max(largest_factor, second_factor(instruction));
       }
     }
   }
@@ -39,7 +48,7 @@ class Chooser {
     if (const std::size_t rows = instruction.extent[0]; tall_.contains(rows) && has_short_rows(instruction)) {
       if (is_large(instruction) || reads_rows(instruction, rows)) {
         rows_of_[instruction.out.buffer] = rows;
-        return {Domain::chunks, rows, chunk_of_rows(rows)};
+        return {Domain::chunks, rows, chunk_of_rows(rows, tall_[rows])};
       }
     }
     if (!is_large(instruction)) return {};
@@ -71,8 +80,8 @@ class Chooser {
     const bool divisible = matrices || instruction.kind == Kind::map || instruction.kind == Kind::reduce ||
                            instruction.kind == Kind::gather;
     if (!instruction.tasks.shared() || !divisible || extent[0] < 32) return false;
-    return (matrices ? std::max(extent[1], extent[2]) : instruction.work() / extent[0]) <=
-           target_.longest_row;
+    const std::size_t row = matrices ? std::max(extent[1], extent[2]) : instruction.work() / extent[0];
+    return row <= target_.longest_row / (second_factor(instruction) > cached_factor ? 2 : 1);
   }
 
   bool reads_rows(const Instruction& instruction, std::size_t rows) const {
@@ -96,7 +105,8 @@ class Chooser {
 
   Draft& draft_;
   const Target& target_;
-  std::set<std::size_t> tall_;        // The numbers of rows that have enough work to be worth chunking.
+  // The numbers of rows that have enough work to be worth chunking, and the largest second factor of each.
+  std::map<std::size_t, std::size_t> tall_;
   std::vector<std::size_t> rows_of_;  // For each buffer, its rows, if it is written by rows.
 };
 

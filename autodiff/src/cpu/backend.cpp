@@ -166,7 +166,7 @@ class CpuBackend final : public Backend {
     const Target target{.lanes = lanes,
                         .alignment = lanes,
                         .chunk = 64 * lanes,
-                        .longest_row = 32 * lanes,
+                        .longest_row = 64 * lanes,
                         .large_work = 256 * lanes};
     const Flavor flavor{
         .target = dispatch_index(target_), .precision = precision, .generates = target_ == HWY_AVX3};
