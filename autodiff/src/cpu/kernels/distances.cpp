@@ -100,7 +100,7 @@ void finish_shared(const Step& step, Place place) {
       if (!hn::AllFalse(Tag<T>(), redo)) recompute<T>(step, place, i, first, redo);
     }
     if (first == columns) continue;
-    const auto distances = hn::Add(load<false>(from + first, 0), norm);
+    const auto distances = hn::Add(load_past_tail(from + first, columns - first), norm);
     store_first(distances, out + first, columns - first);
     const auto redo = hn::And(cancelled<T>(distances, norm), first_lanes<T>(columns - first, 0));
     if (!hn::AllFalse(Tag<T>(), redo)) recompute<T>(step, place, i, first, redo);

@@ -60,11 +60,8 @@ HWY_INLINE auto dot_block(const std::array<const T*, block_rows>& a,
     __builtin_prefetch(wanted[1] + k, 0, 2);
     add_products<T>(sums, a, b, [&](const T* row) HWY_ATTR { return load<false>(row + k, 0); });
   }
-  if (k < terms) {
-    const auto real = first_lanes<T>(terms - k, 0);
-    add_products<T>(sums, a, b,
-                    [&](const T* row) HWY_ATTR { return hn::IfThenElseZero(real, load<false>(row + k, 0)); });
-  }
+  if (k < terms)
+    add_products<T>(sums, a, b, [&](const T* row) HWY_ATTR { return load_past_tail(row + k, terms - k); });
   std::array<T, round_up(block_rows * block_columns, block_size<T>)> dots;
   TANML_UNROLL
   for (std::size_t first = 0; first < dots.size(); first += block_size<T>) {

@@ -72,6 +72,12 @@ HWY_INLINE auto first_lanes(std::size_t count, std::size_t part) {
   return hn::FirstN(Tag<T>(), count > begin ? HWY_MIN(count - begin, vector_size<T>) : 0);
 }
 
+/// A vector's first lanes, and zeros.
+template <class T>
+HWY_INLINE Vector<T> load_past_tail(const T* address, std::size_t count) {
+  return hn::IfThenElseZero(first_lanes<T>(count, 0), load<false>(address, 0));
+}
+
 /// Copies fewer scalars than a line holds. Before AVX-512, some processors take far longer over a masked
 /// store.
 template <class T>

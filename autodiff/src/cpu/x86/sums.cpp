@@ -1,4 +1,4 @@
-// Reductions and products. They add their terms in the order that the portable kernels do.
+// Reductions and products. They add their terms in the order that the compiled kernels do.
 #include <algorithm>
 #include <vector>
 

@@ -68,7 +68,7 @@ class Writer : public Xbyak::CodeGenerator {
 
   /// Whether compute can do the operation.
   static bool computes(Op op);
-  /// `out` is none of the operands. The bits are those of the portable kernels.
+  /// `out` is none of the operands. The bits are those of the compiled kernels.
   void compute(Op op, const Vector& out, const Vector& a, const Vector& b, const Vector& c);
   void add_to(const Vector& total, const Xbyak::Operand& term);
   void add_product_to(const Vector& total, const Vector& a, const Xbyak::Operand& b);
