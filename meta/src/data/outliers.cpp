@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
+#include <utility>
 
 #include "io/text.hpp"
 
@@ -42,9 +44,8 @@ double centre_of(const Numbers& y, const Range& range) {
 }
 
 /// Each row's distance from the task's median, over the distance that all but a tenth keep within.
-Numbers outlier_ratios(const TargetScreen& screen, const Numbers& y) {
+Numbers outlier_ratios(const TargetScreen& screen, const Numbers& y, double centre) {
   if (y.size() < 2) return Numbers(y.size());
-  const double centre = centre_of(y, screen.range);
   Numbers ratios = distances_from(centre, y);
   const auto count = static_cast<double>(y.size());
   const double own = quantile_of(ratios, std::min(0.9, (count - 1.5) / count));
@@ -60,25 +61,23 @@ Numbers outlier_ratios(const TargetScreen& screen, const Numbers& y) {
   return ratios;
 }
 
-/// Whether each row is mistyped. Values that stand out together are a new level, or a spike that recurs: two
+/// The places of those mistyped. Values that stand out together are a new level, or a spike that recurs: two
 /// if training had their like, and else three that are not one code.
-std::vector<bool> find_outliers(const TargetScreen& screen, const Numbers& y) {
-  const Numbers ratios = outlier_ratios(screen, y);
-  if (std::ranges::all_of(ratios, [&](double ratio) { return ratio <= screen.limit; }))
-    return std::vector<bool>(y.size());
-  const double centre = centre_of(y, screen.range);
+Rows find_outliers(const TargetScreen& screen, const Numbers& y, double centre) {
+  const Numbers ratios = outlier_ratios(screen, y, centre);
   Numbers offsets;
   for (std::size_t i = 0; i < y.size(); ++i) {
     if (ratios[i] > screen.limit) offsets.push_back(y[i] - centre);
   }
   std::ranges::sort(offsets);
-  std::vector<bool> found(y.size());
-  for (std::size_t i = 0; i < y.size(); ++i) {
+  Rows found;
+  for (std::uint32_t i = 0; i < y.size(); ++i) {
     if (ratios[i] <= screen.limit) continue;
     const double offset = y[i] - centre;
     const auto first = std::ranges::lower_bound(offsets, std::min(offset / 2, offset * 2));
     const auto end = std::ranges::upper_bound(offsets, std::max(offset / 2, offset * 2));
-    found[i] = screen.range.excess(y[i]) < 1 ? end - first < 2 : end - first < 3 || *first == *(end - 1);
+    if (screen.range.excess(y[i]) < 1 ? end - first < 2 : end - first < 3 || *first == *(end - 1))
+      found.push_back(i);
   }
   return found;
 }
@@ -144,8 +143,8 @@ TargetScreen TargetScreen::fit(TaskData& data, const TableData& table, const Not
 
   Numbers ratios;
   for (const Split& task : tasks) {
-    for (const double ratio : outlier_ratios(screen, values_at(data.target, task.support)))
-      ratios.push_back(ratio);
+    const Numbers y = values_at(data.target, task.support);
+    for (const double ratio : outlier_ratios(screen, y, centre_of(y, screen.range))) ratios.push_back(ratio);
   }
   screen.limit = limit_of_tail(ratios, slack_in_a_task, peers);
 
@@ -177,19 +176,15 @@ void TargetScreen::include(const TargetScreen& other) {
 
 ScreenNotes TargetScreen::apply(const TaskData& data, const TableData& table, std::span<Split> splits) const {
   ScreenNotes notes;
+  Numbers y;
   for (Split& split : splits) {
-    const Numbers y = values_at(data.target, split.support);
-    const std::vector<bool> mistyped = find_outliers(*this, y);
-    Rows kept;
-    for (std::size_t i = 0; i < y.size(); ++i) {
-      if (!mistyped[i]) {
-        kept.push_back(split.support[i]);
-      } else {
-        note_outlier(data, table, split.task, split.support[i], "is left out", notes.outliers);
-      }
-    }
-    split.support = std::move(kept);
+    copy_values_at(data.target, split.support, y);
     const double centre = centre_of(y, range);
+    constexpr auto left_out = std::numeric_limits<std::uint32_t>::max();
+    for (const std::size_t i : find_outliers(*this, y, centre))
+      note_outlier(data, table, split.task, std::exchange(split.support[i], left_out), "is left out",
+                   notes.outliers);
+    std::erase(split.support, left_out);
     const bool tiny = range.low > 0 && centre < range.low / 5;
     if (split.support.empty() || (range.excess(centre) < 1 && !tiny)) continue;
     notes.strangers.add(

@@ -148,6 +148,29 @@ std::vector<Task> Scaling::tasks(const TaskData& data, std::span<const Split> sp
   return tasks;
 }
 
+Task Scaling::joined(const TaskData& data, std::span<const SplitView> splits) const {
+  const std::size_t width = inputs();
+  std::vector<Reader> readers;
+  for (std::size_t input = 0; input < width; ++input) readers.push_back(reader(data, input));
+  const auto inputs_of = [&](RowSpan SplitView::*part) {
+    std::size_t rows = 0;
+    for (const SplitView& split : splits) rows += (split.*part).size();
+    Values x(rows * width);
+    auto next = x.begin();
+    for (const SplitView& split : splits) {
+      for (const std::size_t row : split.*part) {
+        for (const Reader& input : readers) *next++ = input(split.task, row);
+      }
+    }
+    return Tensor({rows, width}, std::move(x));
+  };
+  Rows known;
+  for (const SplitView& split : splits) known.insert(known.end(), split.support.begin(), split.support.end());
+  Tensor y = data.targets(known);
+  for (double& value : y.values<double>()) value = target(value);
+  return {{inputs_of(&SplitView::support), std::move(y)}, {.x = inputs_of(&SplitView::query)}};
+}
+
 Prediction Scaling::restored(Prediction prediction) const {
   if (classes > 0) {
     const std::span<double> logits = prediction.mean.values<double>();

@@ -49,6 +49,8 @@ struct Scaling {
   Tensor apply(const Tensor& x) const;
   /// What a Trainer or an Adapter takes.
   std::vector<Task> tasks(const TaskData& data, std::span<const Split> splits) const;
+  /// The same as one task, with the supports end to end, and the queries too. Those have no targets.
+  Task joined(const TaskData& data, std::span<const SplitView> splits) const;
   double target(double y) const { return classes > 0 ? y : (y - means.back()) / deviations.back(); }
 
   /// From what an Adapter predicts to the table's units, or from logits to probabilities.

@@ -8,7 +8,9 @@
 
 namespace tanml::meta::detail {
 
-double quantile_of(Numbers values, double share) {
+double quantile_of(Numbers values, double share) { return quantile_in_place(values, share); }
+
+double quantile_in_place(std::span<double> values, double share) {
   if (values.empty()) return 0;
   const auto below = static_cast<std::ptrdiff_t>(share * static_cast<double>(values.size()));
   const auto place = values.begin() + std::min(below, std::ssize(values) - 1);
@@ -41,6 +43,11 @@ double quantile_of(Numbers values, double share, const Peers& peers) {
     std::erase_if(values, [&](double value) { return byte_of(value) != byte; });
   }
   return std::bit_cast<double>((key & sign) != 0 ? key ^ sign : ~key) + 0.0;
+}
+
+void LeastSquares::clear() {
+  std::ranges::fill(moments_, 0);
+  std::ranges::fill(products_, 0);
 }
 
 void LeastSquares::add(std::span<const double> x, double y, double weight) {

@@ -13,6 +13,8 @@ using Numbers = std::vector<double>;
 
 /// The value with this share of the others below it, or 0 if there are none.
 double quantile_of(Numbers values, double share);
+/// The same without a copy. It reorders them.
+double quantile_in_place(std::span<double> values, double share);
 /// Of all ranks' values together.
 double quantile_of(Numbers values, double share, const Peers& peers);
 
@@ -38,6 +40,7 @@ class LeastSquares {
  public:
   explicit LeastSquares(std::size_t inputs) : moments_(inputs), products_(inputs * inputs) {}
 
+  void clear();
   void add(std::span<const double> x, double y, double weight = 1);
   /// With a positive penalty on the square of each coefficient.
   Numbers solve(std::span<const double> penalties) const;

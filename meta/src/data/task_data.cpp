@@ -1,5 +1,6 @@
 #include "data/task_data.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 #include <utility>
@@ -10,6 +11,13 @@ Rows Split::rows() const {
   Rows all = support;
   all.insert(all.end(), query.begin(), query.end());
   return all;
+}
+
+std::vector<SplitView> views_of(std::span<const Split> splits) {
+  std::vector<SplitView> views;
+  views.reserve(splits.size());
+  for (const auto& [task, support, query] : splits) views.push_back({task, support, query});
+  return views;
 }
 
 TaskData TaskData::of_inputs(const Tensor& x) {
@@ -30,7 +38,11 @@ void TaskData::leave_out(std::size_t row) {
 std::vector<Split> TaskData::all_tasks() const {
   std::vector<Split> splits(task_count());
   for (std::size_t task = 0; task < splits.size(); ++task) {
+    const auto own = std::span(target).subspan(offsets[task], offsets[task + 1] - offsets[task]);
+    const auto open = std::ranges::count_if(own, [](double y) { return std::isnan(y); });
     splits[task].task = task;
+    splits[task].support.reserve(own.size() - open);
+    splits[task].query.reserve(open);
     for (std::uint32_t row = offsets[task]; row < offsets[task + 1]; ++row) {
       if (std::isnan(target[row])) {
         splits[task].query.push_back(row);
@@ -51,7 +63,7 @@ std::vector<double> TaskData::Input::in(std::span<const Split> splits) const {
   return found;
 }
 
-Tensor TaskData::targets(std::span<const std::uint32_t> rows) const {
+Tensor TaskData::targets(RowSpan rows) const {
   std::vector<double> y;
   y.reserve(rows.size() * outputs());
   for (const std::size_t row : rows) {
@@ -61,7 +73,7 @@ Tensor TaskData::targets(std::span<const std::uint32_t> rows) const {
   return {{rows.size(), outputs()}, std::move(y)};
 }
 
-Points TaskData::points(std::size_t task, std::span<const std::uint32_t> rows) const {
+Points TaskData::points(std::size_t task, RowSpan rows) const {
   std::vector<double> x;
   x.reserve(rows.size() * inputs.size());
   for (const std::size_t row : rows) {

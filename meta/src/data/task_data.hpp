@@ -12,10 +12,19 @@
 
 namespace tanml::meta::detail {
 
+using RowSpan = std::span<const std::uint32_t>;
+
+/// Into a vector that a loop over tasks uses again and again.
 template <class T>
-std::vector<T> values_at(const std::vector<T>& values, const Rows& places) {
-  std::vector<T> found(places.size());
+void copy_values_at(const std::vector<T>& values, RowSpan places, std::vector<T>& found) {
+  found.resize(places.size());
   for (std::size_t i = 0; i < places.size(); ++i) found[i] = values[places[i]];
+}
+
+template <class T>
+std::vector<T> values_at(const std::vector<T>& values, RowSpan places) {
+  std::vector<T> found;
+  copy_values_at(values, places, found);
   return found;
 }
 
@@ -28,6 +37,15 @@ struct Split {
   /// The support, and then the query.
   Rows rows() const;
 };
+
+/// The same, with rows that lie elsewhere.
+struct SplitView {
+  std::size_t task = 0;
+  RowSpan support{};
+  RowSpan query{};
+};
+
+std::vector<SplitView> views_of(std::span<const Split> splits);
 
 /// Tasks as a learner sees them: columns of numbers and one target, with each task's rows side by side.
 struct TaskData {
@@ -95,8 +113,8 @@ struct TaskData {
   std::vector<Split> all_tasks() const;
 
   /// (rows, outputs): a class is a one-hot row.
-  Tensor targets(std::span<const std::uint32_t> rows) const;
-  Points points(std::size_t task, std::span<const std::uint32_t> rows) const;
+  Tensor targets(RowSpan rows) const;
+  Points points(std::size_t task, RowSpan rows) const;
   /// With the task's first so many rows as its support.
   Task task(std::size_t task, std::size_t support_rows) const;
 

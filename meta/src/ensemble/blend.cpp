@@ -24,20 +24,24 @@ std::vector<Numbers> weight_grid(std::size_t members) {
 
 template <class Field>
 double weighted_median(std::span<const Spread> members, std::span<const double> weights, const Field& field) {
-  std::vector<std::pair<double, double>> sorted;
+  std::array<std::pair<double, double>, most_members> sorted{};
+  std::size_t count = 0;
   for (std::size_t i = 0; i < members.size(); ++i) {
-    if (weights[i] > 0) sorted.emplace_back(std::invoke(field, members[i]), weights[i]);
+    if (!(weights[i] > 0)) continue;
+    std::size_t place = count++;
+    sorted[place] = {std::invoke(field, members[i]), weights[i]};
+    for (; place > 0 && sorted[place] < sorted[place - 1]; --place)
+      std::swap(sorted[place], sorted[place - 1]);
   }
-  std::ranges::sort(sorted);
   double below = 0;
   for (const auto& [value, weight] : sorted) {
-    if ((below += weight) >= 0.5) return value;
+    if ((below += weight) >= 0.5 || --count == 0) return value;
   }
-  return sorted.back().first;
+  return 0;
 }
 
 /// A member that runs away, as a logarithm's trend does after a value near 0, is held near the majority.
-std::vector<Spread> restrained(std::span<const Spread> members, std::span<const double> weights) {
+PerMember<Spread> restrained(std::span<const Spread> members, std::span<const double> weights) {
   constexpr double most_deviations = 2;
   constexpr double most_widths = 4;
   const double deviation = weighted_median(members, weights, deviation_of);
@@ -45,9 +49,9 @@ std::vector<Spread> restrained(std::span<const Spread> members, std::span<const 
   const double mean = weighted_median(members, weights, &Spread::mean);
   const double median = weighted_median(members, weights, &Spread::median);
   const double widest = most_widths * normal_95th * deviation;
-  std::vector<Spread> held(members.begin(), members.end());
+  PerMember<Spread> held(members);
   // The naive forecast cannot run away, and has a weight only where the others have failed.
-  for (Spread& member : std::span(held).first(held.size() - 1)) {
+  for (Spread& member : std::span<Spread>(held).first(held.size() - 1)) {
     if (!(deviation > 0)) break;
     member = {std::clamp(member.mean, mean - radius, mean + radius),
               std::clamp(member.median, median - radius, median + radius), std::min(member.below, widest),
@@ -131,7 +135,9 @@ Numbers fit_weights(std::span<const Check> checks, const BlendOptions& options) 
 }  // namespace
 
 Spread mix(std::span<const Spread> all, std::span<const double> weights) {
-  const std::vector<Spread> members = restrained(all, weights);
+  if (const auto whole = std::ranges::find(weights, 1); whole != weights.end())
+    return all[whole - weights.begin()];
+  const PerMember<Spread> members = restrained(all, weights);
   Spread mixed;
   for (std::size_t i = 0; i < members.size(); ++i) {
     if (weights[i] == 0) continue;
@@ -232,8 +238,9 @@ Blend Blend::with_weights(Numbers weights, std::span<const Check> checks, const 
   return blend;
 }
 
-Spread Blend::apply(const Check& check, std::span<const double> own_weights) const {
-  Spread mixed = mix(check.members, own_weights);
+Spread Blend::apply(std::span<const Spread> members, std::span<const double> own_weights,
+                    double tilted) const {
+  Spread mixed = mix(members, own_weights);
   mixed.mean *= mean;
   // The factors were found for the usual weights. Others get no narrowing, and the naive forecast no factor
   // at all.
@@ -242,8 +249,8 @@ Spread Blend::apply(const Check& check, std::span<const double> own_weights) con
   const auto own = [&](double factor) {
     return std::lerp(std::lerp(factor, std::max(factor, 1.0), moved), 1.0, own_weights.back());
   };
-  mixed.below *= own(below * tilt.factor(check.known));
-  mixed.above *= own(above * tilt.factor(check.known));
+  mixed.below *= own(below * tilted);
+  mixed.above *= own(above * tilted);
   return mixed;
 }
 
@@ -257,7 +264,7 @@ void Blend::approach(const Blend& other, double share) {
           std::max(tilt.most, other.tilt.most)};
 }
 
-void scale_learner(Numbers& weights, double factor) {
+void scale_learner(std::span<double> weights, double factor) {
   if (weights.size() == 2) return;
   const double lost = weights[0] * (1 - factor);
   const double others = 1 - weights[0];
@@ -269,15 +276,15 @@ void scale_learner(Numbers& weights, double factor) {
   }
 }
 
-void reweigh(Numbers& weights, std::span<const Check> latest) {
+void reweigh(std::span<double> weights, std::span<const Check> latest) {
   // Bayes' rule with Student's t, so that only a gross failure counts for much. A member that has no weight
   // gets a chance, and loses it again unless the rows speak for it.
   constexpr double chance = 0.002;
   // An error within this many deviations is no failure. Past them, the likelihood falls as the error's power.
   constexpr double tolerance = 2;
   constexpr double power = 3;
-  Numbers scores;
-  for (const double weight : weights) scores.push_back(std::log(weight + chance));
+  PerMember<double> scores(weights.size());
+  for (std::size_t i = 0; i < weights.size(); ++i) scores[i] = std::log(weights[i] + chance);
   for (const auto& [members, y, weight, known] : latest) {
     double scale = std::numeric_limits<double>::infinity();
     for (const Spread& member : members)

@@ -1,15 +1,40 @@
 // Several predictors' distributions made into one.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <span>
 
 #include "history/regression.hpp"
 
 namespace tanml::meta::detail {
 
+/// The learner, two readings of the history, and the naive forecast.
+inline constexpr std::size_t most_members = 4;
+
+/// A value for each member of an ensemble. There is one for every row, so it takes nothing from the heap.
+template <class T>
+class PerMember {
+ public:
+  explicit PerMember(std::size_t size = 0) : size_(size) {}
+  explicit PerMember(std::span<const T> values) : size_(values.size()) { std::ranges::copy(values, begin()); }
+
+  std::size_t size() const { return size_; }
+  T* begin() { return values_.data(); }
+  T* end() { return begin() + size_; }
+  const T* begin() const { return values_.data(); }
+  const T* end() const { return begin() + size_; }
+  T& operator[](std::size_t member) { return values_[member]; }
+  const T& operator[](std::size_t member) const { return values_[member]; }
+
+ private:
+  std::array<T, most_members> values_{};
+  std::size_t size_;
+};
+
 /// What each member of an ensemble predicted for a row whose target is known.
 struct Check {
-  std::vector<Spread> members;
+  PerMember<Spread> members;
   double y = 0;
   double weight = 1;
   /// How many rows of its task they were shown.
@@ -58,15 +83,16 @@ struct Blend {
   /// Fits only the factors.
   static Blend with_weights(Numbers weights, std::span<const Check> checks, const BlendOptions& options);
 
-  Spread apply(const Check& check, std::span<const double> own_weights) const;
+  /// `tilted` is the tilt's factor for the task.
+  Spread apply(std::span<const Spread> members, std::span<const double> own_weights, double tilted) const;
   /// Moves a share of the way to another.
   void approach(const Blend& other, double share);
 };
 
 /// Gives the others their share of what the learner loses. Without a history, it loses nothing.
-void scale_learner(Numbers& weights, double factor);
+void scale_learner(std::span<double> weights, double factor);
 
 /// Changes the weights by how well each member predicted a task's own latest rows.
-void reweigh(Numbers& weights, std::span<const Check> latest);
+void reweigh(std::span<double> weights, std::span<const Check> latest);
 
 }  // namespace tanml::meta::detail

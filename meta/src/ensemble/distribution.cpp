@@ -178,24 +178,31 @@ double RowForecast::mean() const {
   return std::clamp(spread.mean, least_share * (1 - domain.zeros), 1 - least_share * domain.zeros);
 }
 
-double Distribution::quantile(const RowForecast& row, double level) const {
+Quantile::Quantile(const Distribution& distribution, double level)
+    : distribution_(distribution), level_(level) {
+  const double lambda = is_tukey(distribution.family) ? distribution.shape : normal_lambda;
+  // With no known row, the error is mostly that of the level, whose shape is another.
+  first_ = tukey_quantile(level, lambda);
+  adapted_ = tukey_quantile(level_to_read(distribution.levels, level), lambda);
+}
+
+double Quantile::operator()(const RowForecast& row) const {
+  const auto& [family, shape, own_share, levels] = distribution_;
   const auto& [spread, domain, adapted] = row;
   const double mean = row.mean();
   double value = 0;
   if (family == Family::bernoulli && domain.is_binary()) {
-    value = level > 1 - mean ? 1 : 0;
+    value = level_ > 1 - mean ? 1 : 0;
   } else if (family == Family::negative_binomial && domain.whole && domain.least == 0) {
     const double own = std::max(std::pow(deviation_of(spread), 2) - mean, 0.0);
     const double usual = mean + shape * mean * mean + own_share * own;
     // A row that is far less certain than usual, as with no known row, keeps its own width.
-    value = negative_binomial_quantile(mean, std::max(usual, mean + own - usual), level);
+    value = negative_binomial_quantile(mean, std::max(usual, mean + own - usual), level_);
   } else if (family == Family::hurdle && domain.least == 0) {
-    value = hurdle_quantile(mean, domain.amount, shape, level);
+    value = hurdle_quantile(mean, domain.amount, shape, level_);
   } else {
-    // With no known row, the error is mostly that of the level, whose shape is another.
-    if (adapted) level = level_to_read(levels, level);
-    value = spread.median + (level < 0.5 ? spread.below : spread.above) *
-                                tukey_quantile(level, is_tukey(family) ? shape : normal_lambda);
+    const double widths = adapted ? adapted_ : first_;
+    value = spread.median + (widths < 0 ? spread.below : spread.above) * widths;
   }
   return std::clamp(domain.whole ? std::round(value) + 0.0 : value, domain.least, domain.most);
 }
@@ -209,13 +216,15 @@ Distribution Distribution::fit(const Domain& domain, std::span<const RowForecast
   double least = 0;
   for (const Distribution& candidate : candidates_for(domain)) {
     double loss = 0;
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-      for (const double level : {0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 0.99}) {
-        const double error = y[i] - candidate.quantile(rows[i], level);
-        // Each level counts alike, though a tail's losses are the smaller.
-        loss += error * (error > 0 ? level : level - 1) / std::sqrt(level * (1 - level)) /
-                std::max(scales[i], least_scale);
+    for (const double level : {0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 0.99}) {
+      const Quantile quantile(candidate, level);
+      double own = 0;
+      for (std::size_t i = 0; i < rows.size(); ++i) {
+        const double error = y[i] - quantile(rows[i]);
+        own += error * (error > 0 ? level : level - 1) / std::max(scales[i], least_scale);
       }
+      // Each level counts alike, though a tail's losses are the smaller.
+      loss += own / std::sqrt(level * (1 - level));
     }
     // A family that is made for such values wins a near tie.
     if (candidate.family == Family::negative_binomial || candidate.family == Family::hurdle) loss *= 0.98;

@@ -72,8 +72,21 @@ struct Distribution {
                           std::size_t tasks);
 
   bool has_valid_levels() const;
+};
 
-  double quantile(const RowForecast& row, double level) const;
+/// One level's quantile, with all that does not depend on the row worked out once.
+class Quantile {
+ public:
+  Quantile(const Distribution& distribution, double level);
+
+  double operator()(const RowForecast& row) const;
+
+ private:
+  const Distribution& distribution_;
+  double level_;
+  /// Tukey's, in widths from the median: for a task with no known row, and for any other.
+  double first_;
+  double adapted_;
 };
 
 }  // namespace tanml::meta::detail

@@ -1,6 +1,7 @@
 // The default recipe's predictions: a blend of the learner and the regression on histories.
 #pragma once
 
+#include <bitset>
 #include <functional>
 
 #include "data/outliers.hpp"
@@ -15,7 +16,7 @@ struct EnsembleInput {
   const TaskData& data;
   const Scaling& scaling;
   /// Predicts splits of `data`, or of a copy with other inputs.
-  std::function<Spreads(const TaskData&, std::span<const Split>)> learner;
+  std::function<Spreads(const TaskData&, std::span<const SplitView>)> learner;
   autodiff::Device device;
 };
 
@@ -72,7 +73,11 @@ struct Ensemble {
   std::size_t members() const { return history.readings.size() + 2; }
 };
 
-/// What each member predicts for each query row, end to end. The support rows are in order.
-std::vector<Check> consult(const EnsembleInput& input, const History& history, std::span<const Split> splits);
+using MemberSet = std::bitset<most_members>;
+
+/// What each member predicts for each query row, end to end. The support rows are in order. `wanted` may say
+/// which members to ask about each split.
+std::vector<Check> consult(const EnsembleInput& input, const History& history,
+                           std::span<const SplitView> splits, std::span<const MemberSet> wanted = {});
 
 }  // namespace tanml::meta::detail

@@ -44,10 +44,11 @@ struct Trials {
 
   void add(const EnsembleInput& input, const History& history, const Domain& domain,
            std::span<const Split> splits) {
-    std::vector<Check> checks = consult(input, history, splits);
-    const std::vector<Spreads> unguided =
-        input.data.time.empty() ? std::vector<Spreads>{}
-                                : history.predict(input.data, input.scaling, splits, input.device, true);
+    const std::vector<SplitView> views = views_of(splits);
+    std::vector<Check> checks = consult(input, history, views);
+    std::vector<Spreads> unguided(input.data.time.empty() ? 0 : history.readings.size());
+    for (std::size_t i = 0; i < unguided.size(); ++i)
+      unguided[i] = history.predict(i, input.data, input.scaling, views, input.device, true);
     std::size_t place = 0;
     for (const Split& split : splits) {
       const Domain own = domain.for_task(values_at(input.data.target, split.support));
@@ -56,7 +57,7 @@ struct Trials {
         if (split.support.empty()) continue;
         domains.push_back(own);
         for (std::size_t i = 0; i < unguided.size(); ++i) checks[place].members[i + 1] = unguided[i][place];
-        blind.push_back(std::move(checks[place]));
+        blind.push_back(checks[place]);
       }
     }
   }
@@ -81,7 +82,9 @@ struct Trials {
     std::vector<RowForecast> rows;
     Numbers y;
     for (const Check& check : with_support) {
-      rows.push_back({ensemble.blend.apply(check, ensemble.blend.weights), domains[rows.size()]});
+      const Blend& blend = ensemble.blend;
+      rows.push_back(
+          {blend.apply(check.members, blend.weights, blend.tilt.factor(check.known)), domains[rows.size()]});
       y.push_back(check.y);
     }
     return Distribution::fit(ensemble.domain, rows, y, tasks);

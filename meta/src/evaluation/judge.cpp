@@ -27,21 +27,20 @@ ScreenNotes Judge::judge(std::vector<Split> splits, const Cadence& cadence,
 
   const PredictOptions options{.quantiles = gives_intervals(model, learned) ? quantiles : Numbers{}};
   for_each_run(splits, "evaluating", run.phase, [&](std::span<const Split> some, const PhaseCallback& phase) {
-    std::vector<TargetPrediction> predictions =
-        predict_splits(model, target, data, some, run.device, options);
+    const TargetPrediction predictions = predict_splits(model, target, data, some, run.device, options);
     Pulse pulse(phase);
-    for (std::size_t i = 0; i < some.size(); ++i) {
+    for (std::size_t i = 0, first = 0; i < some.size(); first += some[i++].query.size()) {
       const Split& split = some[i];
       pulse.add(split.support.size() + split.query.size());
       Outcome outcome{truth->targets(split.query), split.support.size(), usual_change(input, split.support)};
-      outcome.ways.emplace_back("model", std::move(predictions[i]));
+      outcome.ways.emplace_back("model", rows_of(predictions, first, split.query.size()));
       for (const Baseline* baseline : baselines) {
         Prediction own = predict_by(*baseline, input, split);
         if (baseline->rough && !backtest) own = {std::move(own.mean)};
         const PredictOptions wanted{.quantiles = own.lower.size() > 0 ? quantiles : Numbers{}};
         outcome.ways.emplace_back(
             baseline->name,
-            from_interval(std::move(own), stops_at_zero(learned.scaling, data, split), wanted));
+            from_interval(std::move(own), stops_at_zero(learned.scaling, data, split.support), wanted));
       }
       take(split, outcome);
     }

@@ -1,6 +1,8 @@
 // What a task's known rows say of a row that is to be predicted.
 #pragma once
 
+#include <memory>
+
 #include "history/view.hpp"
 
 namespace tanml::meta::detail {
@@ -15,8 +17,25 @@ struct Example {
   Numbers descriptor{};
 };
 
-/// An example for each asked row of cuts of one series, which come in order of their known rows.
-std::vector<Example> describe(const Frame& frame, const View& view, const Series& series,
-                              std::span<const Cut> cuts);
+/// Takes one series after another, and each in order of its known rows. It keeps its working memory, since a
+/// short series would cost more to allocate for than to describe.
+class Describer {
+ public:
+  Describer(const Frame& frame, const View& view);
+  Describer(const Describer&) = delete;
+  Describer& operator=(const Describer&) = delete;
+  ~Describer();
+
+  /// It must last until the next.
+  void start(const Series& series);
+  /// As in a Cut. No fewer rows are known than at the series' last cut.
+  void cut_at(std::size_t known, bool blind);
+  /// It lasts until the next call.
+  const Example& example(std::size_t row);
+
+ private:
+  class Summary;
+  std::unique_ptr<Summary> summary_;
+};
 
 }  // namespace tanml::meta::detail

@@ -166,7 +166,8 @@ HistoryFit fit_history(const TaskData& data, const Scaling& scaling, std::span<c
       .cuts = std::min(most_cuts, 1.5 * row_count(tasks) + 200), .rows_of_a_cut = 4, .empty_share = 0.04};
   const std::vector<CutTask> drawn = draw_cuts(data, tasks, plan, random);
   std::vector<Series> whole;
-  for (const Split& task : tasks) whole.push_back(frame.read(data, scaling, task.task, task.support));
+  SeriesReader read(frame, data, scaling);
+  for (const Split& task : tasks) whole.push_back(read({task.task, task.support}));
 
   HistoryFit fit{.history = {frame}, .folds = std::vector<HistoryFit::Fold>(fold_count, {{frame}, {}})};
   for (const std::optional<double> shift : shifts_for(data, whole)) {
@@ -182,15 +183,16 @@ HistoryFit fit_history(const TaskData& data, const Scaling& scaling, std::span<c
     std::vector<View> views;
     for (std::size_t fold = 0; fold < fold_count; ++fold) {
       const View& view = views.emplace_back(view_without(fold));
+      Describer describer(frame, view);
       for (const CutTask& task : drawn) {
         const std::vector<Cut> cuts = folds.cuts_in(fold, task);
         if (cuts.empty()) continue;
-        const Series series = frame.read(data, scaling, tasks[task.index].task, task.rows);
-        std::vector<Example> examples = describe(frame, view, series, cuts);
-        auto example = examples.begin();
+        const Series& series = read({tasks[task.index].task, task.rows});
+        describer.start(series);
         for (const Cut& cut : cuts) {
+          describer.cut_at(cut.known, cut.blind);
           for (const std::size_t row : cut.asked)
-            lessons.push_back({std::move(*example++), view.apply(series.y[row]),
+            lessons.push_back({describer.example(row), view.apply(series.y[row]),
                                std::min(series.weights[row], most_weight), fold});
         }
       }

@@ -2,28 +2,20 @@
 
 #include <algorithm>
 #include <cmath>
-#include <iterator>
 
 namespace tanml::meta::detail {
 namespace {
 
-/// One for each query row, since they may lie among the support rows.
-std::vector<Cut> cuts_of(const Series& series, std::size_t known, bool blind) {
-  std::vector<Cut> cuts;
-  for (auto row = static_cast<std::uint32_t>(known); row < series.size(); ++row) {
-    const auto steps = std::span(series.steps).first(series.ordered() ? known : 0);
-    const std::size_t earlier =
-        series.ordered() ? std::ranges::upper_bound(steps, series.steps[row]) - steps.begin() : known;
-    cuts.push_back({.known = earlier, .asked = {row}});
+/// For each query row, how many support rows are no later, and the row itself: in order of the first.
+void find_cuts(const Series& series, std::size_t known,
+               std::vector<std::pair<std::size_t, std::size_t>>& cuts) {
+  cuts.clear();
+  const auto steps = std::span(series.steps).first(series.ordered() ? known : 0);
+  for (std::size_t row = known; row < series.size(); ++row) {
+    cuts.emplace_back(
+        series.ordered() ? std::ranges::upper_bound(steps, series.steps[row]) - steps.begin() : known, row);
   }
-  std::ranges::stable_sort(cuts, {}, &Cut::known);
-  std::vector<Cut> merged;
-  for (const Cut& cut : cuts) {
-    if (merged.empty() || merged.back().known != cut.known)
-      merged.push_back({.known = cut.known, .blind = blind});
-    merged.back().asked.push_back(cut.asked[0]);
-  }
-  return merged;
+  if (!std::ranges::is_sorted(cuts)) std::ranges::sort(cuts);
 }
 
 Spread restored(const View& view, const Spread& spread, double anchor) {
@@ -37,42 +29,38 @@ Spread restored(const View& view, const Spread& spread, double anchor) {
           restore(spread.median + spread.above) - median};
 }
 
-Spreads predict_reading(const Frame& frame, const History::Reading& reading, const TaskData& data,
-                        const Scaling& scaling, std::span<const Split> splits, const autodiff::Device& device,
-                        bool blind) {
-  constexpr std::size_t most_waiting = 4096;
-  Regressor regressor(reading.regression, device);
-  Spreads spreads;
-  std::vector<Example> examples;
-  std::vector<std::size_t> places;
-  for (const Split& split : splits) {
-    const Series series = frame.read(data, scaling, split.task, split.rows());
-    const std::vector<Cut> cuts = cuts_of(series, split.support.size(), blind);
-    std::ranges::move(describe(frame, reading.view, series, cuts), std::back_inserter(examples));
-    for (const Cut& cut : cuts) {
-      for (const std::size_t row : cut.asked) places.push_back(spreads.size() + row - split.support.size());
-    }
-    spreads.resize(spreads.size() + split.query.size());
-    if (examples.size() < most_waiting && &split != &splits.back()) continue;
-    const Spreads found = regressor(examples);
-    for (std::size_t i = 0; i < found.size(); ++i)
-      spreads[places[i]] = restored(reading.view, found[i], examples[i].anchor);
-    examples.clear();
-    places.clear();
-  }
-  return spreads;
-}
-
 }  // namespace
 
-std::vector<Spreads> History::predict(const TaskData& data, const Scaling& scaling,
-                                      std::span<const Split> splits, const autodiff::Device& device,
-                                      bool blind) const {
-  std::vector<Spreads> all;
-  all.reserve(readings.size());
-  for (const Reading& reading : readings)
-    all.push_back(predict_reading(frame, reading, data, scaling, splits, device, blind));
-  return all;
+Spreads History::predict(std::size_t reading, const TaskData& data, const Scaling& scaling,
+                         std::span<const SplitView> splits, const autodiff::Device& device,
+                         bool blind) const {
+  const Reading& own = readings[reading];
+  const auto predict = [&](Regressor& regressor) {
+    SeriesReader read(frame, data, scaling);
+    Describer describer(frame, own.view);
+    std::vector<std::pair<std::size_t, std::size_t>> cuts;
+    // Each example's place among the query rows, and its anchor.
+    std::vector<std::pair<std::size_t, double>> asked;
+    for (const SplitView& split : splits) {
+      const Series& series = read(split);
+      find_cuts(series, split.support.size(), cuts);
+      describer.start(series);
+      for (std::size_t i = 0, before = asked.size(); i < cuts.size(); ++i) {
+        const auto [known, row] = cuts[i];
+        if (i == 0 || known != cuts[i - 1].first) describer.cut_at(known, blind);
+        const Example& example = describer.example(row);
+        regressor.add(example);
+        asked.emplace_back(before + row - split.support.size(), example.anchor);
+      }
+    }
+    const Spreads found = regressor.results();
+    Spreads spreads(found.size());
+    for (std::size_t i = 0; i < found.size(); ++i)
+      spreads[asked[i].first] = restored(own.view, found[i], asked[i].second);
+    return spreads;
+  };
+  return own.regressors.lend(
+      device, [&] { return Regressor(own.regression, device); }, predict);
 }
 
 }  // namespace tanml::meta::detail

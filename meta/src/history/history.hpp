@@ -2,6 +2,7 @@
 #pragma once
 
 #include "history/regression.hpp"
+#include "training/pool.hpp"
 
 namespace tanml::meta::detail {
 
@@ -13,16 +14,18 @@ struct History {
   struct Reading {
     View view;
     Regression regression;
+    Pool<Regressor> regressors{};
   };
 
   Frame frame{};
   /// The target as it is and, if it is never negative, its logarithm.
   std::vector<Reading> readings{};
 
-  /// What each reading predicts, in the table's units. The support rows come in the order in which they
-  /// became known, and a row is predicted from those that are no later than itself. `blind` is as in a Cut.
-  std::vector<Spreads> predict(const TaskData& data, const Scaling& scaling, std::span<const Split> splits,
-                               const autodiff::Device& device, bool blind = false) const;
+  /// What a reading predicts, in the table's units. The support rows come in the order in which they became
+  /// known, and a row is predicted from those that are no later than itself. `blind` is as in a Cut.
+  Spreads predict(std::size_t reading, const TaskData& data, const Scaling& scaling,
+                  std::span<const SplitView> splits, const autodiff::Device& device,
+                  bool blind = false) const;
 };
 
 struct HistoryOptions {

@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "data/statistics.hpp"
 #include "tanml/autodiff/ops.hpp"
@@ -24,6 +25,9 @@ constexpr double most_deviations = 4;
 constexpr std::size_t extra_outputs = 3;
 /// A width in units, where its logarithm is 0.
 constexpr double usual_width = 1.6;
+
+/// One size of batch, so that a row's prediction does not depend on which others are asked for.
+constexpr std::size_t examples_at_once = 256;
 
 Tensor vector_of(const Numbers& values) { return {{values.size()}, values}; }
 
@@ -169,28 +173,26 @@ void fit_standardisation(std::span<const Lesson> lessons, Regression& regression
     regression.term_factors.push_back(term_size / std::max(std::sqrt(size.value()), 0.3 * regression.unit));
 }
 
-/// The descriptors and the terms of so many examples, as a member takes them.
-template <class ExampleAt>
-std::vector<Tensor> standardised(const Regression& regression, std::size_t count,
-                                 const ExampleAt& example_at) {
-  std::vector<float> descriptors;
-  std::vector<float> terms;
+/// Room for the descriptors and the terms of so many examples, as a member takes them.
+std::vector<Tensor> blank_inputs(const Regression& regression, std::size_t count) {
+  return {Tensor::full({count, regression.centres.size()}, 0, autodiff::Precision::float32),
+          Tensor::full({count, regression.term_factors.size()}, 0, autodiff::Precision::float32)};
+}
+
+void standardise(const Regression& regression, const Example& example, std::vector<Tensor>& inputs,
+                 std::size_t row) {
+  const auto& [anchor, unit, terms, descriptor] = example;
+  if (descriptor.size() != regression.centres.size() || terms.size() != regression.term_factors.size())
+    throw Error("the regression on histories does not fit the columns");
   const auto within = [](double value, double limit) {
-    return static_cast<float>(std::clamp(value, -limit, limit));
+    return static_cast<float>(std::min(std::max(value, -limit), limit));
   };
-  for (std::size_t row = 0; row < count; ++row) {
-    const Example& example = example_at(row);
-    if (example.descriptor.size() != regression.centres.size() ||
-        example.terms.size() != regression.term_factors.size())
-      throw Error("the regression on histories does not fit the columns");
-    for (std::size_t i = 0; i < example.descriptor.size(); ++i)
-      descriptors.push_back(
-          within((example.descriptor[i] - regression.centres[i]) * regression.factors[i], most_deviations));
-    for (std::size_t i = 0; i < example.terms.size(); ++i)
-      terms.push_back(within(example.terms[i] / example.unit * regression.term_factors[i], 1e4));
-  }
-  return {Tensor({count, regression.centres.size()}, std::move(descriptors)),
-          Tensor({count, regression.term_factors.size()}, std::move(terms))};
+  float* to = &inputs[0].values<float>()[row * descriptor.size()];
+  for (std::size_t i = 0; i < descriptor.size(); ++i)
+    to[i] = within((descriptor[i] - regression.centres[i]) * regression.factors[i], most_deviations);
+  to = &inputs[1].values<float>()[row * terms.size()];
+  for (std::size_t i = 0; i < terms.size(); ++i)
+    to[i] = within(terms[i] / unit * regression.term_factors[i], 1e4);
 }
 
 /// θ starts at 0, and the landmarks at the descriptors of some lessons.
@@ -241,8 +243,8 @@ class MemberTrainer {
   MemberTrainer(std::span<const Lesson> lessons, const Regression& regression,
                 const RegressionOptions& options)
       : regression_(regression), options_(options), store_(options.device) {
-    const std::vector<Tensor> inputs = standardised(
-        regression, lessons.size(), [&](std::size_t i) -> const Example& { return lessons[i].example; });
+    std::vector<Tensor> inputs = blank_inputs(regression, lessons.size());
+    for (std::size_t i = 0; i < lessons.size(); ++i) standardise(regression, lessons[i].example, inputs, i);
     descriptors_ = input("descriptors", inputs[0]);
     terms_ = input("terms", inputs[1]);
     iteration_ = input("iteration", Tensor({}, {0}));
@@ -385,31 +387,36 @@ Regressor::Regressor(const Regression& regression, const autodiff::Device& devic
               total += forward(regression, in[0].tape().constant(vector_of(weights)), in[0], in[1]);
             return total / static_cast<double>(regression.weights.size());
           },
-          {.device = device, .precision = autodiff::Precision::float32}) {
+          {.device = device, .precision = autodiff::Precision::float32}),
+      inputs_(blank_inputs(regression, examples_at_once)) {
   for (const Numbers& own : regression.bases) {
     for (std::size_t i = 0; i < base_.size(); ++i)
       base_[i] += own[i] / static_cast<double>(regression.bases.size());
   }
 }
 
-std::vector<Spread> Regressor::operator()(std::span<const Example> examples) {
-  // One size of batch, so that a row's result does not depend on which others are asked for.
-  constexpr std::size_t batch = 256;
-  std::vector<Spread> spreads;
-  while (spreads.size() < examples.size()) {
-    const auto some = examples.subspan(spreads.size(), std::min(batch, examples.size() - spreads.size()));
-    const auto padded = [&](std::size_t i) -> const Example& { return some[std::min(i, some.size() - 1)]; };
-    const Tensor outputs = outputs_(standardised(regression_, batch, padded))[0];
-    for (std::size_t i = 0; i < some.size(); ++i) {
-      const double centre = some[i].anchor + dot(base_, some[i].terms);
-      const double unit = regression_.unit * some[i].unit;
-      spreads.push_back({.mean = centre + unit * outputs[4 * i],
-                         .median = centre + unit * outputs[4 * i + 1],
-                         .below = usual_width * unit * std::exp(outputs[4 * i + 2]),
-                         .above = usual_width * unit * std::exp(outputs[4 * i + 3])});
-    }
+void Regressor::add(const Example& example) {
+  standardise(regression_, example, inputs_, waiting_.size());
+  waiting_.emplace_back(example.anchor + dot(base_, example.terms), regression_.unit * example.unit);
+  if (waiting_.size() == examples_at_once) run_batch();
+}
+
+void Regressor::run_batch() {
+  const std::vector<Tensor> results = outputs_(inputs_);
+  const float* outputs = results[0].values<float>().data();
+  for (const auto& [centre, unit] : waiting_) {
+    spreads_.push_back({.mean = centre + unit * outputs[0],
+                        .median = centre + unit * outputs[1],
+                        .below = usual_width * unit * std::exp(double{outputs[2]}),
+                        .above = usual_width * unit * std::exp(double{outputs[3]})});
+    outputs += 4;
   }
-  return spreads;
+  waiting_.clear();
+}
+
+std::vector<Spread> Regressor::results() {
+  if (!waiting_.empty()) run_batch();
+  return std::exchange(spreads_, {});
 }
 
 }  // namespace tanml::meta::detail

@@ -71,12 +71,20 @@ class Regressor {
  public:
   Regressor(const Regression& regression, const autodiff::Device& device);
 
-  std::vector<Spread> operator()(std::span<const Example> examples);
+  void add(const Example& example);
+  /// For each example since the last call.
+  std::vector<Spread> results();
 
  private:
+  void run_batch();
+
   const Regression& regression_;
   Numbers base_;
   autodiff::CompiledFunction outputs_;
+  /// The descriptors and the terms of a batch, and the centre and the unit of each that is in it so far.
+  std::vector<Tensor> inputs_;
+  std::vector<std::pair<double, double>> waiting_;
+  std::vector<Spread> spreads_;
 };
 
 }  // namespace tanml::meta::detail

@@ -73,19 +73,25 @@ Frame Frame::fit(const TaskData& data, const Scaling& scaling, std::span<const S
   return frame;
 }
 
-Series Frame::read(const TaskData& data, const Scaling& scaling, std::size_t task, const Rows& rows) const {
-  std::vector<Scaling::Reader> readers;
-  readers.reserve(inputs.size());
-  for (const std::size_t input : inputs) readers.push_back(scaling.reader(data, input));
-  Series series{.rows = rows, .y = values_at(data.target, rows)};
-  for (const std::size_t row : rows) {
-    series.weights.push_back(data.weight(row) / mean_weight);
-    for (const Scaling::Reader& reader : readers) series.x.push_back(reader(task, row));
-    if (!data.time_input) continue;
-    series.steps.push_back(data.time[row] / step);
-    series.time.push_back(data.inputs[*data.time_input].at(task, row));
+SeriesReader::SeriesReader(const Frame& frame, const TaskData& data, const Scaling& scaling)
+    : frame_(frame), data_(data) {
+  for (const std::size_t input : frame.inputs) inputs_.push_back(scaling.reader(data, input));
+}
+
+const Series& SeriesReader::operator()(const SplitView& split) {
+  for (Numbers* field : {&series_.y, &series_.weights, &series_.x, &series_.steps, &series_.time})
+    field->clear();
+  for (const RowSpan rows : {split.support, split.query}) {
+    for (const std::size_t row : rows) {
+      series_.y.push_back(data_.target[row]);
+      series_.weights.push_back(data_.weight(row) / frame_.mean_weight);
+      for (const Scaling::Reader& input : inputs_) series_.x.push_back(input(split.task, row));
+      if (!data_.time_input) continue;
+      series_.steps.push_back(data_.time[row] / frame_.step);
+      series_.time.push_back(data_.inputs[*data_.time_input].at(split.task, row));
+    }
   }
-  return series;
+  return series_;
 }
 
 }  // namespace tanml::meta::detail

@@ -13,8 +13,6 @@ namespace tanml::meta::detail {
 
 /// One task's rows: the known ones in the order in which they became so, and then any others.
 struct Series {
-  /// The rows' places in their TaskData.
-  Rows rows{};
   Numbers y{};
   /// 1 is that of the mean training row.
   Numbers weights{};
@@ -60,8 +58,20 @@ struct Frame {
   /// The tasks' support rows are in order. Without a `period`, it looks for a season.
   static Frame fit(const TaskData& data, const Scaling& scaling, std::span<const Split> tasks,
                    std::optional<double> period);
+};
 
-  Series read(const TaskData& data, const Scaling& scaling, std::size_t task, const Rows& rows) const;
+class SeriesReader {
+ public:
+  SeriesReader(const Frame& frame, const TaskData& data, const Scaling& scaling);
+
+  /// The support and then the query. It lasts until the next call.
+  const Series& operator()(const SplitView& split);
+
+ private:
+  const Frame& frame_;
+  const TaskData& data_;
+  std::vector<Scaling::Reader> inputs_;
+  Series series_;
 };
 
 }  // namespace tanml::meta::detail

@@ -68,9 +68,9 @@ std::size_t rows_adapted_to(const Learner& learner, std::size_t rows) {
   return has_head(learner) ? std::min(rows, most_head_rows) : rows;
 }
 
-PointRange support_range(const Learner& learner, const Points& support) {
-  const std::size_t count = rows_adapted_to(learner, support.size());
-  return {.points = &support, .begin = support.size() - count, .count = count};
+PointRange support_range(const Learner& learner, const PointRange& support) {
+  const std::size_t count = rows_adapted_to(learner, support.count);
+  return {.points = support.points, .begin = support.begin + support.count - count, .count = count};
 }
 
 void PaddedPoints::Draft::append(std::size_t task, const PointRange& range) {

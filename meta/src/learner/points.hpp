@@ -23,7 +23,7 @@ inline PointRange all_of(const Points& points) { return {.points = &points, .cou
 
 /// How many of so many support rows a learner adapts to, and which.
 std::size_t rows_adapted_to(const Learner& learner, std::size_t rows);
-PointRange support_range(const Learner& learner, const Points& support);
+PointRange support_range(const Learner& learner, const PointRange& support);
 
 /// Arrays of a store that hold up to `rows` points for each of so many tasks.
 class PaddedPoints {

@@ -79,20 +79,29 @@ class Adapter::State {
       const auto [support, query] = task(index);
       check_points(*support, *learner_.predictor, {.part = "support", .kind = "new", .task = index});
       check_inputs(*query, *learner_.predictor, {.part = "query", .kind = "new", .task = index});
-      predictions[index].mean = Tensor::full({query->size(), learner_.predictor->outputs()}, 0);
-      if (intervals_) predictions[index].lower = predictions[index].upper = predictions[index].mean;
-      const PointRange known = support_range(learner_, *support);
-      const PlanKey key{.support_rows = size_class(known.count),
-                        .query_rows = size_class(std::min(query->size(), most_query_rows))};
-      for (std::size_t begin = 0; begin < query->size(); begin += most_query_rows) {
-        const PointRange rows{query, begin, std::min(most_query_rows, query->size() - begin)};
-        by_size[key].push_back({known, rows, index});
-      }
+      predictions[index] = blank(query->size());
+      add_pieces({all_of(*support), all_of(*query), index}, by_size);
     }
-    run_in_batches(by_size, [&](const CompiledPlan& compiled, std::span<const Piece> pieces) {
-      read_predictions(compiled, pieces, predictions);
-    });
+    predict_pieces(by_size, predictions);
     return predictions;
+  }
+
+  Prediction predict_joined(const Task& joined, std::span<const TaskSize> sizes) {
+    check_points(joined.support, *learner_.predictor, {.part = "support", .kind = "joined"});
+    check_inputs(joined.query, *learner_.predictor, {.part = "query", .kind = "joined"});
+    std::map<PlanKey, std::vector<Piece>> by_size;
+    TaskSize done;
+    for (const auto [support, query] : sizes) {
+      add_pieces({{&joined.support, done.support, support}, {&joined.query, done.query, query}}, by_size);
+      done = {done.support + support, done.query + query};
+    }
+    if (done.support != joined.support.size() || done.query != joined.query.size()) {
+      throw Error(fmt::format("the sizes add up to {} support and {} query points, but there are {} and {}",
+                              done.support, done.query, joined.support.size(), joined.query.size()));
+    }
+    Prediction prediction = blank(done.query);
+    predict_pieces(by_size, {&prediction, 1});
+    return prediction;
   }
 
   /// For each of the result's vectors, a matrix with a row for each task.
@@ -102,7 +111,7 @@ class Adapter::State {
     for (std::size_t index = 0; index < tasks.size(); ++index) {
       check_points(tasks[index].support, *learner_.predictor,
                    {.part = "support", .kind = "new", .task = index});
-      const PointRange known = support_range(learner_, tasks[index].support);
+      const PointRange known = support_range(learner_, all_of(tasks[index].support));
       PlanKey key{.result = result, .support_rows = size_class(known.count), .others = others};
       PointRange query;
       if (result == Result::losses) {
@@ -177,6 +186,28 @@ class Adapter::State {
     PointRange query{};
     std::size_t task = 0;
   };
+
+  Prediction blank(std::size_t rows) const {
+    const Tensor zeros = Tensor::full({rows, learner_.predictor->outputs()}, 0);
+    return intervals_ ? Prediction{zeros, zeros, zeros} : Prediction{zeros};
+  }
+
+  void add_pieces(const Piece& whole, std::map<PlanKey, std::vector<Piece>>& by_size) const {
+    const auto& [points, first, count] = whole.query;
+    const PointRange known = support_range(learner_, whole.support);
+    const PlanKey key{.support_rows = size_class(known.count),
+                      .query_rows = count == 1 ? 1 : size_class(std::min(count, most_query_rows))};
+    for (std::size_t done = 0; done < count; done += most_query_rows)
+      by_size[key].push_back(
+          {known, {points, first + done, std::min(most_query_rows, count - done)}, whole.task});
+  }
+
+  void predict_pieces(const std::map<PlanKey, std::vector<Piece>>& by_size,
+                      std::span<Prediction> predictions) {
+    run_in_batches(by_size, [&](const CompiledPlan& compiled, std::span<const Piece> pieces) {
+      read_predictions(compiled, pieces, predictions);
+    });
+  }
 
   std::size_t batch_size(const PlanKey& key, std::size_t waiting) const {
     constexpr std::size_t small = 16;
@@ -296,6 +327,10 @@ Prediction Adapter::predict(const Points& support, const Tensor& x) {
 std::vector<Prediction> Adapter::predict(std::span<const Task> tasks) {
   return state_->predict(tasks.size(),
                          [&](std::size_t i) { return std::pair(&tasks[i].support, &tasks[i].query); });
+}
+
+Prediction Adapter::predict_joined(const Task& joined, std::span<const TaskSize> sizes) {
+  return state_->predict_joined(joined, sizes);
 }
 
 std::vector<double> Adapter::losses(std::span<const Task> tasks) {

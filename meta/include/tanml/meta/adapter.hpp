@@ -17,6 +17,12 @@ struct Prediction {
   Tensor upper{};
 };
 
+/// How many points a task has.
+struct TaskSize {
+  std::size_t support = 0;
+  std::size_t query = 0;
+};
+
 /// Adapts a trained learner to new tasks. It compiles a plan for each class of task size that it meets, and
 /// keeps it. Use an adapter from one thread at a time.
 class Adapter {
@@ -34,6 +40,10 @@ class Adapter {
 
   /// The same for many tasks at once, at their query points. Query targets are not read and may be absent.
   std::vector<Prediction> predict(std::span<const Task> tasks);
+
+  /// The same for tasks that are joined into one, with their supports end to end, and their queries too. So
+  /// are the predictions. It spares many small tasks the cost of a tensor each.
+  Prediction predict_joined(const Task& joined, std::span<const TaskSize> sizes);
 
   /// Each task's loss on its query after adapting, as a Trainer scores its validation tasks. It is 0 for an
   /// empty query.

@@ -107,7 +107,7 @@ void CurveDrawer::place(const TaskData& data, const Split& task, const autodiff:
     for (std::size_t probe = 0; probe < probes_.size(); ++probe)
       probes.values<double>()[probe * data.inputs.size() + input] = values[0];
   }
-  Coordinates own = curve(learner_predictions(*model_, target_, data, std::span(&task, 1), device, &probes)[0]
+  Coordinates own = curve(learner_predictions(*model_, target_, data, views_of({&task, 1}), device, &probes)
                               .mean.values<double>());
   for (Coordinates& neighbour : explanation.nearest_curves) {
     for (std::size_t i = 0; i < own.y.size(); ++i) neighbour.y[i] += own.y[i] - explanation.curve.y[i];

@@ -12,7 +12,7 @@ namespace {
 /// Visits each group of numbers with the name of its tensor: several single ones, a list, or rows.
 template <class Reading, class Visit>
 void visit_reading(Reading& reading, const std::string& prefix, Visit& visit) {
-  auto& [view, regression] = reading;
+  auto& [view, regression, regressors] = reading;
   visit(prefix + "view", view.level, view.level_deviation, view.noise, view.noise_power, view.least_size,
         view.most_size, view.unexplained);
   visit(prefix + "shift", view.shift);
@@ -150,7 +150,7 @@ Ensemble to_ensemble(const Tensors& tensors, Family family, const DataShape& sha
               (frame.span == 0 || (frame.step > 0 && shape.time_input)) &&
               (readings.empty() || (frame.step > 0) == shape.time_input.has_value()) &&
               std::ranges::all_of(frame.inputs, [&](std::size_t input) { return input < shape.inputs; });
-  for (const auto& [view, regression] : readings) {
+  for (const auto& [view, regression, regressors] : readings) {
     regression.check();
     const Curve& curve = view.curve;
     fits &= view.slopes.size() == frame.varying &&

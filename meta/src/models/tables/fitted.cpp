@@ -67,7 +67,7 @@ std::vector<TargetPrediction> Model::fitted(const Table& table, const RunOptions
       if (part.data().has_target(part.data().open_rows[open].row)) continue;
       for (std::size_t target = 0; target < all.size(); ++target) {
         if (!std::isnan(data.targets()[target].values[*row]))
-          copy_row(predictions[target], open, all[target], places[*row]);
+          copy_rows(predictions[target], open, all[target], places[*row]);
       }
       ++row;
     }

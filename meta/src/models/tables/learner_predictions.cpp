@@ -1,5 +1,6 @@
 // What a model's learner predicts by itself.
 #include <algorithm>
+#include <list>
 #include <utility>
 
 #include "data/split.hpp"
@@ -8,70 +9,66 @@
 namespace tanml::meta::detail {
 namespace {
 
-/// An idle one, or else a new one.
-Adapter take_adapter(const ModelData& model, std::size_t target, const autodiff::Device& device) {
-  auto& [mutex, idle] = *model.adapters;
-  std::unique_lock lock(mutex);
-  for (auto entry = idle.begin(); entry != idle.end(); ++entry) {
-    if (entry->target != target || entry->device != device) continue;
-    Adapter adapter = std::move(entry->adapter);
-    idle.erase(entry);
-    return adapter;
-  }
-  lock.unlock();
-  const TargetModel& learned = model.targets[target];
-  // A head may factor far larger matrices here than in training, for which float32 has too few digits.
-  return {make_learner(learned.spec, learned.shape(model.encoding.time_input())), learned.parameters, device,
-          learned.spec.head != HeadKind::none ? autodiff::Precision::float64 : learned.spec.precision};
+Prediction ask_adapter(const ModelData& model, const TargetModel& learned, const Task& joined,
+                       std::span<const TaskSize> sizes, const autodiff::Device& device) {
+  const auto make = [&] {
+    // A head may factor far larger matrices here than in training, for which float32 has too few digits.
+    return Adapter(
+        make_learner(learned.spec, learned.shape(model.encoding.time_input())), learned.parameters, device,
+        learned.spec.head != HeadKind::none ? autodiff::Precision::float64 : learned.spec.precision);
+  };
+  return learned.adapters.lend(device, make,
+                               [&](Adapter& adapter) { return adapter.predict_joined(joined, sizes); });
 }
 
-void give_back(AdapterPool& pool, AdapterPool::Entry entry) {
-  // Bounds what a caller who makes a new device for each call leaves behind.
-  constexpr std::size_t most_idle = 64;
-  const std::lock_guard lock(pool.mutex);
-  pool.idle.push_front(std::move(entry));
-  if (pool.idle.size() > most_idle) pool.idle.pop_back();
+Tensor repeated_rows(const Tensor& x, std::size_t times) {
+  Numbers values;
+  for (std::size_t i = 0; i < times; ++i)
+    values.insert(values.end(), x.values<double>().begin(), x.values<double>().end());
+  return {{times * x.shape()[0], x.shape()[1]}, std::move(values)};
 }
 
 }  // namespace
 
-bool stops_at_zero(const Scaling& scaling, const TaskData& data, const Split& split) {
+bool stops_at_zero(const Scaling& scaling, const TaskData& data, RowSpan support) {
   return scaling.never_negative &&
-         std::ranges::none_of(split.support, [&](std::size_t row) { return data.target[row] < 0; });
+         std::ranges::none_of(support, [&](std::size_t row) { return data.target[row] < 0; });
 }
 
-std::vector<Prediction> learner_predictions(const ModelData& model, std::size_t target, const TaskData& data,
-                                            std::span<const Split> splits, const autodiff::Device& device,
-                                            const Tensor* probes) {
+Prediction learner_predictions(const ModelData& model, std::size_t target, const TaskData& data,
+                               std::span<const SplitView> splits, const autodiff::Device& device,
+                               const Tensor* probes) {
   const TargetModel& learned = model.targets[target];
-  std::vector<Split> within_limit(splits.begin(), splits.end());
-  for (Split& split : within_limit) {
-    if (learned.spec.head != HeadKind::none) split.support = support_within_limit(data, split);
+  std::vector<SplitView> shown(splits.begin(), splits.end());
+  std::list<Rows> shortened;
+  std::vector<TaskSize> sizes;
+  for (auto& [task, support, query] : shown) {
+    if (learned.spec.head != HeadKind::none && support.size() > most_head_rows)
+      support = shortened.emplace_back(support_within_limit(data, {task, {support.begin(), support.end()}}));
+    sizes.push_back({support.size(), probes != nullptr ? probes->shape()[0] : query.size()});
   }
-  Adapter adapter = take_adapter(model, target, device);
-  std::vector<Task> tasks = learned.scaling.tasks(data, within_limit);
-  if (probes != nullptr) {
-    const Tensor x = learned.scaling.apply(*probes);
-    for (Task& task : tasks) task.query = {.x = x};
-  }
-  std::vector<Prediction> predictions = adapter.predict(tasks);
-  give_back(*model.adapters, {target, device, std::move(adapter)});
-  for (std::size_t task = 0; task < splits.size(); ++task) {
-    predictions[task] = learned.scaling.restored(std::move(predictions[task]));
-    if (stops_at_zero(learned.scaling, data, splits[task])) {
-      for (Tensor* field : {&predictions[task].mean, &predictions[task].lower, &predictions[task].upper}) {
-        for (double& value : field->values<double>()) value = value < 0 ? 0 : value;
-      }
+  Task joined = learned.scaling.joined(data, shown);
+  if (probes != nullptr) joined.query.x = repeated_rows(learned.scaling.apply(*probes), splits.size());
+  Prediction prediction = learned.scaling.restored(ask_adapter(model, learned, joined, sizes, device));
+  for (std::size_t task = 0, first = 0; task < splits.size(); first += sizes[task++].query) {
+    if (!stops_at_zero(learned.scaling, data, splits[task].support)) continue;
+    for (Tensor* field : {&prediction.mean, &prediction.lower, &prediction.upper}) {
+      if (field->size() == 0) continue;
+      for (double& value : field->values<double>().subspan(first, sizes[task].query))
+        value = value < 0 ? 0 : value;
     }
   }
-  return predictions;
+  return prediction;
 }
 
 Spreads spreads_of(const Prediction& prediction) {
-  const auto& [means, lower, upper] = prediction;
+  const std::span<const double> means = prediction.mean.values<double>();
+  const std::span<const double> lower = prediction.lower.values<double>();
+  const std::span<const double> upper = prediction.upper.values<double>();
   Spreads spreads;
-  for (std::size_t row = 0; row < means.shape()[0]; ++row) {
-    if (lower.size() == 0) {
+  spreads.reserve(prediction.mean.shape()[0]);
+  for (std::size_t row = 0; row < prediction.mean.shape()[0]; ++row) {
+    if (lower.empty()) {
       const double chance = means[2 * row + 1];
       spreads.push_back({chance, chance, chance, 1 - chance});
     } else {
@@ -84,11 +81,8 @@ Spreads spreads_of(const Prediction& prediction) {
 
 EnsembleInput ensemble_input(const ModelData& model, std::size_t target, const TaskData& data,
                              const autodiff::Device& device) {
-  const auto learner = [&model, target, device](const TaskData& own, std::span<const Split> splits) {
-    Spreads all;
-    for (const Prediction& prediction : learner_predictions(model, target, own, splits, device))
-      std::ranges::copy(spreads_of(prediction), std::back_inserter(all));
-    return all;
+  const auto learner = [&model, target, device](const TaskData& own, std::span<const SplitView> splits) {
+    return spreads_of(learner_predictions(model, target, own, splits, device));
   };
   return {data, model.targets[target].scaling, learner, device};
 }

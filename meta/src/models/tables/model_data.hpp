@@ -1,8 +1,5 @@
 #pragma once
 
-#include <list>
-#include <memory>
-#include <mutex>
 #include <optional>
 #include <span>
 #include <string>
@@ -19,6 +16,7 @@
 #include "tanml/meta/adapter.hpp"
 #include "tanml/meta/mixed_model.hpp"
 #include "tanml/meta/model.hpp"
+#include "training/pool.hpp"
 
 namespace tanml::meta::detail {
 
@@ -45,6 +43,7 @@ struct TargetModel {
   std::optional<RandomEffects> random_effects{};
   /// Absent from files before version 3.
   std::optional<TrainingRecord> record{};
+  Pool<Adapter> adapters{};
 
   DataShape shape(std::optional<std::size_t> time_input) const {
     return {scaling.inputs(), scaling.classes, time_input};
@@ -72,32 +71,18 @@ class SeenNames {
   std::vector<double> hashes_;
 };
 
-/// A model's idle adapters, which keep their compiled plans from one call to the next. A caller takes an
-/// adapter out for as long as it uses it, so threads can share a model.
-struct AdapterPool {
-  struct Entry {
-    std::size_t target;
-    autodiff::Device device;
-    Adapter adapter;
-  };
-
-  std::mutex mutex;
-  std::list<Entry> idle;  ///< The last used comes first.
-};
-
 /// What a Model holds.
 struct ModelData {
   Encoding encoding;
   Settings settings;  ///< For users to read. Each target's spec decides.
   std::vector<TargetModel> targets{};
-  std::unique_ptr<AdapterPool> adapters = std::make_unique<AdapterPool>();
 };
 
-/// For each split, the values and the quantiles that the model predicts for its query rows, in the table's
-/// units. Throws for a number that overflows.
-std::vector<TargetPrediction> predict_splits(const ModelData& model, std::size_t target, const TaskData& data,
-                                             std::span<const Split> splits, const autodiff::Device& device,
-                                             const PredictOptions& options = {});
+/// The values and the quantiles that the model predicts for the splits' query rows, end to end, in the
+/// table's units. It shares them among the device's threads. Throws for a number that overflows.
+TargetPrediction predict_splits(const ModelData& model, std::size_t target, const TaskData& data,
+                                std::span<const Split> splits, const autodiff::Device& device,
+                                const PredictOptions& options = {});
 
 bool gives_intervals(const ModelData& model, const TargetModel& learned);
 /// Throws unless the level and the quantiles are shares, and not too many.
@@ -112,17 +97,19 @@ TargetPrediction from_interval(Prediction own, bool stops_at_zero, const Predict
 TargetPrediction blank_prediction(const ModelData& model, std::size_t target, std::size_t rows,
                                   const PredictOptions& options);
 /// Copies the fields that `to` has.
-void copy_row(const TargetPrediction& from, std::size_t row, TargetPrediction& to, std::size_t place);
+void copy_rows(const TargetPrediction& from, std::size_t row, TargetPrediction& to, std::size_t place,
+               std::size_t count = 1);
+TargetPrediction rows_of(const TargetPrediction& whole, std::size_t first, std::size_t count);
 
 Error overflow_in(const TaskData& data, const Split& split);
 
 /// The same from the learner alone, overflows and all. `probes`, which is (rows, inputs), takes the place of
 /// every split's query.
-std::vector<Prediction> learner_predictions(const ModelData& model, std::size_t target, const TaskData& data,
-                                            std::span<const Split> splits, const autodiff::Device& device,
-                                            const Tensor* probes = nullptr);
-/// A task with a negative target of its own may be predicted more.
-bool stops_at_zero(const Scaling& scaling, const TaskData& data, const Split& split);
+Prediction learner_predictions(const ModelData& model, std::size_t target, const TaskData& data,
+                               std::span<const SplitView> splits, const autodiff::Device& device,
+                               const Tensor* probes = nullptr);
+/// A task with a negative target among these rows of its own may be predicted more.
+bool stops_at_zero(const Scaling& scaling, const TaskData& data, RowSpan support);
 /// From a learner's intervals, or its probabilities of two classes.
 Spreads spreads_of(const Prediction& prediction);
 EnsembleInput ensemble_input(const ModelData& model, std::size_t target, const TaskData& data,

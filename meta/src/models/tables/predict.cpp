@@ -24,20 +24,16 @@ Tensor column_of(std::span<const RowForecast> rows, const Value& value) {
 
 TargetPrediction of_numbers(const Distribution& distribution, std::span<const RowForecast> rows,
                             const PredictOptions& options) {
-  const auto quantile = [&](double level) {
-    return [&, level](const RowForecast& row) { return distribution.quantile(row, level); };
-  };
+  const Quantile low(distribution, (1 - options.level) / 2);
+  const Quantile high(distribution, (1 + options.level) / 2);
   // Where nearly every value is 0, the mean would lie above the interval.
-  const auto lower = [&](const RowForecast& row) {
-    return std::min(quantile((1 - options.level) / 2)(row), row.mean());
-  };
-  const auto upper = [&](const RowForecast& row) {
-    return std::max(quantile((1 + options.level) / 2)(row), row.mean());
-  };
+  const auto lower = [&](const RowForecast& row) { return std::min(low(row), row.mean()); };
+  const auto upper = [&](const RowForecast& row) { return std::max(high(row), row.mean()); };
   TargetPrediction prediction{.target = {},
                               .values = {column_of(rows, std::mem_fn(&RowForecast::mean)),
                                          column_of(rows, lower), column_of(rows, upper)}};
-  for (const double level : options.quantiles) prediction.quantiles[level] = column_of(rows, quantile(level));
+  for (const double level : options.quantiles)
+    prediction.quantiles[level] = column_of(rows, Quantile(distribution, level));
   return prediction;
 }
 
@@ -52,15 +48,53 @@ TargetPrediction of_two_classes(std::span<const RowForecast> rows) {
   return {.target = {}, .values = {Tensor({rows.size(), 2}, std::move(chances))}};
 }
 
-void check_finite(const TargetPrediction& prediction, const TaskData& data, const Split& split) {
-  const auto check = [&](const Tensor& field) {
-    if (!std::ranges::all_of(field.values<double>(),
-                             [](double value) { return std::abs(value) < max_magnitude; }))
-      throw overflow_in(data, split);
-  };
-  const auto& [mean, lower, upper] = prediction.values;
-  for (const Tensor* field : {&mean, &lower, &upper}) check(*field);
-  for (const auto& [level, values] : prediction.quantiles) check(values);
+/// Calls `visit` with each tensor that `own` has, and the same one of `other`.
+template <class Own, class Other, class Visit>
+void for_each_field(Own& own, Other& other, const Visit& visit) {
+  visit(own.values.mean, other.values.mean);
+  if (own.values.lower.size() == 0) return;
+  visit(own.values.lower, other.values.lower);
+  visit(own.values.upper, other.values.upper);
+  for (auto& [level, values] : own.quantiles) visit(values, other.quantiles.at(level));
+}
+
+void check_finite(const TargetPrediction& prediction, const TaskData& data, std::span<const Split> splits) {
+  const std::size_t rows = prediction.values.mean.shape()[0];
+  std::size_t finite = rows;
+  for_each_field(prediction, prediction, [&](const Tensor& field, const Tensor& /*same*/) {
+    const std::span<const double> values = field.values<double>();
+    const auto end =
+        std::ranges::find_if(values, [](double value) { return !(std::abs(value) < max_magnitude); });
+    finite = std::min(finite, (end - values.begin()) / field.shape()[1]);
+  });
+  for (std::size_t i = 0, done = 0; finite < rows; ++i) {
+    if ((done += splits[i].query.size()) > finite) throw overflow_in(data, splits[i]);
+  }
+}
+
+TargetPrediction by_ensemble(const ModelData& model, std::size_t target, const TaskData& data,
+                             std::span<const Split> splits, const autodiff::Device& device,
+                             const PredictOptions& options) {
+  const Ensemble& ensemble = model.targets[target].ensemble.value();
+  const std::vector<RowForecast> rows = ensemble.predict(ensemble_input(model, target, data, device), splits);
+  return data.classes > 0 ? of_two_classes(rows) : of_numbers(ensemble.distribution, rows, options);
+}
+
+TargetPrediction by_learner(const ModelData& model, std::size_t target, const TaskData& data,
+                            std::span<const Split> splits, const autodiff::Device& device,
+                            const PredictOptions& options) {
+  TargetPrediction own{.target = {},
+                       .values = learner_predictions(model, target, data, views_of(splits), device)};
+  if (options == PredictOptions{}) return own;
+  TargetPrediction whole = blank_prediction(model, target, own.values.mean.shape()[0], options);
+  std::size_t first = 0;
+  for (const auto& [task, support, query] : splits) {
+    const bool stops = stops_at_zero(model.targets[target].scaling, data, support);
+    copy_rows(from_interval(rows_of(own, first, query.size()).values, stops, options), 0, whole, first,
+              query.size());
+    first += query.size();
+  }
+  return whole;
 }
 
 }  // namespace
@@ -122,17 +156,26 @@ TargetPrediction blank_prediction(const ModelData& model, std::size_t target, st
   return prediction;
 }
 
-void copy_row(const TargetPrediction& from, std::size_t row, TargetPrediction& to, std::size_t place) {
+void copy_rows(const TargetPrediction& from, std::size_t row, TargetPrediction& to, std::size_t place,
+               std::size_t count) {
   const std::size_t width = to.values.mean.shape()[1];
-  const auto copy = [&](const Tensor& source, Tensor& field) {
-    std::copy_n(&source.values<double>()[row * width], width, &field.values<double>()[place * width]);
+  for_each_field(to, from, [&](Tensor& field, const Tensor& source) {
+    std::ranges::copy(source.values<double>().subspan(row * width, count * width),
+                      field.values<double>().subspan(place * width).begin());
+  });
+}
+
+TargetPrediction rows_of(const TargetPrediction& whole, std::size_t first, std::size_t count) {
+  const auto cut = [&](const Tensor& field) {
+    if (field.shape().size() < 2) return field;
+    const std::size_t width = field.shape()[1];
+    const std::span<const double> values = field.values<double>().subspan(first * width, count * width);
+    return Tensor({count, width}, Numbers(values.begin(), values.end()));
   };
-  copy(from.values.mean, to.values.mean);
-  if (to.values.lower.size() == 0) return;
-  copy(from.values.lower, to.values.lower);
-  copy(from.values.upper, to.values.upper);
-  auto source = from.quantiles.begin();
-  for (auto& [level, field] : to.quantiles) copy((source++)->second, field);
+  const auto& [mean, lower, upper] = whole.values;
+  TargetPrediction part{.target = {}, .values = {cut(mean), cut(lower), cut(upper)}};
+  for (const auto& [level, values] : whole.quantiles) part.quantiles[level] = cut(values);
+  return part;
 }
 
 Error overflow_in(const TaskData& data, const Split& split) {
@@ -141,28 +184,30 @@ Error overflow_in(const TaskData& data, const Split& split) {
                   data.source, in_quotes(data.names[split.task]))};
 }
 
-std::vector<TargetPrediction> predict_splits(const ModelData& model, std::size_t target, const TaskData& data,
-                                             std::span<const Split> splits, const autodiff::Device& device,
-                                             const PredictOptions& options) {
-  const TargetModel& learned = model.targets[target];
-  std::vector<TargetPrediction> predictions;
-  if (const std::optional<Ensemble>& ensemble = learned.ensemble) {
-    const std::vector<RowForecast> rows =
-        ensemble->predict(ensemble_input(model, target, data, device), splits);
-    std::span<const RowForecast> rest(rows);
-    for (const Split& split : splits) {
-      const auto own = rest.first(split.query.size());
-      predictions.push_back(data.classes > 0 ? of_two_classes(own)
-                                             : of_numbers(ensemble->distribution, own, options));
-      rest = rest.subspan(own.size());
-    }
-  } else {
-    for (Prediction& own : learner_predictions(model, target, data, splits, device))
-      predictions.push_back(from_interval(
-          std::move(own), stops_at_zero(learned.scaling, data, splits[predictions.size()]), options));
+TargetPrediction predict_splits(const ModelData& model, std::size_t target, const TaskData& data,
+                                std::span<const Split> splits, const autodiff::Device& device,
+                                const PredictOptions& options) {
+  // Enough to fill an adapter's batches, and few enough to stay in a core's cache.
+  constexpr std::size_t tasks_of_a_job = 1024;
+  const auto predict = [&](std::span<const Split> some) {
+    TargetPrediction own = (model.targets[target].ensemble ? by_ensemble : by_learner)(model, target, data,
+                                                                                       some, device, options);
+    check_finite(own, data, some);
+    return own;
+  };
+  if (splits.size() <= tasks_of_a_job) return predict(splits);
+  std::vector<std::size_t> firsts;
+  std::size_t rows = 0;
+  for (std::size_t i = 0; i < splits.size(); rows += splits[i++].query.size()) {
+    if (i % tasks_of_a_job == 0) firsts.push_back(rows);
   }
-  for (std::size_t i = 0; i < splits.size(); ++i) check_finite(predictions[i], data, splits[i]);
-  return predictions;
+  TargetPrediction whole = blank_prediction(model, target, rows, options);
+  device.run_jobs(firsts.size(), [&](std::size_t job) {
+    const std::span<const Split> rest = splits.subspan(job * tasks_of_a_job);
+    const TargetPrediction own = predict(rest.first(std::min(rest.size(), tasks_of_a_job)));
+    copy_rows(own, 0, whole, firsts[job], own.values.mean.shape()[0]);
+  });
+  return whole;
 }
 
 }  // namespace tanml::meta::detail

@@ -36,9 +36,12 @@ Tensor draw_probes(const TaskData& data, std::span<const Split> tasks) {
 std::vector<double> squared_errors(const ModelData& model, std::size_t target, const TaskData& data,
                                    std::span<const Split> splits, const autodiff::Device& device) {
   std::vector<double> errors;
-  for (const Prediction& prediction : learner_predictions(model, target, data, splits, device)) {
-    const Tensor targets = data.targets(splits[errors.size()].query);
-    errors.push_back(squared_distance(targets.values<double>(), prediction.mean.values<double>()));
+  const Tensor means = learner_predictions(model, target, data, views_of(splits), device).mean;
+  std::span<const double> rest = means.values<double>();
+  for (const Split& split : splits) {
+    const Tensor targets = data.targets(split.query);
+    errors.push_back(squared_distance(targets.values<double>(), rest.first(targets.size())));
+    rest = rest.subspan(targets.size());
   }
   return errors;
 }
@@ -67,12 +70,9 @@ std::vector<double> held_out_errors(const ModelData& model, std::size_t target, 
 /// (tasks, probes × outputs)
 Tensor profiles_of(const ModelData& model, std::size_t target, const TaskData& data, const Tensor& probes,
                    std::span<const Split> tasks, const autodiff::Device& device) {
-  std::vector<double> values;
-  for (const Prediction& prediction : learner_predictions(model, target, data, tasks, device, &probes)) {
-    const std::span<const double> mean = prediction.mean.values<double>();
-    values.insert(values.end(), mean.begin(), mean.end());
-  }
-  return {{tasks.size(), probes.shape()[0] * data.outputs()}, std::move(values)};
+  const Tensor means = learner_predictions(model, target, data, views_of(tasks), device, &probes).mean;
+  return {{tasks.size(), probes.shape()[0] * data.outputs()},
+          Numbers(means.values<double>().begin(), means.values<double>().end())};
 }
 
 std::span<const double> row_of(const Tensor& matrix, std::size_t row) {

@@ -64,7 +64,7 @@ void TaskSet::write_as_given(autodiff::Store& store, const Source& source) const
     PaddedPoints::Draft queries = stored.query.draft(store);
     for (std::size_t i = 0; i < stored.tasks.size(); ++i) {
       const Task task = checked(source, stored.tasks[i]);
-      supports.append(i, support_range(*learner_, task.support));
+      supports.append(i, support_range(*learner_, all_of(task.support)));
       queries.append(i, all_of(task.query));
     }
     stored.support.write(store, std::move(supports));

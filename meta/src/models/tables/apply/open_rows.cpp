@@ -63,7 +63,7 @@ class PiecePredictor {
         const auto open =
             std::ranges::lower_bound(held.open_rows, piece.origin(piece.open_rows[i].row), {}, origin_of);
         for (std::size_t target = 0; target < all.size(); ++target)
-          copy_row(own[target], i, all[target], open - held.open_rows.begin());
+          copy_rows(own[target], i, all[target], open - held.open_rows.begin());
       }
     });
     return all;
@@ -93,15 +93,15 @@ class PiecePredictor {
     std::erase_if(splits, [](const Split& split) { return split.query.empty(); });
     add_up(notes_[target].screen, learned.screen(data, piece, splits));
     count_unsupported(target, piece, data, splits);
-    const std::vector<TargetPrediction> predictions =
+    const TargetPrediction predictions =
         predict_splits(model_, target, data, splits, run_.device,
                        gives_intervals(model_, learned) ? options_ : PredictOptions{});
     Rows places(piece.row_count());
     for (std::uint32_t i = 0; i < piece.open_rows.size(); ++i) places[piece.open_rows[i].row] = i;
-    for (std::size_t i = 0; i < splits.size(); ++i) {
-      const auto& [task, support, query] = splits[i];
-      for (std::size_t row = 0; row < query.size(); ++row)
-        copy_row(predictions[i], row, whole, places[data.row_in(piece, task, query[row])]);
+    std::size_t done = 0;
+    for (const auto& [task, support, query] : splits) {
+      for (const std::size_t row : query)
+        copy_rows(predictions, done++, whole, places[data.row_in(piece, task, row)]);
     }
   }
 

@@ -81,17 +81,17 @@ double measure_optimism(const Learner& learner, std::span<const Task> training, 
 
 void warn_of_misfit(const ModelData& model, std::size_t target, const TaskData& data,
                     std::span<const Split> tasks, const RunOptions& run) {
-  const std::vector<TargetPrediction> predictions = predict_splits(model, target, data, tasks, run.device);
-  double rows = 0;
+  const Prediction own = predict_splits(model, target, data, tasks, run.device).values;
+  if (own.lower.size() == 0) return;
   double covered = 0;
-  for (std::size_t task = 0; task < tasks.size(); ++task) {
-    const Prediction& own = predictions[task].values;
-    for (std::size_t row = 0; row < own.lower.size(); ++row) {
-      const double y = data.target[tasks[task].query[row]];
-      ++rows;
-      if (own.lower[row] <= y && y <= own.upper[row]) ++covered;
+  std::size_t place = 0;
+  for (const Split& task : tasks) {
+    for (const std::size_t row : task.query) {
+      if (own.lower[place] <= data.target[row] && data.target[row] <= own.upper[place]) ++covered;
+      ++place;
     }
   }
+  const auto rows = static_cast<double>(place);
   // The root is the room for chance.
   if (covered >= 0.8 * rows - std::sqrt(rows)) return;
   run.note(fmt::format(
