@@ -68,7 +68,7 @@ Numbers LeastSquares::solve(std::span<const double> penalties) const {
 }
 
 double dot(std::span<const double> a, std::span<const double> b) {
-  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
+  return std::transform_reduce(a.begin(), a.end(), b.begin(), 0.0);
 }
 
 }  // namespace tanml::meta::detail

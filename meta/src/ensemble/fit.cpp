@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <iterator>
 
 #include "data/split.hpp"
 #include "ensemble/ensemble.hpp"
@@ -42,15 +43,36 @@ struct Trials {
   /// For each of those.
   std::vector<Domain> domains;
 
+  /// The learner is the same in all folds, and fills its batches better if it is asked about all at once.
+  void add(const EnsembleInput& input, const Domain& domain, std::span<const HistoryFit::Fold> folds) {
+    constexpr MemberSet learner_alone = 1;
+    std::vector<SplitView> all;
+    for (const HistoryFit::Fold& fold : folds)
+      std::ranges::copy(views_of(fold.checks), std::back_inserter(all));
+    const std::vector<Check> of_learner = consult(input, {}, all, std::vector(all.size(), learner_alone));
+    auto next = of_learner.begin();
+    for (const auto& [history, splits] : folds) {
+      const std::vector<SplitView> views = views_of(splits);
+      std::vector<Check> checks = consult(input, history, views, std::vector(views.size(), ~learner_alone));
+      for (Check& check : checks) check.members[0] = (next++)->members[0];
+      sort_out(input, history, domain, views, checks);
+    }
+  }
+
   void add(const EnsembleInput& input, const History& history, const Domain& domain,
            std::span<const Split> splits) {
     const std::vector<SplitView> views = views_of(splits);
     std::vector<Check> checks = consult(input, history, views);
+    sort_out(input, history, domain, views, checks);
+  }
+
+  void sort_out(const EnsembleInput& input, const History& history, const Domain& domain,
+                std::span<const SplitView> splits, std::span<Check> checks) {
     std::vector<Spreads> unguided(input.data.time.empty() ? 0 : history.readings.size());
     for (std::size_t i = 0; i < unguided.size(); ++i)
-      unguided[i] = history.predict(i, input.data, input.scaling, views, input.device, true);
+      unguided[i] = history.predict(i, input.data, input.scaling, splits, input.device, true);
     std::size_t place = 0;
-    for (const Split& split : splits) {
+    for (const SplitView& split : splits) {
       const Domain own = domain.for_task(values_at(input.data.target, split.support));
       for (const std::size_t end = place + split.query.size(); place < end; ++place) {
         (split.support.empty() ? without : with_support).push_back(checks[place]);
@@ -109,7 +131,7 @@ Ensemble Ensemble::fit(const EnsembleInput& input, std::vector<Split> tasks, con
     own.sparse = ensemble.domain.is_sparse();
     HistoryFit fit = fit_history(data, input.scaling, tasks, own);
     ensemble.history = std::move(fit.history);
-    for (const auto& [history, checks] : fit.folds) trials.add(input, history, ensemble.domain, checks);
+    trials.add(input, ensemble.domain, fit.folds);
   }
   if (ensemble.history.readings.empty())
     trials.add(input, ensemble.history, ensemble.domain, draw_checks(data, tasks, seed));

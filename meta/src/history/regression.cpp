@@ -100,46 +100,50 @@ double base_error(const Lesson& lesson, const Numbers& base) {
   return (lesson.target - lesson.example.anchor - dot(base, lesson.example.terms)) / lesson.example.unit;
 }
 
-/// Least absolute deviations, nearly, by reweighted ridge regression. The kernel then has only the rest to
-/// learn.
-Numbers fit_base(std::span<const Lesson> lessons, std::size_t left_out, double penalty) {
-  const std::size_t count = lessons[0].example.terms.size();
-  const std::size_t stride = 1 + lessons.size() / 12'000;
-  Numbers base(count);
+/// Weights of the terms that hold for any descriptor, and the typical size of their errors.
+struct BaseFit {
+  Numbers base;
   double typical = 1;
-  for (int pass = 0; pass < 3; ++pass) {
-    LeastSquares fit(count);
+
+  /// A pass of reweighted ridge regression, which tends to nearly the least absolute deviations. The kernel
+  /// then has only the rest to learn.
+  void improve(std::span<const Lesson> lessons, std::size_t left_out, double penalty) {
+    const std::size_t stride = 1 + lessons.size() / 12'000;
+    LeastSquares fit(base.size());
     Mean size;
     Mean total;
     for (std::size_t i = 0; i < lessons.size(); i += stride) {
       const auto& [example, target, weight, fold] = lessons[i];
       if (fold == left_out) continue;
       const double error = std::abs(base_error(lessons[i], base));
-      const double own = weight / std::hypot(1.0, error / (2 * typical));
+      const double own = weight / std::sqrt(1 + std::pow(error / (2 * typical), 2));
       fit.add(example.terms, target - example.anchor, own / (example.unit * example.unit));
       size.add(error, weight);
       total.add(own);
     }
     typical = std::max(size.value(), 1e-6);
-    base = fit.solve(Numbers(count, penalty * total.total * typical * typical + 1e-12));
+    base = fit.solve(Numbers(base.size(), penalty * total.total * typical * typical + 1e-12));
   }
-  return base;
-}
+};
 
-/// With the penalty under which the members best predict their own folds.
+/// With the penalty under which the members best predict their own folds. Each starts from the last one's
+/// fit.
 std::vector<Numbers> fit_bases(std::span<const Lesson> lessons, std::size_t members) {
+  std::vector<BaseFit> fits(members, {Numbers(lessons[0].example.terms.size())});
   std::vector<Numbers> bases;
   double least = 0;
   for (const double penalty : {1.0, 0.1, 0.01, 0.001}) {
-    std::vector<Numbers> tried(members);
-    for (std::size_t member = 0; member < members; ++member)
-      tried[member] = fit_base(lessons, member, penalty);
+    for (std::size_t member = 0; member < members; ++member) {
+      for (int pass = 0; pass < (bases.empty() ? 2 : 1); ++pass)
+        fits[member].improve(lessons, member, penalty);
+    }
     double error = 0;
     for (const Lesson& lesson : lessons)
-      error += lesson.weight * std::abs(base_error(lesson, tried[lesson.fold]));
+      error += lesson.weight * std::abs(base_error(lesson, fits[lesson.fold].base));
     if (!bases.empty() && error >= least) break;
     least = error;
-    bases = std::move(tried);
+    bases.clear();
+    for (const BaseFit& fit : fits) bases.push_back(fit.base);
   }
   return bases;
 }

@@ -53,6 +53,15 @@ Numbers centred_values(const std::vector<Mean>& means) {
 
 }  // namespace
 
+std::size_t place_in_season(double steps, std::size_t period) {
+  // fmod is slow, so it is kept for numbers that no integer holds.
+  const auto length = static_cast<std::int64_t>(period);
+  const auto whole = static_cast<std::int64_t>(
+      std::abs(steps) < 1e18 ? steps : std::fmod(steps, static_cast<double>(period)));
+  const std::int64_t rest = whole % length;
+  return static_cast<std::size_t>(rest < 0 ? rest + length : rest);
+}
+
 Season::Season(std::size_t period, std::span<const double> times, std::span<const double> values)
     : mean_(period), recent_(period), last_(period) {
   const auto length = static_cast<double>(period);
@@ -82,11 +91,7 @@ Season::Season(std::size_t period, std::span<const double> times, std::span<cons
     strength_ = std::max(0.0, 1 - within / freedom * (phases - 1) / between);
 }
 
-std::size_t Season::phase(double time) const {
-  const auto period = static_cast<double>(mean_.size());
-  const double rest = std::fmod(std::round(time), period);
-  return static_cast<std::size_t>(rest < 0 ? rest + period : rest);
-}
+std::size_t Season::phase(double time) const { return place_in_season(std::round(time), mean_.size()); }
 
 std::array<double, 4> Season::others(double time) const {
   const std::size_t own = phase(time);

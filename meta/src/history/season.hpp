@@ -6,6 +6,9 @@
 
 namespace tanml::meta::detail {
 
+/// From 0 to the period, for a whole number of steps.
+std::size_t place_in_season(double steps, std::size_t period);
+
 /// A task's own seasonal pattern. Times are in steps from its last known row.
 class Season {
  public:

@@ -187,12 +187,8 @@ void fit_sizes(Tasks tasks, View& view) {
 }
 
 /// A month starts within a tenth of a step of a whole number, and its middle is near a half.
-double whole_steps(double steps) { return std::floor(steps + 0.25); }
-
 std::size_t phase_of(double steps, std::size_t period) {
-  const auto length = static_cast<double>(period);
-  const double rest = std::fmod(whole_steps(steps), length);
-  return static_cast<std::size_t>(rest < 0 ? rest + length : rest);
+  return place_in_season(std::floor(steps + 0.25), period);
 }
 
 /// In units of a task's usual change. A short or noisy series cannot tell its own pattern, but many together

@@ -11,6 +11,12 @@ namespace {
 
 using Blocks = std::vector<Tensor>;
 
+Tensor copy_of_row(const Tensor& rows, std::size_t row) {
+  const std::size_t size = rows.shape().at(1);
+  const std::span<const double> values = rows.values<double>().subspan(row * size, size);
+  return {{size}, std::vector(values.begin(), values.end())};
+}
+
 double squared_gap(const Blocks& a, const Blocks& b) {
   double total = 0;
   for (std::size_t block = 0; block < a.size(); ++block)
@@ -47,10 +53,11 @@ class Cover {
 }  // namespace
 
 Descriptors describe_tasks(Adapter& adapter, std::span<const Task> tasks) {
-  Descriptors descriptors;
-  for (const Task& task : tasks) {
-    for (Tensor& block : descriptors.emplace_back(adapter.describe(task.support)))
-      block = block.to(autodiff::Precision::float64);
+  Descriptors descriptors(tasks.size());
+  for (const Tensor& block : adapter.describe_all(tasks)) {
+    const Tensor rows = block.to(autodiff::Precision::float64);
+    for (std::size_t task = 0; task < tasks.size(); ++task)
+      descriptors[task].push_back(copy_of_row(rows, task));
   }
   return descriptors;
 }
@@ -61,13 +68,9 @@ Descriptors landmarks_of(const Parameters& parameters, const ParameterSpecs& spe
   Descriptors landmarks;
   for (std::size_t block = 0; parameters.contains(numbered(reference_group, block)); ++block) {
     const Tensor rows = parameters.at(numbered(reference_group, block)).to(autodiff::Precision::float64);
-    const std::size_t size = rows.shape().at(1);
     landmarks.resize((psi == specs.end() ? rows : parameters.at(psi->first)).shape().at(0));
     const std::vector<std::size_t> tasks = evenly_spaced(landmarks.size(), rows.shape()[0]);
-    for (std::size_t i = 0; i < tasks.size(); ++i) {
-      const std::span<const double> row = rows.values<double>().subspan(tasks[i] * size, size);
-      landmarks[i].emplace_back(autodiff::Shape{size}, std::vector(row.begin(), row.end()));
-    }
+    for (std::size_t i = 0; i < tasks.size(); ++i) landmarks[i].push_back(copy_of_row(rows, tasks[i]));
   }
   return landmarks;
 }

@@ -29,6 +29,14 @@ std::size_t size_class(std::size_t rows) {
   return power > 4 && rows <= power / 4 * 3 ? power / 4 * 3 : power;
 }
 
+/// Beside a long support a few more query rows cost little, and fewer classes mean fewer plans and fuller
+/// batches.
+std::size_t query_class(std::size_t rows, std::size_t support_rows) {
+  constexpr std::size_t short_support = 8;
+  if (support_rows > short_support) rows = std::max({rows, short_support, size_class(support_rows) / 8});
+  return rows == 1 ? 1 : size_class(std::min(rows, most_query_rows));
+}
+
 /// In the order of a plan's results.
 constexpr std::array prediction_fields{&Prediction::mean, &Prediction::lower, &Prediction::upper};
 
@@ -195,8 +203,7 @@ class Adapter::State {
   void add_pieces(const Piece& whole, std::map<PlanKey, std::vector<Piece>>& by_size) const {
     const auto& [points, first, count] = whole.query;
     const PointRange known = support_range(learner_, whole.support);
-    const PlanKey key{.support_rows = size_class(known.count),
-                      .query_rows = count == 1 ? 1 : size_class(std::min(count, most_query_rows))};
+    const PlanKey key{.support_rows = size_class(known.count), .query_rows = query_class(count, known.count)};
     for (std::size_t done = 0; done < count; done += most_query_rows)
       by_size[key].push_back(
           {known, {points, first + done, std::min(most_query_rows, count - done)}, whole.task});
@@ -209,13 +216,15 @@ class Adapter::State {
     });
   }
 
-  std::size_t batch_size(const PlanKey& key, std::size_t waiting) const {
-    constexpr std::size_t small = 16;
+  /// For so many of all the pieces of one size.
+  std::size_t batch_size(const PlanKey& key, std::size_t waiting, std::size_t all) const {
+    // A tile of the CPU's, which costs no more than one task.
+    const std::size_t small = store_.precision() == autodiff::Precision::float64 ? 8 : 16;
     constexpr std::size_t large = 256;
     constexpr std::size_t most_numbers = std::size_t{1} << 20;  // Of the inputs of a batch.
     const std::size_t numbers = (key.support_rows + key.query_rows) * learner_.predictor->inputs();
     if (waiting >= large && large * numbers <= most_numbers) return large;
-    return waiting > 1 && small * numbers <= most_numbers ? small : 1;
+    return all > 1 && small * numbers <= most_numbers ? small : 1;
   }
 
   /// Calls read(plan, pieces) after each replay.
@@ -224,7 +233,7 @@ class Adapter::State {
     for (const auto& [sizes, all] : by_size) {
       for (std::span<const Piece> rest = all; !rest.empty();) {
         PlanKey key = sizes;
-        key.tasks = batch_size(key, rest.size());
+        key.tasks = batch_size(key, rest.size(), all.size());
         const std::span<const Piece> pieces = rest.first(std::min(key.tasks, rest.size()));
         CompiledPlan& compiled = plan_for(key);
         std::vector<PointRange> ranges(pieces.size());

@@ -2,6 +2,7 @@
 
 #include "learner/heads/input_maps.hpp"
 #include "learner/parts.hpp"
+#include "tanml/autodiff/derivatives.hpp"
 #include "tanml/autodiff/ops.hpp"
 
 namespace tanml::meta::detail {
@@ -63,6 +64,34 @@ Var covariance_between(Terms terms, const ParameterVars& parameters, const Embed
   return matmul(a.basis, transpose(b.basis)) + a.amplitude * transpose(b.amplitude) * kernels;
 }
 
+/// L⁻¹ B, and then the diagonal of L as one more column, where L Lᵀ is the covariance.
+Var whiten(const Var& covariance, const Var& columns) {
+  using autodiff::Transposed;
+  const std::size_t rows = columns.shape()[0];
+  const std::size_t count = columns.shape()[1];
+  const auto forward = [rows](const std::vector<Var>& in) {
+    const Var diagonal = sum(in[2] * in[2].tape().constant(identity_matrix(rows)), 1, autodiff::Keep::yes);
+    return autodiff::concatenate({solve_triangular(in[2], in[1]), diagonal}, 1);
+  };
+  // The factor's own rule starts from Lᵀ times its cotangent. Here that product is known without L, which
+  // saves a third of the work. The covariance is symmetric, so its cotangent need not be made so.
+  const auto backward = [rows, count](const std::vector<Var>& in, const Var& result, const Var& g) {
+    const Var& factor = in[2];
+    Tensor lower = Tensor::full({rows, rows}, 0);
+    for (std::size_t i = 0; i < rows; ++i) {
+      for (std::size_t j = 0; j <= i; ++j) lower.set({i, j}, i == j ? -0.5 : -1);
+    }
+    const Var of_solution = slice(g, 1, 0, count);
+    const Var of_diagonal = 0.5 * slice(g, 1, count, count + 1) * slice(result, 1, count, count + 1);
+    const Var middle = matmul(of_solution, transpose(slice(result, 1, 0, count))) * g.tape().constant(lower) +
+                       of_diagonal * g.tape().constant(identity_matrix(rows));
+    const Var half = solve_triangular(factor, middle, Transposed::yes);
+    return std::vector<Var>{solve_triangular(factor, transpose(half), Transposed::yes),
+                            solve_triangular(factor, of_solution, Transposed::yes), 0};
+  };
+  return autodiff::custom_vjp(forward, backward)({covariance, columns, cholesky(covariance)});
+}
+
 }  // namespace
 
 ParameterSpecs process_specs(Terms terms, const HeadSizes& sizes, Random& random) {
@@ -91,18 +120,17 @@ TaskPrior::Conditioned condition_process(Terms terms, const ParameterVars& param
   const Embedded query = embed(terms, parameters, input.query, 1);
   // Padding gets a row and a column of the identity, and so has no effect on the rest.
   const Var diagonal = tape.constant(identity_matrix(rows));
-  const Var factor = cholesky(covariance_between(terms, parameters, support, support) +
-                              diagonal * (support.noise + (1 - mask)));
   // One solve for both has a cheaper derivative than two.
-  const Var solved = solve_triangular(
-      factor,
+  const Var solved = whiten(
+      covariance_between(terms, parameters, support, support) + diagonal * (support.noise + (1 - mask)),
       autodiff::concatenate({covariance_between(terms, parameters, support, query), residuals * mask}, 1));
+  const std::size_t end = solved.shape()[1] - 1;
   const Var cross = slice(solved, 1, 0, queries);
   const Var explained = reshape(sum(square(cross), 0), {queries, 1});
-  return {.whitened = slice(solved, 1, queries, solved.shape()[1]),
+  return {.whitened = slice(solved, 1, queries, end),
           .cross = cross,
           .variance = maximum(query.variance - explained, 0) + query.noise,
-          .log_determinant = sum(log(sum(factor * diagonal, 1)))};
+          .log_determinant = sum(log(slice(solved, 1, end, end + 1)))};
 }
 
 }  // namespace tanml::meta::detail

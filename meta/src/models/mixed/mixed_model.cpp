@@ -15,12 +15,8 @@
 namespace tanml::meta {
 namespace {
 
-using detail::Whitener;
+using detail::dot, detail::Whitener;
 using DesignColumn = std::vector<double>;
-
-double dot_product(std::span<const double> a, std::span<const double> b) {
-  return std::transform_reduce(a.begin(), a.end(), b.begin(), 0.0);
-}
 
 /// Tasks' rows, each task's in order of time.
 struct MixedDesign {
@@ -75,12 +71,14 @@ struct MixedRegression {
   double deviance = 0;
 };
 
-/// Gram–Schmidt on the whitened columns, which shows at once when one adds nothing to those before it.
-MixedRegression regress_whitened(const MixedModel& model, MixedDesign design) {
+/// Gram–Schmidt on the whitened columns, which shows at once when one adds nothing to those before it. It
+/// overwrites them.
+MixedRegression regress_whitened(const MixedModel& model, MixedDesign& design) {
   MixedRegression result;
+  Whitener whitener(model);
   std::size_t first = 0;
   for (const DesignColumn& times : design.times) {
-    const Whitener whitener(model, times);
+    whitener.set_times(times);
     for (DesignColumn& column : design.columns)
       whitener.apply(std::span(column).subspan(first, times.size()));
     result.deviance += whitener.log_determinant();
@@ -88,28 +86,28 @@ MixedRegression regress_whitened(const MixedModel& model, MixedDesign design) {
   }
   const std::size_t count = design.columns.size() - 1;
   DesignColumn lengths;
-  for (const DesignColumn& column : design.columns) lengths.push_back(dot_product(column, column));
+  for (const DesignColumn& column : design.columns) lengths.push_back(dot(column, column));
   std::vector<DesignColumn> shares(count, DesignColumn(count + 1));
   auto freedom = static_cast<double>(first);
   for (std::size_t i = 0; i < count; ++i) {
     const DesignColumn& basis = design.columns[i];
-    const double length = dot_product(basis, basis);
+    const double length = dot(basis, basis);
     if (length <= 1e-12 * lengths[i]) continue;
     result.deviance += std::log(length);
     --freedom;
     for (std::size_t j = i + 1; j <= count; ++j) {
       DesignColumn& later = design.columns[j];
-      const double share = shares[i][j] = dot_product(basis, later) / length;
+      const double share = shares[i][j] = dot(basis, later) / length;
       for (std::size_t row = 0; row < first; ++row) later[row] -= share * basis[row];
     }
   }
   result.coefficients.resize(count);
   for (std::size_t i = count; i-- > 0;) {
-    result.coefficients[i] = shares[i][count] - dot_product(result.coefficients, shares[i]);
+    result.coefficients[i] = shares[i][count] - dot(result.coefficients, shares[i]);
   }
   constexpr double least_factor = 1e-280;
   freedom = std::max(freedom, 1.0);
-  result.factor = std::max(dot_product(design.columns.back(), design.columns.back()) / freedom, least_factor);
+  result.factor = std::max(dot(design.columns.back(), design.columns.back()) / freedom, least_factor);
   result.deviance += freedom * std::log(result.factor);
   return result;
 }
@@ -121,17 +119,17 @@ using LogRatios = std::array<double, 3>;
 using Deviance = std::function<double(const LogRatios&)>;
 
 /// The least deviance that is found by moving the first so many ratios, and where.
-std::pair<double, LogRatios> minimise_deviance(const Deviance& deviance, LogRatios start,
-                                               std::ptrdiff_t free) {
+std::pair<double, LogRatios> minimise_deviance(const Deviance& deviance, LogRatios start, std::ptrdiff_t free,
+                                               double last_step) {
   const auto with = [&](const detail::Numbers& moved) {
     LogRatios ratios = start;
     std::ranges::copy(moved, ratios.begin());
     return ratios;
   };
-  const auto [least, moved] =
-      detail::minimise([&](const detail::Numbers& point) { return deviance(with(point)); },
-                       {start.begin(), start.begin() + free},
-                       {.low = -14, .high = 14, .first_step = 1, .last_step = 1e-3, .most_evaluations = 500});
+  const auto [least, moved] = detail::minimise(
+      [&](const detail::Numbers& point) { return deviance(with(point)); },
+      {start.begin(), start.begin() + free},
+      {.low = -14, .high = 14, .first_step = 1, .last_step = last_step, .most_evaluations = 500});
   return {least, with(moved)};
 }
 
@@ -169,21 +167,26 @@ MixedModel MixedModel::fit(std::span<const Points> tasks, std::optional<std::siz
                       .drift_variance = time_input ? std::exp(ratios[1]) : 0,
                       .drift_time = span * std::exp(ratios[2])};
   };
+  MixedDesign whitened = sample;
   const auto deviance = [&](const LogRatios& ratios) {
-    return regress_whitened(model_at(ratios), sample).deviance;
+    whitened.columns = sample.columns;
+    return regress_whitened(model_at(ratios), whitened).deviance;
   };
   // A slow drift passes for a level and a quick one for noise, so there are several minima: the search starts
-  // near each. BOBYQA can stall where a variance is nearly 0, so it starts once more from the best.
+  // near each. BOBYQA can stall where a variance is nearly 0, so it starts once more from the best. Only
+  // that search needs to be fine.
+  constexpr double rough = 0.05;
+  constexpr double fine = 1e-3;
   std::pair<double, LogRatios> best{deviance({}), {}};
   if (time_input) {
     for (const LogRatios& start : {LogRatios{0, 0, -2}, {0, 2, 1}, {-3, -2, 0}, {-2, 4, -3}, {3, 3, -3}})
-      best = std::min(best, minimise_deviance(deviance, start, 3));
+      best = std::min(best, minimise_deviance(deviance, start, 3, rough));
   }
-  best = minimise_deviance(deviance, best.second, time_input ? 3 : 1);
+  best = minimise_deviance(deviance, best.second, time_input ? 3 : 1, fine);
   MixedModel model = model_at(best.second);
   const MixedRegression regression = regress_whitened(model, design);
   model.coefficients = regression.coefficients;
-  model.coefficients.front() += means.back() - dot_product(regression.coefficients, means);
+  model.coefficients.front() += means.back() - dot(regression.coefficients, means);
   model.level_variance *= regression.factor;
   model.drift_variance *= regression.factor;
   model.noise_variance = regression.factor;
@@ -204,21 +207,28 @@ Prediction MixedModel::predict(const Points& support, const Tensor& x) const {
     for (std::size_t row = 0; row < residuals.size(); ++row)
       residuals[row] -= coefficients[i] * design.columns[i][row];
   }
-  const Whitener whitener(*this, design.times.front());
+  Whitener whitener(*this);
+  whitener.set_times(design.times.front());
   whitener.apply(residuals);
 
   const Tensor zeros = Tensor::full({x.shape()[0], 1}, 0);
   Prediction prediction{.mean = zeros, .lower = zeros, .upper = zeros};
+  DesignColumn shared;
+  double shift = 0;
+  double unexplained = 0;
   for (std::size_t row = 0; row < zeros.size(); ++row) {
-    const double time = time_input ? x[row * inputs + *time_input] : 0;
-    DesignColumn shared = design.times.front();
-    for (double& value : shared)
-      value = level_variance + drift_variance * std::exp(-std::abs(value - time) / drift_time);
-    whitener.apply(shared);
-    double mean = coefficients.front() + dot_product(shared, residuals);
+    if (row == 0 || time_input) {
+      const double time = time_input ? x[row * inputs + *time_input] : 0;
+      shared = design.times.front();
+      for (double& value : shared)
+        value = level_variance + drift_variance * std::exp(-std::abs(value - time) / drift_time);
+      whitener.apply(shared);
+      shift = dot(shared, residuals);
+      unexplained = std::max(level_variance + drift_variance - dot(shared, shared), 0.0);
+    }
+    double mean = coefficients.front() + shift;
     for (std::size_t i = 0; i < inputs; ++i) mean += coefficients[i + 1] * x[row * inputs + i];
     constexpr double normal_95th_percentile = 1.6448536269514722;
-    const double unexplained = std::max(level_variance + drift_variance - dot_product(shared, shared), 0.0);
     const double margin = normal_95th_percentile * std::sqrt(unexplained + noise_variance);
     prediction.mean.values<double>()[row] = mean;
     prediction.lower.values<double>()[row] = mean - margin;

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
+#include <numeric>
 
 #include "io/text.hpp"
 #include "learner/heads/head.hpp"
@@ -11,6 +13,31 @@
 
 namespace tanml::meta::detail {
 namespace {
+
+Points rows_at(const Points& points, const std::vector<std::size_t>& rows) {
+  const auto taken = [&](const Tensor& matrix) {
+    const std::size_t width = matrix.shape()[1];
+    Numbers values;
+    for (const std::size_t row : rows)
+      std::ranges::copy(matrix.values<double>().subspan(row * width, width), std::back_inserter(values));
+    return Tensor({rows.size(), width}, std::move(values));
+  };
+  return {taken(points.x), taken(points.y)};
+}
+
+/// With their latest support rows, and an even sample of the query. A head's cost is the cube of its rows,
+/// and one number for the whole table does not need them all.
+std::vector<Task> shortened(std::span<const Task> tasks) {
+  constexpr std::size_t most_rows = 96;
+  std::vector<Task> all;
+  for (const auto& [support, query] : tasks) {
+    std::vector<std::size_t> latest(std::min(support.size(), most_rows));
+    std::iota(latest.begin(), latest.end(), support.size() - latest.size());
+    all.push_back({rows_at(support, latest),
+                   rows_at(query, evenly_spaced(std::min(query.size(), most_rows), query.size()))});
+  }
+  return all;
+}
 
 /// The factor on the intervals' width with which they would cover this share of the query rows.
 double factor_for(double share, std::span<const Task> tasks, const std::vector<Prediction>& predictions) {
@@ -36,13 +63,11 @@ void calibrate_intervals(const Learner& learner, std::span<const Task> training,
   if (!has_intervals(learner) || !parameters.contains(interval_width_name)) return;
   // The fewer the tasks, the more they flatter the model that was fitted to them.
   const double share = std::min(0.9 + 0.25 / std::sqrt(static_cast<double>(training.size())), 0.95);
-  // The width is set before the warp is undone, so a second pass mends what the first misses.
-  for (int pass = 0; pass < 2; ++pass) {
-    Adapter adapter(learner, parameters, device, autodiff::Precision::float64);
-    const double factor = std::clamp(factor_for(share, training, adapter.predict(training)), 0.5, 1.25);
-    Tensor& log_width = parameters.at(interval_width_name);
-    log_width = Tensor::full({}, log_width.item() + std::log(factor), log_width.precision());
-  }
+  Adapter adapter(learner, parameters, device, autodiff::Precision::float64);
+  const std::vector<Task> tasks = shortened(training);
+  const double factor = std::clamp(factor_for(share, tasks, adapter.predict(tasks)), 0.5, 1.25);
+  Tensor& log_width = parameters.at(interval_width_name);
+  log_width = Tensor::full({}, log_width.item() + std::log(factor), log_width.precision());
 }
 
 double measure_optimism(const Learner& learner, std::span<const Task> training, const Parameters& parameters,
@@ -59,6 +84,7 @@ double measure_optimism(const Learner& learner, std::span<const Task> training, 
   std::vector<Task> held_out;
   for (const std::size_t task : Random(options.seed).permutation(training.size()))
     (3 * held_out.size() < training.size() ? held_out : kept).push_back(training[task]);
+  held_out = shortened(held_out);
   options.iterations = std::min(options.iterations, most_iterations);
   options.note = [](const std::string&) {};
   const Parameters trial = Trainer(learner, kept, {}, options).train();
