@@ -1,7 +1,9 @@
 """Measure training on many tasks, and print the tables of docs/many-tasks.md."""
 
 import argparse
+import itertools
 import json
+import math
 import os
 import random
 import shlex
@@ -22,6 +24,7 @@ class Run(NamedTuple):
     output: str
     seconds: float
     megabytes: float
+    processor_seconds: float
 
 
 def run(command: str) -> Run:
@@ -34,7 +37,7 @@ def run(command: str) -> Run:
         notes.seek(0)
         if status != 0:
             sys.exit(f"{command}\n{notes.read()}")
-        return Run(output.read(), seconds, usage.ru_maxrss * 1024 / 1e6)
+        return Run(output.read(), seconds, usage.ru_maxrss * 1024 / 1e6, usage.ru_utime + usage.ru_stime)
 
 
 def nmse(model: str, table: str) -> float:
@@ -75,6 +78,64 @@ def measure_growth(seeds: range) -> None:
                 f"{run('tanml predict model open.csv').seconds:.2f}",
             ]
         )
+
+
+class Size(NamedTuple):
+    tasks: int = 64
+    rows: int = 40
+    features: int = 2
+    ordered: bool = False
+    known: int | None = None  # Of each task's rows, in the table to predict. By default, the first half.
+
+
+def write_panel(size: Size) -> None:
+    """Tasks with a level, a slope and a drift of their own, in all.csv, and with later rows open in open.csv."""
+    rng = random.Random(1)
+    header = ",".join(["task", "t", *(f"x{i}" for i in range(size.features)), "y"]) + "\n"
+    with open("all.csv", "w") as whole, open("open.csv", "w") as opened:
+        whole.write(header)
+        opened.write(header)
+        for task in range(size.tasks):
+            level, slope, drift = rng.gauss(20, 2), rng.gauss(1, 0.5), 0.0
+            for row in range(size.rows):
+                x = [rng.uniform(-2, 2) for _ in range(size.features)]
+                drift = 0.9 * drift + rng.gauss(0, 0.2)
+                y = f"{level + slope * x[0] + math.sin(2 * x[1]) + drift + rng.gauss(0, 0.3):.3f}"
+                cells = ",".join([f"t{task}", str(row), *(f"{value:.3f}" for value in x)])
+                whole.write(f"{cells},{y}\n")
+                opened.write(f"{cells},{y if row < (size.known or size.rows // 2) else ''}\n")
+
+
+def costs_at(size: Size, repeats: range) -> list[Run]:
+    """Of train, predict and evaluate."""
+    write_panel(size)
+    columns = "--order t" if size.ordered else "--features " + ",".join(f"x{i}" for i in range(size.features))
+    commands = [f"train all.csv {SINE} {columns} -o model", "predict model open.csv", "evaluate model all.csv"]
+    return [
+        min((run(f"tanml {command} --threads 1") for _ in repeats), key=lambda own: own.processor_seconds)
+        for command in commands
+    ]
+
+
+def measure_tenfold(repeats: range) -> None:
+    lengths = (200, 2000, 20_000)
+    ladders = {
+        "tasks": {n: Size(tasks=n, rows=8) for n in (1000, 10_000, 100_000)},
+        "rows of a task": {n: Size(rows=n) for n in lengths},
+        "the same with `--order`": {n: Size(rows=n, ordered=True) for n in lengths},
+        "features": {n: Size(features=n) for n in (4, 40, 400)},
+        "a task's rows to predict": {n: Size(rows=n + 20, ordered=True, known=20) for n in lengths},
+    }
+    print_header(["ten times the", "from", "`train`", "`predict`", "`evaluate`"])
+    for name, sizes in ladders.items():
+        costs = {count: costs_at(size, repeats) for count, size in sizes.items()}
+        for small, large in itertools.pairwise(costs):
+            ratios = [
+                f"{b.processor_seconds / a.processor_seconds:.1f}, {b.megabytes / a.megabytes:.1f}"
+                f" ({b.processor_seconds:.2g} s)"
+                for a, b in zip(costs[small], costs[large], strict=True)
+            ]
+            print_row([name, f"{small:,}", *ratios])
 
 
 def measure_landmarks(seeds: range) -> None:
@@ -140,6 +201,7 @@ def measure_ranks(seeds: range) -> None:
 
 PARTS = {
     "growth": measure_growth,
+    "tenfold": measure_tenfold,
     "landmarks": measure_landmarks,
     "updates": measure_updates,
     "ranks": measure_ranks,
