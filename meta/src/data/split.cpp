@@ -74,11 +74,11 @@ Split halve_as_in_use(const TaskData& data, const Split& whole, Random& random) 
   return cut_in_half(whole.task, as_met(data, whole.support, random));
 }
 
-Rows support_within_limit(const TaskData& data, const Split& split) {
-  if (split.support.size() <= most_head_rows) return split.support;
+Rows support_within_limit(const TaskData& data, const Split& split, std::size_t most) {
+  if (split.support.size() <= most) return split.support;
   Random random(0);
   const Rows rows = as_met(data, split.support, random);
-  return {rows.end() - most_head_rows, rows.end()};
+  return {rows.end() - static_cast<std::ptrdiff_t>(most), rows.end()};
 }
 
 }  // namespace tanml::meta::detail

@@ -34,7 +34,7 @@ Split halve_as_in_use(const TaskData& data, const Split& whole, Random& random);
 
 /// All of a split's support rows, unless they are more than a head takes. Then it is the latest if there is
 /// an order column, and else a sample.
-Rows support_within_limit(const TaskData& data, const Split& split);
+Rows support_within_limit(const TaskData& data, const Split& split, std::size_t most = most_head_rows);
 
 /// Rows in time order if there is an order column, and else at random.
 Rows as_met(const TaskData& data, Rows rows, Random& random);

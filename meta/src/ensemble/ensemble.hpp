@@ -17,6 +17,8 @@ struct EnsembleInput {
   const Scaling& scaling;
   /// Predicts splits of `data`, or of a copy with other inputs.
   std::function<Spreads(const TaskData&, std::span<const SplitView>)> learner;
+  /// How many of a task's known rows that takes.
+  std::size_t learner_rows;
   autodiff::Device device;
 };
 

@@ -13,12 +13,13 @@ namespace {
 
 constexpr std::size_t most_in_order = 160;
 
-std::size_t most_shown(const TaskData& data) { return data.time.empty() ? most_head_rows : most_in_order; }
+std::size_t most_shown(const EnsembleInput& input) {
+  return input.data.time.empty() ? input.learner_rows : most_in_order;
+}
 
 /// The learner's cost is the cube of its rows. Of a long task it takes the latest, and those of the others
 /// whose inputs are least like theirs. The history takes every row.
-Rows learner_support(const TaskData& data, RowSpan rows) {
-  const std::size_t most = most_shown(data);
+Rows learner_support(const TaskData& data, RowSpan rows, std::size_t most) {
   const RowSpan latest = rows.last(most * 3 / 4);
   std::vector<std::pair<double, std::size_t>> older;
   for (std::size_t i = 0; i + latest.size() < rows.size(); ++i) older.emplace_back(0, i);
@@ -62,7 +63,7 @@ Spreads ask_learner(const EnsembleInput& input, std::span<const SplitView> split
   std::list<Rows> chosen;
   std::vector<std::size_t> places;
   for (const SplitView& split : splits) {
-    if (split.support.size() <= most_shown(input.data)) {
+    if (split.support.size() <= most_shown(input)) {
       parts.push_back(split);
       for (std::size_t i = 0; i < split.query.size(); ++i) places.push_back(places.size());
       continue;
@@ -76,8 +77,9 @@ Spreads ask_learner(const EnsembleInput& input, std::span<const SplitView> split
         places.push_back(before + row);
         row = split.query[row];
       }
-      const RowSpan support = first ? split.support.subspan(*first, most_in_order)
-                                    : chosen.emplace_back(learner_support(input.data, split.support));
+      const RowSpan support =
+          first ? split.support.subspan(*first, most_in_order)
+                : chosen.emplace_back(learner_support(input.data, split.support, most_shown(input)));
       parts.push_back({split.task, support, chosen.emplace_back(std::move(asked))});
     }
   }

@@ -280,8 +280,8 @@ void allow_for_doubts(const Ensemble& ensemble, const EnsembleInput& input, std:
     std::iota(affected[task].query.begin(), affected[task].query.end(),
               moved.offsets[task] + affected[task].support.size());
   }
-  const std::vector<RowForecast> others =
-      blended(ensemble, {moved, input.scaling, input.learner, input.device}, views_of(affected));
+  const std::vector<RowForecast> others = blended(
+      ensemble, {moved, input.scaling, input.learner, input.learner_rows, input.device}, views_of(affected));
   for (std::size_t i = 0; i < others.size(); ++i) {
     Spread& spread = forecasts[places[i].first].spread;
     const double width = normal_95th * (others[i].spread.mean - spread.mean) *

@@ -100,50 +100,57 @@ double base_error(const Lesson& lesson, const Numbers& base) {
   return (lesson.target - lesson.example.anchor - dot(base, lesson.example.terms)) / lesson.example.unit;
 }
 
-/// Weights of the terms that hold for any descriptor, and the typical size of their errors.
-struct BaseFit {
-  Numbers base;
-  double typical = 1;
-
-  /// A pass of reweighted ridge regression, which tends to nearly the least absolute deviations. The kernel
-  /// then has only the rest to learn.
-  void improve(std::span<const Lesson> lessons, std::size_t left_out, double penalty) {
+/// A pass of reweighted ridge regression, before its penalty is known.
+class Reweighted {
+ public:
+  /// `typical` is the size of an error in the pass before.
+  Reweighted(std::span<const Lesson> lessons, std::size_t left_out, const Numbers& base, double typical)
+      : fit_(base.size()) {
     const std::size_t stride = 1 + lessons.size() / 12'000;
-    LeastSquares fit(base.size());
-    Mean size;
-    Mean total;
     for (std::size_t i = 0; i < lessons.size(); i += stride) {
       const auto& [example, target, weight, fold] = lessons[i];
       if (fold == left_out) continue;
       const double error = std::abs(base_error(lessons[i], base));
-      const double own = weight / std::sqrt(1 + std::pow(error / (2 * typical), 2));
-      fit.add(example.terms, target - example.anchor, own / (example.unit * example.unit));
-      size.add(error, weight);
-      total.add(own);
+      const double own = weight / std::hypot(1.0, error / (2 * typical));
+      fit_.add(example.terms, target - example.anchor, own / (example.unit * example.unit));
+      size_.add(error, weight);
+      total_ += own;
     }
-    typical = std::max(size.value(), 1e-6);
-    base = fit.solve(Numbers(base.size(), penalty * total.total * typical * typical + 1e-12));
   }
+
+  double typical() const { return std::max(size_.value(), 1e-6); }
+  Numbers solve(std::size_t terms, double penalty) const {
+    return fit_.solve(Numbers(terms, penalty * total_ * typical() * typical() + 1e-12));
+  }
+
+ private:
+  LeastSquares fit_;
+  Mean size_;
+  double total_ = 0;
 };
 
-/// With the penalty under which the members best predict their own folds. Each starts from the last one's
-/// fit.
+/// Least absolute deviations, nearly, so that the kernel has only the rest to learn. The penalty is that
+/// under which the members best predict their own folds.
 std::vector<Numbers> fit_bases(std::span<const Lesson> lessons, std::size_t members) {
-  std::vector<BaseFit> fits(members, {Numbers(lessons[0].example.terms.size())});
+  const std::size_t terms = lessons[0].example.terms.size();
+  std::vector<Reweighted> starts;
+  for (std::size_t member = 0; member < members; ++member)
+    starts.emplace_back(lessons, member, Numbers(terms), 1);
   std::vector<Numbers> bases;
   double least = 0;
   for (const double penalty : {1.0, 0.1, 0.01, 0.001}) {
-    for (std::size_t member = 0; member < members; ++member) {
-      for (int pass = 0; pass < (bases.empty() ? 2 : 1); ++pass)
-        fits[member].improve(lessons, member, penalty);
+    std::vector<Numbers> tried;
+    for (Reweighted fit : starts) {
+      for (int pass = 0; pass < 2; ++pass)
+        fit = {lessons, tried.size(), fit.solve(terms, penalty), fit.typical()};
+      tried.push_back(fit.solve(terms, penalty));
     }
     double error = 0;
     for (const Lesson& lesson : lessons)
-      error += lesson.weight * std::abs(base_error(lesson, fits[lesson.fold].base));
+      error += lesson.weight * std::abs(base_error(lesson, tried[lesson.fold]));
     if (!bases.empty() && error >= least) break;
     least = error;
-    bases.clear();
-    for (const BaseFit& fit : fits) bases.push_back(fit.base);
+    bases = std::move(tried);
   }
   return bases;
 }

@@ -170,8 +170,12 @@ ModelSpec resolve_for_table(const Settings& settings, const TaskData& data) {
   spec.output_scale = 0.1;
   add_bayesian_head(settings, data, spec);
   spec.ensemble = data.classes <= 2;
-  if (spec.ensemble && settings.has(Part::history))
+  if (spec.ensemble && settings.has(Part::history)) {
     spec.history = settings.has(Part::history_kernel) ? HistoryKind::kernel : HistoryKind::linear;
+    // The history takes every row, so the head can stop before the cube of its rows outweighs all other
+    // costs.
+    spec.head_rows = 192;
+  }
   spec.halves_in_order = true;
   spec.fresh_splits = settings.has(Part::fresh_splits);
   spec.shrinkage = settings.has(Part::shrinkage);

@@ -40,6 +40,8 @@ struct ModelSpec {
   bool final_step = false;
 
   HeadKind head = HeadKind::none;
+  /// How many of a task's known rows the head adapts to.
+  std::size_t head_rows = most_head_rows;
   /// These are for the Bayesian head. The names are in its tables.
   std::size_t prototypes = 1;
   std::string likelihood = "none";

@@ -46,7 +46,7 @@ TEST_CASE_FIXTURE(SavedModel, "a loaded model is the one that was saved") {
 TEST_CASE_FIXTURE(SavedModel, "a model's metadata has the documented keys") {
   std::map<std::string, std::string> metadata = contents().metadata;
   CHECK(metadata["format"] == "tanml");
-  CHECK(metadata["format_version"] == "3");
+  CHECK(metadata["format_version"] == "4");
   CHECK(metadata["columns.task"] == "id");
   CHECK(metadata["columns.targets"] == R"(["y"])");
   CHECK(metadata["columns.features"] == R"(["x"])");
@@ -73,8 +73,8 @@ TEST_CASE_FIXTURE(SavedModel, "a model with a changed number or setting is refus
 
 TEST_CASE_FIXTURE(SavedModel, "a newer model or another program's file is refused as such") {
   detail::Safetensors changed = contents();
-  changed.metadata["format_version"] = "4";
-  CHECK_FAILS(load(changed), "format version \"4\", and this tanml reads up to version 3");
+  changed.metadata["format_version"] = "5";
+  CHECK_FAILS(load(changed), "format version \"5\", and this tanml reads up to version 4");
   changed.metadata = {{"format", "pt"}};
   CHECK_FAILS(load(changed), "not a tanml model");
 }

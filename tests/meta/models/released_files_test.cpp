@@ -46,6 +46,20 @@ TEST_CASE("a version 1 model that is saved again predicts the same bits, and can
   }
 }
 
+TEST_CASE("a version 3 model predicts a long task as it did, also when it is saved again") {
+  const std::filesystem::path version3 = version1.parent_path() / "version3";
+  const test::Scratch folder;
+  Model::load(version3 / "curves.safetensors").save(folder / "curves.safetensors");
+  for (const std::filesystem::path& path : {version3 / "curves.safetensors", folder / "curves.safetensors"}) {
+    const Model model = Model::load(path);
+    const Prediction found = model.predict(Table::read(version3 / "long.csv", model.columns()))[0].values;
+    CHECK(found.mean[0] == doctest::Approx(17.299756).epsilon(1e-6));
+    CHECK(found.mean[1] == doctest::Approx(15.817315).epsilon(1e-6));
+    CHECK(found.lower[0] == doctest::Approx(16.759846).epsilon(1e-6));
+    CHECK(found.upper[1] == doctest::Approx(16.301729).epsilon(1e-6));
+  }
+}
+
 TEST_CASE("a version 1 model of images labels a support image as its own class") {
   const ImageModel model = ImageModel::load(version1 / "images.safetensors");
   Random random(0);

@@ -46,6 +46,17 @@ TEST_CASE("a task gets the same prediction alone as with others") {
   }
 }
 
+TEST_CASE("tasks that are joined into one are each predicted from their own support") {
+  // From 0, a step of 1/4 on the squared error of one point at x = 0 moves the level to half its target.
+  const Learner learner{make_mlp({.widths = {1, 1}}), make_maml({.alpha = 0.25})};
+  Adapter adapter(learner, {{"theta0.0", Tensor({2}, {0, 0})}});
+  const Task joined{{Tensor({2, 1}, {0, 0}), Tensor({2, 1}, {4, 10})}, {.x = Tensor({4, 1}, {1, 2, 3, 4})}};
+  const std::vector<TaskSize> sizes{{1, 2}, {0, 1}, {1, 1}};
+  CHECK(adapter.predict_joined(joined, sizes).mean == Tensor({4, 1}, {2, 2, 0, 5}));
+  CHECK_FAILS(adapter.predict_joined(joined, std::span(sizes).first(2)),
+              "the sizes add up to 1 support and 3 query points, but there are 2 and 4");
+}
+
 TEST_CASE("with no support points MAML predicts from its starting point") {
   const Learner learner{make_mlp({.widths = {1, 1}}), make_maml()};
   Adapter adapter(learner, {{"theta0.0", Tensor({2}, {2, 1})}});

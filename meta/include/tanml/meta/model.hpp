@@ -256,7 +256,7 @@ struct UpdateOptions {
 class Model {
  public:
   /// Of the files that `save` writes. `load` reads all earlier ones too.
-  static constexpr int format_version = 3;
+  static constexpr int format_version = 4;
 
   /// Leaves out open rows. The learner also does without tasks that have fewer than two others. Throws if
   /// training diverges, or would not fit in memory. A table that is moved in is freed before the last

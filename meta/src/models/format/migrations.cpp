@@ -92,14 +92,12 @@ void migrate_version_1(Safetensors& contents) {
              metadata_entry(contents, "columns.kind." + targets[i]) == "category");
 }
 
-/// Version 2 had only the learner.
-void migrate_version_2(Safetensors& contents) {
+/// Gives every spec some more fields.
+void add_to_specs(Safetensors& contents, const std::map<std::string, std::string>& fields) {
   std::map<std::string, std::string> added;
   for (const auto& [key, value] : contents.metadata) {
     if (!key.ends_with("spec.predictor") || key.starts_with("columns.")) continue;
-    const std::string prefix = key.substr(0, key.rfind('.') + 1);
-    added[prefix + "ensemble"] = "false";
-    added[prefix + "history"] = "none";
+    for (const auto& [name, text] : fields) added[key.substr(0, key.rfind('.') + 1) + name] = text;
   }
   contents.metadata.merge(added);
 }
@@ -109,7 +107,9 @@ void migrate_version_2(Safetensors& contents) {
 Safetensors migrated(Safetensors contents) {
   const std::string version = metadata_entry(contents, "format_version");
   if (version == "1") migrate_version_1(contents);
-  if (version == "1" || version == "2") migrate_version_2(contents);
+  // Version 2 had only the learner.
+  if (version == "1" || version == "2") add_to_specs(contents, {{"ensemble", "false"}, {"history", "none"}});
+  if (version == "1" || version == "2" || version == "3") add_to_specs(contents, {{"head_rows", "512"}});
   return contents;
 }
 

@@ -21,6 +21,7 @@ void for_each_field(Spec& spec, const Visit& visit) {
   visit("algorithm", spec.algorithm);
   visit("final_step", spec.final_step);
   visit("head", spec.head);
+  visit("head_rows", spec.head_rows);
   visit("prototypes", spec.prototypes);
   visit("likelihood", spec.likelihood);
   visit("warp", spec.warp);
@@ -76,6 +77,8 @@ ModelSpec read_spec(const Safetensors& contents, const std::string& prefix, cons
   check_limits(sizes);
   if (has_intervals(make_learner(spec, shape)) && shape.classes > 0)
     throw Error(fmt::format("the likelihood {} is not for classes", in_quotes(spec.likelihood)));
+  if (spec.head_rows == 0 || spec.head_rows > most_head_rows)
+    throw Error(fmt::format("head_rows is {}, but must be from 1 to {}", spec.head_rows, most_head_rows));
   if (spec.ensemble && spec.head != HeadKind::bayesian) throw Error("an ensemble needs the Bayesian head");
   return spec;
 }

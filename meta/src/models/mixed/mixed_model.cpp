@@ -140,6 +140,51 @@ std::size_t sampling_stride(const MixedDesign& design) {
   return design.columns.front().size() / most_rows + 1;
 }
 
+/// What a task's residuals say of its level and its drift at any time.
+class SupportEvidence {
+ public:
+  SupportEvidence(const MixedModel& model, const DesignColumn& times, DesignColumn residuals)
+      : model_(model), times_(times), whitener_(model), residuals_(std::move(residuals)) {
+    whitener_.set_times(times);
+    whitener_.apply(residuals_);
+    if (times.empty()) return;
+    const DesignColumn level = covariances(model.level_variance, 0, times.back());
+    const DesignColumn drift = covariances(0, model.drift_variance, times.back());
+    shifts_ = {dot(level, residuals_), dot(drift, residuals_)};
+    products_ = {dot(level, level), dot(level, drift), dot(drift, drift)};
+  }
+
+  /// The mean of their sum, and the variance that it explains.
+  std::pair<double, double> at(double time) const {
+    if (times_.empty()) return {0, 0};
+    if (time < times_.back()) {
+      const DesignColumn shared = covariances(model_.level_variance, model_.drift_variance, time);
+      return {dot(shared, residuals_), dot(shared, shared)};
+    }
+    // Past the last row the drift only fades, so no pass over the rows is needed.
+    const double left = std::exp((times_.back() - time) / model_.drift_time);
+    return {shifts_[0] + left * shifts_[1], products_[0] + left * (2 * products_[1] + left * products_[2])};
+  }
+
+ private:
+  /// With each row, whitened.
+  DesignColumn covariances(double level, double drift, double time) const {
+    DesignColumn shared = times_;
+    for (double& value : shared)
+      value = level + drift * std::exp(-std::abs(value - time) / model_.drift_time);
+    whitener_.apply(shared);
+    return shared;
+  }
+
+  const MixedModel& model_;
+  const DesignColumn& times_;
+  Whitener whitener_;
+  DesignColumn residuals_;
+  /// Of the level, and of the drift at the last row.
+  std::array<double, 2> shifts_{};
+  std::array<double, 3> products_{};
+};
+
 MixedDesign empty_design(std::size_t inputs, std::optional<std::size_t> time_input) {
   if (time_input && *time_input >= inputs) {
     throw Error(fmt::format("time_input is {}, but there are {} inputs", *time_input, inputs));
@@ -207,25 +252,13 @@ Prediction MixedModel::predict(const Points& support, const Tensor& x) const {
     for (std::size_t row = 0; row < residuals.size(); ++row)
       residuals[row] -= coefficients[i] * design.columns[i][row];
   }
-  Whitener whitener(*this);
-  whitener.set_times(design.times.front());
-  whitener.apply(residuals);
 
   const Tensor zeros = Tensor::full({x.shape()[0], 1}, 0);
   Prediction prediction{.mean = zeros, .lower = zeros, .upper = zeros};
-  DesignColumn shared;
-  double shift = 0;
-  double unexplained = 0;
+  const SupportEvidence evidence(*this, design.times.front(), std::move(residuals));
   for (std::size_t row = 0; row < zeros.size(); ++row) {
-    if (row == 0 || time_input) {
-      const double time = time_input ? x[row * inputs + *time_input] : 0;
-      shared = design.times.front();
-      for (double& value : shared)
-        value = level_variance + drift_variance * std::exp(-std::abs(value - time) / drift_time);
-      whitener.apply(shared);
-      shift = dot(shared, residuals);
-      unexplained = std::max(level_variance + drift_variance - dot(shared, shared), 0.0);
-    }
+    const auto [shift, explained] = evidence.at(time_input ? x[row * inputs + *time_input] : 0);
+    const double unexplained = std::max(level_variance + drift_variance - explained, 0.0);
     double mean = coefficients.front() + shift;
     for (std::size_t i = 0; i < inputs; ++i) mean += coefficients[i + 1] * x[row * inputs + i];
     constexpr double normal_95th_percentile = 1.6448536269514722;

@@ -43,8 +43,9 @@ Prediction learner_predictions(const ModelData& model, std::size_t target, const
   std::list<Rows> shortened;
   std::vector<TaskSize> sizes;
   for (auto& [task, support, query] : shown) {
-    if (learned.spec.head != HeadKind::none && support.size() > most_head_rows)
-      support = shortened.emplace_back(support_within_limit(data, {task, {support.begin(), support.end()}}));
+    if (learned.spec.head != HeadKind::none && support.size() > learned.spec.head_rows)
+      support = shortened.emplace_back(
+          support_within_limit(data, {task, {support.begin(), support.end()}}, learned.spec.head_rows));
     sizes.push_back({support.size(), probes != nullptr ? probes->shape()[0] : query.size()});
   }
   Task joined = learned.scaling.joined(data, shown);
@@ -84,7 +85,7 @@ EnsembleInput ensemble_input(const ModelData& model, std::size_t target, const T
   const auto learner = [&model, target, device](const TaskData& own, std::span<const SplitView> splits) {
     return spreads_of(learner_predictions(model, target, own, splits, device));
   };
-  return {data, model.targets[target].scaling, learner, device};
+  return {data, model.targets[target].scaling, learner, model.targets[target].spec.head_rows, device};
 }
 
 }  // namespace tanml::meta::detail

@@ -75,7 +75,7 @@ double measure_optimism(const Learner& learner, std::span<const Task> training, 
   constexpr double usual_optimism = 0.15;
   // With fewer tasks the measure is noise. With more, or after a brief training, there is little to measure.
   constexpr std::size_t least_tasks = 9;
-  constexpr std::size_t most_tasks = 400;
+  constexpr std::size_t most_tasks = 100;
   constexpr std::size_t least_iterations = 100;
   constexpr std::size_t most_iterations = 500;
   if (training.size() < least_tasks || training.size() > most_tasks) return usual_optimism;
