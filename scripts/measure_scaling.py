@@ -80,6 +80,15 @@ def measure_growth(seeds: range) -> None:
         )
 
 
+def measure_million(repeats: range) -> None:
+    run("tanml data sine --tasks 1000000 -o train.csv")
+    run(f"tanml train train.csv {SINE} -o model")
+    leave_open("train.csv", "open.csv")
+    best = min((run("tanml predict model open.csv") for _ in repeats), key=lambda own: own.seconds)
+    print_header(["`predict`, s", "of the processor, s", "MB"])
+    print_row([f"{best.seconds:.1f}", f"{best.processor_seconds:.1f}", f"{best.megabytes:.0f}"])
+
+
 class Size(NamedTuple):
     tasks: int = 64
     rows: int = 40
@@ -201,6 +210,7 @@ def measure_ranks(seeds: range) -> None:
 
 PARTS = {
     "growth": measure_growth,
+    "million": measure_million,
     "tenfold": measure_tenfold,
     "landmarks": measure_landmarks,
     "updates": measure_updates,

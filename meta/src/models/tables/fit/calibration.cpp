@@ -75,10 +75,17 @@ double measure_optimism(const Learner& learner, std::span<const Task> training, 
   constexpr double usual_optimism = 0.15;
   // With fewer tasks the measure is noise. With more, or after a brief training, there is little to measure.
   constexpr std::size_t least_tasks = 9;
-  constexpr std::size_t most_tasks = 100;
+  constexpr std::size_t most_tasks = 400;
+  // Nor can a head learn many rows by heart, unless the tasks are few. It is there that a second one costs
+  // most.
+  constexpr std::size_t few_tasks = 100;
+  constexpr std::size_t most_rows = 3000;
   constexpr std::size_t least_iterations = 100;
   constexpr std::size_t most_iterations = 500;
   if (training.size() < least_tasks || training.size() > most_tasks) return usual_optimism;
+  std::size_t rows = 0;
+  for (const auto& [support, query] : training) rows += support.size() + query.size();
+  if (training.size() > few_tasks && rows > most_rows) return usual_optimism;
   if (options.iterations < least_iterations || options.batches) return usual_optimism;
   std::vector<Task> kept;
   std::vector<Task> held_out;
