@@ -37,7 +37,9 @@ def run(command: str) -> Run:
         notes.seek(0)
         if status != 0:
             sys.exit(f"{command}\n{notes.read()}")
-        return Run(output.read(), seconds, usage.ru_maxrss * 1024 / 1e6, usage.ru_utime + usage.ru_stime)
+        # A child starts with the peak memory of this process, which a long output would raise.
+        start_of_output = output.read(2**20)
+        return Run(start_of_output, seconds, usage.ru_maxrss * 1024 / 1e6, usage.ru_utime + usage.ru_stime)
 
 
 def nmse(model: str, table: str) -> float:
@@ -98,7 +100,7 @@ class Size(NamedTuple):
 
 
 def write_panel(size: Size) -> None:
-    """Tasks with a level, a slope and a drift of their own, in all.csv, and with later rows open in open.csv."""
+    """Tasks with their own level, slope and drift: in all.csv, and with later rows open in open.csv."""
     rng = random.Random(1)
     header = ",".join(["task", "t", *(f"x{i}" for i in range(size.features)), "y"]) + "\n"
     with open("all.csv", "w") as whole, open("open.csv", "w") as opened:
@@ -119,7 +121,11 @@ def costs_at(size: Size, repeats: range) -> list[Run]:
     """Of train, predict and evaluate."""
     write_panel(size)
     columns = "--order t" if size.ordered else "--features " + ",".join(f"x{i}" for i in range(size.features))
-    commands = [f"train all.csv {SINE} {columns} -o model", "predict model open.csv", "evaluate model all.csv"]
+    commands = [
+        f"train all.csv {SINE} {columns} -o model",
+        "predict model open.csv",
+        "evaluate model all.csv",
+    ]
     return [
         min((run(f"tanml {command} --threads 1") for _ in repeats), key=lambda own: own.processor_seconds)
         for command in commands
