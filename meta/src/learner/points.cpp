@@ -18,7 +18,7 @@ void with_values(TensorType& tensor, Visit visit) {
 }
 
 /// Into (tasks, rows, width), whose rows are counted across the tasks.
-void copy_rows(const Tensor& source, const PointRange& range, Tensor& tasks, std::size_t first_row) {
+void copy_range(const Tensor& source, const PointRange& range, Tensor& tasks, std::size_t first_row) {
   const std::size_t width = tasks.shape()[2];
   with_values(tasks, [&]<class T>(std::span<T> to) {
     with_values(source, [&](auto values) {
@@ -76,8 +76,8 @@ PointRange support_range(const Learner& learner, const PointRange& support) {
 void PaddedPoints::Draft::append(std::size_t task, const PointRange& range) {
   if (range.count == 0) return;
   const std::size_t first_row = task * x.shape()[1] + counts[task];
-  copy_rows(range.points->x, range, x, first_row);
-  if (y.size() > 0) copy_rows(range.points->y, range, y, first_row);
+  copy_range(range.points->x, range, x, first_row);
+  if (y.size() > 0) copy_range(range.points->y, range, y, first_row);
   counts[task] += range.count;
 }
 
