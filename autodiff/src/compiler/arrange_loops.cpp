@@ -74,6 +74,8 @@ void make_vectorisable(Draft& draft, Instruction& instruction) {
     if (columns.strides[loop] == 0) repack(draft, columns, instruction.extent, loop);
   } else if (instruction.kind == Kind::reduce) {
     if (instruction.extent[last - 1] > 1 && steps_by_one(instruction, last - 1)) return;
+    // One result of a few terms is as quick in one lane.
+    if (instruction.extent[last - 1] == 1 && instruction.extent[last] <= 256) return;
   } else if (instruction.kind != Kind::map || instruction.is_copy()) {
     return;
   }
