@@ -44,7 +44,8 @@ std::optional<Factors> factors_of(const Var& x) {
 void take_apart(const Var& whole, RowParts& parts) {
   const Var x = before_rearranging(whole);
   if (made_by(x, Op::concatenate)) {
-    for (std::size_t index = 0; index < node_of(x).inputs.size(); ++index) take_apart(input_of(x, index), parts);
+    for (std::size_t index = 0; index < node_of(x).inputs.size(); ++index)
+      take_apart(input_of(x, index), parts);
   } else if (const auto factors = factors_of(x)) {
     parts.products.push_back(*factors);
   } else {

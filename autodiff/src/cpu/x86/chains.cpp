@@ -106,8 +106,8 @@ class Chain {
       const bool written = index == out || slot.writer != nullptr;
       streams += written || !is_fixed(slot) ? 1 : 0;
       const auto overlaps = [&](const Slot& other) {
-        return &other != &slot && std::less<const std::byte*>()(other.port.base, end_of(slot.port)) &&
-               std::less<const std::byte*>()(slot.port.base, end_of(other.port));
+        return &other != &slot && std::less<>()(other.port.base, end_of(slot.port)) &&
+               std::less<>()(slot.port.base, end_of(other.port));
       };
       if (written && std::ranges::any_of(slots_, overlaps)) return false;
     }
