@@ -87,6 +87,37 @@ TEST_CASE("distances between large and nearly equal gradients of a wide layer do
   }
 }
 
+TEST_CASE(
+    "gradients that are small because their points are alike and their adjoints opposite stay accurate") {
+  for (const double mean : {0.0, 100.0, 1000.0}) {
+    WideLayer layer;
+    for (double& x : layer.x_values.values<double>()) x = static_cast<float>(mean + 20 * x);
+    for (std::size_t task = 0; task < WideLayer::tasks; ++task) {
+      for (std::size_t i = 0; i < WideLayer::outputs; ++i) {
+        layer.adjoint_values.set({task, 0, i}, -layer.adjoint_values(task, 2, i));
+        layer.adjoint_values.set({task, 1, i}, 0);
+      }
+    }
+    // The first task's points are equal, so its gradient is 0.
+    for (std::size_t i = 0; i < WideLayer::inputs; ++i)
+      layer.x_values.set({0, 2, i}, layer.x_values(0, 0, i));
+    const auto results = [&](bool hidden) {
+      const Var rows = stack_tasks(layer.gradient(layer.adjoints, hidden));
+      return std::vector<Assignment>{{"norms", sqrt(sum(square(rows), 1))},
+                                     {"products", matmul(rows, transpose(rows))},
+                                     {"distances", squared_distances(rows, rows)}};
+    };
+    Store formed = layer.store(reference_device(), Precision::float64);
+    formed.compile(results(true)).run();
+    Store factored = layer.store(Device(), Precision::float32);
+    factored.compile(results(false)).run();
+    for (const char* name : {"norms", "products", "distances"}) {
+      INFO(name, " at a mean of ", mean);
+      CHECK(relative_error(factored.get(name), formed.get(name), 1) < 1e-4);
+    }
+  }
+}
+
 TEST_CASE("the sum of a wide layer's gradients over tasks forms none of them") {
   const WideLayer layer;
   Store formed = layer.store(reference_device(), Precision::float64);

@@ -50,6 +50,22 @@ TEST_CASE("work that no replay changes is done again after the host or another p
   }
 }
 
+TEST_CASE("what a plan keeps between replays counts as its memory, and is no larger than the data") {
+  const auto bytes = [](std::size_t points, std::size_t inputs) {
+    constexpr std::size_t tasks = 2000;
+    Store store(cpu_device({.threads = 1}));
+    store.set_tasks("x", Tensor::full({tasks, points, inputs}, 1));
+    store.set("w", Tensor::full({points}, 1));
+    const Tape tape;
+    const Var x = tape.input("x", {points, inputs}, tape.task_axis(tasks));
+    const Var w = tape.input("w", {points});
+    return store.compile({{"w", sum_tasks(matmul(matmul(x, transpose(x)), w))}}).summary().working_bytes /
+           tasks;
+  };
+  CHECK(bytes(10, 32) >= sizeof(float) * 10 * 10);
+  CHECK(bytes(64, 16) < sizeof(float) * 64 * 16);
+}
+
 TEST_CASE("a plan whose replays do not feed each other does all its work in each") {
   Store store;
   store.set("data", Tensor::full({side, side}, 1));

@@ -74,8 +74,9 @@ void make_vectorisable(Draft& draft, Instruction& instruction) {
     if (columns.strides[loop] == 0) repack(draft, columns, instruction.extent, loop);
   } else if (instruction.kind == Kind::reduce) {
     if (instruction.extent[last - 1] > 1 && steps_by_one(instruction, last - 1)) return;
-    // One result of a few terms is as quick in one lane.
-    if (instruction.extent[last - 1] == 1 && instruction.extent[last] <= 256) return;
+    // One result is as quick in one lane, but a long sum would lose more to rounding there.
+    constexpr std::size_t most_in_one_lane = 256;
+    if (instruction.extent[last - 1] == 1 && instruction.extent[last] <= most_in_one_lane) return;
   } else if (instruction.kind != Kind::map || instruction.is_copy()) {
     return;
   }

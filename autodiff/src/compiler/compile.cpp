@@ -54,9 +54,11 @@ std::size_t Instruction::work() const {
 }
 
 bool Instruction::multiplies_long_rows() const {
+  // From here on, adding up each result's lanes costs less than transposing a factor, however many the rows.
+  constexpr std::size_t always_long = 768;
   return kind == Kind::product && op == Op::identity && tasks.shared() && inputs[0].strides[2] == 1 &&
          inputs[1].strides[2] == 1 && inputs[1].strides[1] > 1 &&
-         extent[2] >= std::min<std::size_t>(16 * std::max(extent[0], extent[1]), 768);
+         extent[2] >= std::min<std::size_t>(16 * std::max(extent[0], extent[1]), always_long);
 }
 
 bool is_contiguous(const Shape& extent, const Strides& strides) {

@@ -33,9 +33,25 @@ std::vector<bool> varying_buffers(const Draft& draft) {
   return varies;
 }
 
-/// The values that are dear to make. Arithmetic on each element is as quick to do again as to fetch.
-std::vector<bool> worth_keeping(const Draft& draft, const std::vector<bool>& varies) {
+/// Whether keeping the result is quicker than making it again, and takes no more memory than its inputs.
+/// Arithmetic on each element is as quick to repeat as to fetch. A task's value would also leave the scratch,
+/// which only a long product repays.
+bool pays_to_keep(const Draft& draft, const Instruction& instruction) {
   constexpr std::size_t long_product = 16;
+  const auto numbers = [&](const Operand& operand) {
+    const Buffer& buffer = draft.buffer_of(operand);
+    return buffer.size * std::max<std::size_t>(buffer.tasks, 1);
+  };
+  std::size_t read = 0;
+  for (const Operand& input : instruction.inputs) read += numbers(input);
+  if (instruction.kind == Kind::map || numbers(instruction.out) > read) return false;
+  return draft.buffer_of(instruction.out).tasks == 0 ||
+         (instruction.kind == Kind::product && instruction.extent[2] >= long_product);
+}
+
+/// The buffers to keep between replays: those that pay, and follow enough work to repay a prologue's call.
+std::vector<bool> worth_keeping(const Draft& draft, const std::vector<bool>& varies) {
+  const auto least_work = static_cast<double>(4 * draft.program.target.large_work);
   std::vector<bool> worth(varies.size());
   std::vector<double> work(varies.size());
   for (const Instruction& instruction : draft.code) {
@@ -45,10 +61,7 @@ std::vector<bool> worth_keeping(const Draft& draft, const std::vector<bool>& var
     for (const Operand& input : instruction.inputs) upstream = std::max(upstream, work[input.buffer]);
     const std::size_t own = instruction.work() * std::max<std::size_t>(instruction.tasks.size(), 1);
     work[out] = upstream + static_cast<double>(own);
-    // A task's value would leave the scratch, which only a long product repays.
-    const bool is_long = instruction.kind == Kind::product && instruction.extent[2] >= long_product;
-    worth[out] = (draft.buffer_of(instruction.out).tasks == 0 || is_long) && instruction.kind != Kind::map &&
-                 work[out] > static_cast<double>(4 * draft.program.target.large_work);
+    worth[out] = work[out] > least_work && pays_to_keep(draft, instruction);
   }
   return worth;
 }

@@ -264,7 +264,7 @@ class Lowering {
     const Node& node = graph_[id];
     const Op op = op_of(id);
     if (op == Op::matmul) {
-      // A factor that is data is stacked once for all replays.
+      // A factor that is data counts less, since a prologue may stack it once for all replays.
       const auto cost = [&](NodeId factor) {
         const bool is_data =
             op_of(op_of(factor) == Op::transpose ? graph_[factor].inputs[0] : factor) == Op::input;

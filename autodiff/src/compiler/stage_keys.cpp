@@ -17,7 +17,9 @@ std::size_t second_factor(const Instruction& instruction) {
 /// worker, and a chunk of a square matrix in the first-level cache. But a large factor needs more rows to
 /// repay fetching it, and other chunks have about 64.
 std::size_t chunk_of_rows(std::size_t rows, std::size_t largest_factor) {
-  if (rows >= 96 && rows <= 512 && largest_factor <= cached_factor / 4) return 16;
+  constexpr std::size_t tile = 16;
+  // Fewer than 6 tiles divide too unevenly, and with more than 32 a chunk of a square matrix is too large.
+  if (rows >= 6 * tile && rows <= 32 * tile && largest_factor <= cached_factor / 4) return tile;
   return divide_up(rows, std::max<std::size_t>(round_up(rows / 64, 2), 2));
 }
 

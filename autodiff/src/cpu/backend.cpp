@@ -179,8 +179,7 @@ class CpuBackend final : public Backend {
     if (!invariants) return replayed;
     Program prologue = schedule(std::move(*invariants));
     place_buffers(prologue);
-    std::vector<HostArray*> sources = source_arrays(prologue);
-    return with_prologue(make(std::move(prologue)), std::move(sources), std::move(replayed));
+    return with_prologue(prologue, make(prologue), std::move(replayed));
   }
 
   void run_jobs(std::size_t count, const std::function<void(std::size_t)>& job) const override {

@@ -61,7 +61,8 @@ Block best_block(Flavor flavor, const Step& product) {
 /// is not where they are an odd number of lines apart, and lie in the second-level cache.
 bool worth_packing(const Step& product, Precision precision) {
   const std::size_t apart = product.in[1].strides[2] * scalar_bytes(precision);
-  const bool is_spaced = apart % (2 * line_bytes) == line_bytes && apart * product.extent[2] <= 1 << 18;
+  constexpr std::size_t cached_bytes = 1 << 18;
+  const bool is_spaced = apart % (2 * line_bytes) == line_bytes && apart * product.extent[2] <= cached_bytes;
   return product.in[0].splat && product.extent[2] >= 8 && apart >= 8 * line_bytes && !is_spaced;
 }
 

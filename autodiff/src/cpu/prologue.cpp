@@ -7,11 +7,34 @@
 namespace tanml::autodiff::detail::cpu {
 namespace {
 
+template <class Visit>
+void for_each_instruction(const Program& program, const Visit& visit) {
+  for (const Stage& stage : program.stages) std::ranges::for_each(stage.instructions, visit);
+}
+
+void note_array(const Program& program, const Operand& operand, std::set<HostArray*>& arrays) {
+  const Buffer& buffer = program.buffers[operand.buffer];
+  if (buffer.home == Home::store)
+    arrays.insert(static_cast<HostArray*>(program.arrays[buffer.address].get()));
+}
+
+/// Those that the program reads, and does not assign.
+std::vector<HostArray*> source_arrays(const Program& program) {
+  std::set<HostArray*> arrays;
+  for_each_instruction(program, [&](const Instruction& own) {
+    for (const Operand& input : own.inputs) note_array(program, input, arrays);
+  });
+  for (HostArray* assigned : assigned_arrays(program)) arrays.erase(assigned);
+  return {arrays.begin(), arrays.end()};
+}
+
 class WithPrologue final : public Executable {
  public:
-  WithPrologue(std::unique_ptr<Executable> prologue, std::vector<HostArray*> sources,
-               std::unique_ptr<Executable> rest)
-      : prologue_(std::move(prologue)), sources_(std::move(sources)), rest_(std::move(rest)) {}
+  WithPrologue(const Program& program, std::unique_ptr<Executable> prologue, std::unique_ptr<Executable> rest)
+      : prologue_(std::move(prologue)), sources_(source_arrays(program)), rest_(std::move(rest)) {
+    for (const HostArray* kept : assigned_arrays(program))
+      kept_bytes_ += element_count(kept->type().full_shape()) * scalar_bytes(program.precision);
+  }
 
   void run(std::size_t replays) override {
     catch_up();
@@ -28,7 +51,7 @@ class WithPrologue final : public Executable {
   /// That of a replay, with the memory of both.
   PlanSummary summary() const override {
     PlanSummary summary = rest_->summary();
-    summary.working_bytes += prologue_->summary().working_bytes;
+    summary.working_bytes += prologue_->summary().working_bytes + kept_bytes_;
     return summary;
   }
 
@@ -46,19 +69,9 @@ class WithPrologue final : public Executable {
   std::unique_ptr<Executable> prologue_;
   std::vector<HostArray*> sources_;
   std::unique_ptr<Executable> rest_;
+  std::size_t kept_bytes_ = 0;
   std::uint64_t changes_seen_ = UINT64_MAX;
 };
-
-template <class Visit>
-void for_each_instruction(const Program& program, const Visit& visit) {
-  for (const Stage& stage : program.stages) std::ranges::for_each(stage.instructions, visit);
-}
-
-void note_array(const Program& program, const Operand& operand, std::set<HostArray*>& arrays) {
-  const Buffer& buffer = program.buffers[operand.buffer];
-  if (buffer.home == Home::store)
-    arrays.insert(static_cast<HostArray*>(program.arrays[buffer.address].get()));
-}
 
 }  // namespace
 
@@ -68,18 +81,9 @@ std::vector<HostArray*> assigned_arrays(const Program& program) {
   return {arrays.begin(), arrays.end()};
 }
 
-std::vector<HostArray*> source_arrays(const Program& program) {
-  std::set<HostArray*> arrays;
-  for_each_instruction(program, [&](const Instruction& own) {
-    for (const Operand& input : own.inputs) note_array(program, input, arrays);
-  });
-  for (HostArray* assigned : assigned_arrays(program)) arrays.erase(assigned);
-  return {arrays.begin(), arrays.end()};
-}
-
-std::unique_ptr<Executable> with_prologue(std::unique_ptr<Executable> prologue,
-                                          std::vector<HostArray*> sources, std::unique_ptr<Executable> rest) {
-  return std::make_unique<WithPrologue>(std::move(prologue), std::move(sources), std::move(rest));
+std::unique_ptr<Executable> with_prologue(const Program& program, std::unique_ptr<Executable> prologue,
+                                          std::unique_ptr<Executable> rest) {
+  return std::make_unique<WithPrologue>(program, std::move(prologue), std::move(rest));
 }
 
 }  // namespace tanml::autodiff::detail::cpu

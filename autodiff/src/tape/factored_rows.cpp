@@ -24,6 +24,25 @@ Var before_rearranging(Var x) {
   return x;
 }
 
+/// The same product with orthogonal wide rows, by Gram and Schmidt. Where points are alike and their adjoints
+/// opposite, the sum over pairs of them would cancel twice the digits that forming the product does. Any
+/// multipliers give the same product, so they need no derivative.
+Factors orthogonalised(const Factors& factors) {
+  std::vector<Var> narrow;
+  std::vector<Var> wide;
+  for (std::size_t point = 0; point < factors.wide.shape()[0]; ++point) {
+    narrow.push_back(at(factors.narrow, point));
+    wide.push_back(at(factors.wide, point));
+    for (std::size_t earlier = 0; earlier < point; ++earlier) {
+      const Var length = matmul(wide[earlier], wide[earlier]);
+      const Var multiplier = stop_gradient(matmul(wide[point], wide[earlier]) / (length + equal(length, 0)));
+      wide[point] -= multiplier * wide[earlier];
+      narrow[earlier] += multiplier * narrow[point];
+    }
+  }
+  return {.narrow = stack(narrow), .wide = stack(wide)};
+}
+
 std::optional<Factors> factors_of(const Var& x) {
   if (!made_by(x, Op::matmul)) return std::nullopt;
   Factors factors{.narrow = transpose(input_of(x, 0)), .wide = input_of(x, 1)};
@@ -33,12 +52,13 @@ std::optional<Factors> factors_of(const Var& x) {
     return std::nullopt;
   const std::size_t points = factors.wide.shape()[0];
   const std::size_t pairs = points * points;
+  constexpr std::size_t most_pairs = 256;  // Each takes a few operations to orthogonalise.
   const std::size_t width = factors.narrow.shape()[1];
-  const bool is_quicker = 16 * pairs <= factors.wide.shape()[1];
+  const bool is_quicker = pairs <= most_pairs && 16 * pairs <= factors.wide.shape()[1];
   const bool is_smaller = x.tasks().size() * pairs <= x.size();
   // If the data do change, their own products are then at most 4 times the work of the plain way.
-  const bool is_safe = pairs <= 4 * width;
-  return is_quicker && is_smaller && is_safe ? std::optional(factors) : std::nullopt;
+  const bool is_never_dear = pairs <= 4 * width;
+  return is_quicker && is_smaller && is_never_dear ? std::optional(orthogonalised(factors)) : std::nullopt;
 }
 
 void take_apart(const Var& whole, RowParts& parts) {
@@ -88,7 +108,8 @@ std::optional<Var> gram_by_factors(const Var& rows) {
 std::optional<Var> squared_norms_by_factors(const Var& rows) {
   const auto of_product = [](const Factors& factors) {
     const auto of_own_points = [](const Var& x) { return stack_tasks(flatten(gram(x))); };
-    return sum(of_own_points(factors.narrow) * of_own_points(factors.wide), 1, Keep::yes);
+    const Var norms = sum(of_own_points(factors.narrow) * of_own_points(factors.wide), 1, Keep::yes);
+    return norms + stop_gradient(relu(-norms));  // Rounding may leave a norm of 0 just below it.
   };
   return sum_over_parts(rows, of_product, [](const Var& rest) { return sum(square(rest), 1, Keep::yes); });
 }

@@ -69,7 +69,7 @@ struct Step {
   std::uint64_t argument = 0;
   std::size_t tasks = 0;
   Block block{};
-  /// No step of the routine after this one reads the output, nor does anything else.
+  /// The index of the routine's last step to read the output, or SIZE_MAX if that outlives the routine.
   std::size_t last_reader = SIZE_MAX;
   Port out{};
   std::array<Port, 4> in{};

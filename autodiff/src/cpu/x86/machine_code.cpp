@@ -22,7 +22,8 @@ bool is_within_reach(const Step& step, Precision precision) {
 
 namespace {
 
-/// A product that packs its panels is long enough to gain nothing.
+/// A product that packs its panels is long enough to gain nothing. Blocks of half a line do not occur, since
+/// a vector holds a whole one.
 bool can_write(const Step& step, Precision precision) {
   if (step.form == Form::map) return can_chain(step, precision);
   return step.form != Form::other && !step.packs && is_within_reach(step, precision);
