@@ -214,6 +214,38 @@ def measure_ranks(seeds: range) -> None:
         print_row([str(ranks), f"{min(run(f'mpirun -n {ranks} {train}').seconds for _ in seeds):.1f}"])
 
 
+def largest_process(command: str, ranks: int) -> float:
+    """Its peak memory in MB. What mpirun reports of itself is that of its largest child."""
+    return run(command if ranks == 1 else f"mpirun --oversubscribe -n {ranks} {command}").megabytes
+
+
+def measure_memory(_seeds: range) -> None:
+    tasks = 1_000_000
+    run(f"tanml data sine --tasks {tasks} -o train.csv")
+    run(f"tanml data sine --tasks {tasks // 10} -o tenth.csv")
+    leave_open("train.csv", "open.csv")
+    leave_open("tenth.csv", "open-tenth.csv")
+    # A task's first four rows, and all the others at the end.
+    with open("mixed.csv", "w") as mixed:
+        for half in (0, 1):
+            with open("open.csv") as lines:
+                header = next(lines)
+                mixed.write("" if half else header)
+                mixed.writelines(line for i, line in enumerate(lines) if i // 4 % 2 == half)
+    commands = {
+        "`train`": f"train train.csv {SINE} --iterations 10 -o model",
+        "`predict`": "predict model open.csv",
+        "`predict`, a tenth of the tasks": "predict model open-tenth.csv",
+        "`predict`, interleaved": "predict model mixed.csv",
+        "`evaluate`": "evaluate model open.csv",
+        "`evaluate`, interleaved": "evaluate model mixed.csv",
+    }
+    print_header(["MB", "one rank", "the largest of 4", "share"])
+    for name, command in commands.items():
+        one, four = (largest_process(f"tanml {command} --threads 1", ranks) for ranks in (1, 4))
+        print_row([name, f"{one:.0f}", f"{four:.0f}", f"{100 * four / one:.0f} %"])
+
+
 PARTS = {
     "growth": measure_growth,
     "million": measure_million,
@@ -221,6 +253,7 @@ PARTS = {
     "landmarks": measure_landmarks,
     "updates": measure_updates,
     "ranks": measure_ranks,
+    "memory": measure_memory,
 }
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 #include <nlopt.h>
 
 #include <algorithm>
+#include <exception>
 #include <memory>
 
 namespace tanml::meta::detail {
@@ -12,13 +13,20 @@ std::pair<double, Numbers> minimise(const std::function<double(const Numbers&)>&
   const std::unique_ptr<nlopt_opt_s, decltype(&nlopt_destroy)> method(
       nlopt_create(NLOPT_LN_BOBYQA, static_cast<unsigned>(start.size())), nlopt_destroy);
   if (!method) throw std::bad_alloc();
-  // No exception may pass through NLopt. If memory is short, this first call is the one that throws.
   std::pair best{function(start), start};
+  // No exception may pass through NLopt.
+  std::exception_ptr thrown;
   auto trial = [&, point = start](const double* moved) mutable {
-    std::copy_n(moved, point.size(), point.begin());
-    const double value = function(point);
-    if (value < best.first) best = {value, point};
-    return value;
+    try {
+      std::copy_n(moved, point.size(), point.begin());
+      const double value = function(point);
+      if (value < best.first) best = {value, point};
+      return value;
+    } catch (...) {
+      thrown = std::current_exception();
+      nlopt_force_stop(method.get());
+      return best.first;
+    }
   };
   const auto objective = [](unsigned /*size*/, const double* point, double* /*gradient*/,
                             void* data) noexcept { return (*static_cast<decltype(trial)*>(data))(point); };
@@ -31,6 +39,7 @@ std::pair<double, Numbers> minimise(const std::function<double(const Numbers&)>&
   // However the search ends, on its budget or on rounding errors, the best point that it saw is the answer.
   double last = 0;
   nlopt_optimize(method.get(), start.data(), &last);
+  if (thrown) std::rethrow_exception(thrown);
   return best;
 }
 

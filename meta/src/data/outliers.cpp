@@ -115,7 +115,8 @@ double Range::excess(double value) const {
 
 void Range::include(const Range& other) { *this = {std::min(low, other.low), std::max(high, other.high)}; }
 
-TargetScreen TargetScreen::fit(TaskData& data, const TableData& table, const NoteCallback& note) {
+TargetScreen TargetScreen::fit(TaskData& data, const TableData& table, const NoteCallback& note,
+                               const PhaseCallback& phase) {
   // Tasks may differ in size by orders of magnitude. Rows of one task differ far less.
   constexpr double slack_among_tasks = 1000;
   constexpr double slack_in_a_task = 6;
@@ -125,8 +126,10 @@ TargetScreen TargetScreen::fit(TaskData& data, const TableData& table, const Not
   for (const Split& task : tasks) {
     for (const std::size_t row : task.support) all.push_back(data.target[row]);
   }
+  report_pass(phase);
   TargetScreen screen{.range = Range::fit(all, slack_among_tasks, peers)};
 
+  report_pass(phase);
   const std::size_t stride = 1 + peers.total(all.size()) / 200'000;
   Numbers distances;
   Numbers relative;
@@ -146,6 +149,7 @@ TargetScreen TargetScreen::fit(TaskData& data, const TableData& table, const Not
     const Numbers y = values_at(data.target, task.support);
     for (const double ratio : outlier_ratios(screen, y, centre_of(y, screen.range))) ratios.push_back(ratio);
   }
+  report_pass(phase);
   screen.limit = limit_of_tail(ratios, slack_in_a_task, peers);
 
   // In training, the limit already allows for what recurs.
@@ -162,6 +166,7 @@ TargetScreen TargetScreen::fit(TaskData& data, const TableData& table, const Not
       data.leave_out(row);
     }
   }
+  report_pass(phase);
   screen.range = Range::fit(all, slack_among_tasks, peers);
   peers.total(notes).send(table.source, note);
   return screen;

@@ -5,6 +5,7 @@
 
 #include "data/statistics.hpp"
 #include "data/task_data.hpp"
+#include "table/phase.hpp"
 #include "table/row_notes.hpp"
 
 namespace tanml::meta::detail {
@@ -45,7 +46,8 @@ struct TargetScreen {
   double limit = 0;
 
   /// Leaves the outliers out of the training table too, and says where they are.
-  static TargetScreen fit(TaskData& data, const TableData& table, const NoteCallback& note);
+  static TargetScreen fit(TaskData& data, const TableData& table, const NoteCallback& note,
+                          const PhaseCallback& phase);
 
   /// From now on it passes what either would have.
   void include(const TargetScreen& other);

@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "data/outliers.hpp"
+#include "data/steps.hpp"
 #include "ensemble/blend.hpp"
 #include "ensemble/distribution.hpp"
 #include "history/history.hpp"
@@ -20,7 +21,12 @@ struct EnsembleInput {
   /// How many of a task's known rows that takes.
   std::size_t learner_rows;
   autodiff::Device device;
+  /// Only fitting and recalibrating report to it.
+  PhaseCallback phase{};
 };
+
+/// Of predicting these tasks by an ensemble whose learner takes so many rows.
+SplitCost cost_in_ensemble(const TaskData& data, std::size_t learner_rows);
 
 struct EnsembleOptions {
   TargetScreen screen{};

@@ -34,6 +34,17 @@ Range times_of(const TaskData& data, std::span<const Split> tasks) {
   return {first, last};
 }
 
+std::vector<Check> consult_in_steps(const EnsembleInput& input, const History& history,
+                                    std::span<const SplitView> splits, MemberSet wanted) {
+  std::vector<Check> checks;
+  const auto ask = [&](std::span<const SplitView> some, const PhaseCallback& /*step*/) {
+    std::ranges::move(consult(input, history, some, std::vector(some.size(), wanted)),
+                      std::back_inserter(checks));
+  };
+  for_each_step(splits, cost_in_ensemble(input.data, input.learner_rows), "blending", input.phase, ask);
+  return checks;
+}
+
 /// What the members predicted for rows of training tasks.
 struct Trials {
   std::vector<Check> with_support;
@@ -49,11 +60,11 @@ struct Trials {
     std::vector<SplitView> all;
     for (const HistoryFit::Fold& fold : folds)
       std::ranges::copy(views_of(fold.checks), std::back_inserter(all));
-    const std::vector<Check> of_learner = consult(input, {}, all, std::vector(all.size(), learner_alone));
+    const std::vector<Check> of_learner = consult_in_steps(input, {}, all, learner_alone);
     auto next = of_learner.begin();
     for (const auto& [history, splits] : folds) {
       const std::vector<SplitView> views = views_of(splits);
-      std::vector<Check> checks = consult(input, history, views, std::vector(views.size(), ~learner_alone));
+      std::vector<Check> checks = consult_in_steps(input, history, views, ~learner_alone);
       for (Check& check : checks) check.members[0] = (next++)->members[0];
       sort_out(input, history, domain, views, checks);
     }
@@ -62,7 +73,7 @@ struct Trials {
   void add(const EnsembleInput& input, const History& history, const Domain& domain,
            std::span<const Split> splits) {
     const std::vector<SplitView> views = views_of(splits);
-    std::vector<Check> checks = consult(input, history, views);
+    std::vector<Check> checks = consult_in_steps(input, history, views, ~MemberSet());
     sort_out(input, history, domain, views, checks);
   }
 
@@ -128,6 +139,7 @@ Ensemble Ensemble::fit(const EnsembleInput& input, std::vector<Split> tasks, con
   const double size = std::max(-low, high);
   if (options.history && !(size > 0 && size < least_size)) {
     HistoryOptions own = *options.history;
+    own.phase = input.phase;
     own.sparse = ensemble.domain.is_sparse();
     HistoryFit fit = fit_history(data, input.scaling, tasks, own);
     ensemble.history = std::move(fit.history);
@@ -135,8 +147,10 @@ Ensemble Ensemble::fit(const EnsembleInput& input, std::vector<Split> tasks, con
   }
   if (ensemble.history.readings.empty())
     trials.add(input, ensemble.history, ensemble.domain, draw_checks(data, tasks, seed));
+  report_phase(input.phase, {"blending"});
   std::tie(ensemble.blend, ensemble.first_blend) = trials.blends(ensemble, tasks.size(), options.optimism);
   ensemble.forecast_blend = trials.forecast_blend(ensemble, data, tasks.size());
+  report_phase(input.phase, {"blending"});
   ensemble.distribution = trials.distribution(ensemble, tasks.size());
   return ensemble;
 }

@@ -149,6 +149,10 @@ Spreads ask_member(const EnsembleInput& input, const History& history, std::size
 
 }  // namespace
 
+SplitCost cost_in_ensemble(const TaskData& data, std::size_t learner_rows) {
+  return {data.time.empty() ? learner_rows : most_in_order};
+}
+
 std::vector<Check> consult(const EnsembleInput& input, const History& history,
                            std::span<const SplitView> splits, std::span<const MemberSet> wanted) {
   const TaskData& data = input.data;

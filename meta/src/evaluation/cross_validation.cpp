@@ -6,6 +6,7 @@
 #include <cmath>
 #include <set>
 
+#include "learner/algorithms/table.hpp"
 #include "learner/setting_text.hpp"
 #include "models/tables/runs.hpp"
 

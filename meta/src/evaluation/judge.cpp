@@ -26,25 +26,28 @@ ScreenNotes Judge::judge(std::vector<Split> splits, const Cadence& cadence,
   ScreenNotes notes = learned.screen(data, table, splits);
 
   const PredictOptions options{.quantiles = gives_intervals(model, learned) ? quantiles : Numbers{}};
-  for_each_run(splits, "evaluating", run.phase, [&](std::span<const Split> some, const PhaseCallback& phase) {
-    const TargetPrediction predictions = predict_splits(model, target, data, some, run.device, options);
-    Pulse pulse(phase);
-    for (std::size_t i = 0, first = 0; i < some.size(); first += some[i++].query.size()) {
-      const Split& split = some[i];
-      pulse.add(split.support.size() + split.query.size());
-      Outcome outcome{truth->targets(split.query), split.support.size(), usual_change(input, split.support)};
-      outcome.ways.emplace_back("model", rows_of(predictions, first, split.query.size()));
-      for (const Baseline* baseline : baselines) {
-        Prediction own = predict_by(*baseline, input, split);
-        if (baseline->rough && !backtest) own = {std::move(own.mean)};
-        const PredictOptions wanted{.quantiles = own.lower.size() > 0 ? quantiles : Numbers{}};
-        outcome.ways.emplace_back(
-            baseline->name,
-            from_interval(std::move(own), stops_at_zero(learned.scaling, data, split.support), wanted));
-      }
-      take(split, outcome);
-    }
-  });
+  for_each_step<Split>(
+      splits, cost_in_ensemble(data, learned.spec.head_rows), "evaluating", run.phase,
+      [&](std::span<const Split> some, const PhaseCallback& phase) {
+        const TargetPrediction predictions = predict_splits(model, target, data, some, run.device, options);
+        Pulse pulse(phase);
+        for (std::size_t i = 0, first = 0; i < some.size(); first += some[i++].query.size()) {
+          const Split& split = some[i];
+          pulse.add(split.support.size() + split.query.size());
+          Outcome outcome{truth->targets(split.query), split.support.size(),
+                          usual_change(input, split.support)};
+          outcome.ways.emplace_back("model", rows_of(predictions, first, split.query.size()));
+          for (const Baseline* baseline : baselines) {
+            Prediction own = predict_by(*baseline, input, split);
+            if (baseline->rough && !backtest) own = {std::move(own.mean)};
+            const PredictOptions wanted{.quantiles = own.lower.size() > 0 ? quantiles : Numbers{}};
+            outcome.ways.emplace_back(
+                baseline->name,
+                from_interval(std::move(own), stops_at_zero(learned.scaling, data, split.support), wanted));
+          }
+          take(split, outcome);
+        }
+      });
   return notes;
 }
 

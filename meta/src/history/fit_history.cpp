@@ -161,6 +161,7 @@ HistoryFit fit_history(const TaskData& data, const Scaling& scaling, std::span<c
   constexpr double most_weight = 20;
   Random random(options.seed);
   const Folds folds(data, tasks, random);
+  report_phase(options.phase, {history_phase});
   const Frame frame = Frame::fit(data, scaling, tasks, options.period);
   const CutPlan plan{
       .cuts = std::min(most_cuts, 1.5 * row_count(tasks) + 200), .rows_of_a_cut = 4, .empty_share = 0.04};
@@ -170,7 +171,15 @@ HistoryFit fit_history(const TaskData& data, const Scaling& scaling, std::span<c
   for (const Split& task : tasks) whole.push_back(read({task.task, task.support}));
 
   HistoryFit fit{.history = {frame}, .folds = std::vector<HistoryFit::Fold>(fold_count, {{frame}, {}})};
-  for (const std::optional<double> shift : shifts_for(data, whole)) {
+  const std::vector<std::optional<double>> shifts = shifts_for(data, whole);
+  for (const std::optional<double> shift : shifts) {
+    // A reading's steps are its folds, and then its regression.
+    const auto step = [&](std::size_t number) {
+      const std::size_t done = fit.history.readings.size() * (fold_count + 1) + number;
+      const Phase phase{history_phase, done, shifts.size() * (fold_count + 1)};
+      report_phase(options.phase, phase);
+      return within_step(options.phase, phase);
+    };
     // What tasks share is taken from the other folds, or it would seem to know each lesson's answer.
     const auto view_without = [&](std::size_t fold) {
       std::vector<const Series*> others;
@@ -182,12 +191,15 @@ HistoryFit fit_history(const TaskData& data, const Scaling& scaling, std::span<c
     std::vector<Lesson> lessons;
     std::vector<View> views;
     for (std::size_t fold = 0; fold < fold_count; ++fold) {
+      const PhaseCallback of_fold = step(fold);
+      Pulse pulse(of_fold);
       const View& view = views.emplace_back(view_without(fold));
       Describer describer(frame, view);
       for (const CutTask& task : drawn) {
         const std::vector<Cut> cuts = folds.cuts_in(fold, task);
         if (cuts.empty()) continue;
         const Series& series = read({tasks[task.index].task, task.rows});
+        pulse.add(task.rows.size());
         describer.start(series);
         for (const Cut& cut : cuts) {
           describer.cut_at(cut.known, cut.blind);
@@ -205,7 +217,9 @@ HistoryFit fit_history(const TaskData& data, const Scaling& scaling, std::span<c
                                                             .sparse = options.sparse,
                                                             .most_steps = options.most_steps,
                                                             .seed = options.seed,
-                                                            .device = options.device});
+                                                            .device = options.device,
+                                                            .phase = step(fold_count)});
+    step(fold_count);
     fit.history.readings.push_back({view_without(fold_count), regression});
     for (std::size_t fold = 0; fold < fold_count; ++fold)
       fit.folds[fold].history.readings.push_back({views[fold], regression.member(fold)});

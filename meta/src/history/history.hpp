@@ -36,6 +36,7 @@ struct HistoryOptions {
   std::size_t most_steps = 0;
   std::uint64_t seed = 0;
   autodiff::Device device{};
+  PhaseCallback phase{};
 };
 
 struct HistoryFit {

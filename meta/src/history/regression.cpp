@@ -131,7 +131,8 @@ class Reweighted {
 
 /// Least absolute deviations, nearly, so that the kernel has only the rest to learn. The penalty is that
 /// under which the members best predict their own folds.
-std::vector<Numbers> fit_bases(std::span<const Lesson> lessons, std::size_t members) {
+std::vector<Numbers> fit_bases(std::span<const Lesson> lessons, std::size_t members,
+                               const PhaseCallback& phase) {
   const std::size_t terms = lessons[0].example.terms.size();
   std::vector<Reweighted> starts;
   for (std::size_t member = 0; member < members; ++member)
@@ -141,6 +142,7 @@ std::vector<Numbers> fit_bases(std::span<const Lesson> lessons, std::size_t memb
   for (const double penalty : {1.0, 0.1, 0.01, 0.001}) {
     std::vector<Numbers> tried;
     for (Reweighted fit : starts) {
+      report_phase(phase, {history_phase});
       for (int pass = 0; pass < 2; ++pass)
         fit = {lessons, tried.size(), fit.solve(terms, penalty), fit.typical()};
       tried.push_back(fit.solve(terms, penalty));
@@ -278,7 +280,12 @@ class MemberTrainer {
     double least = std::numeric_limits<double>::infinity();
     for (std::size_t done = 0, misses = 0; misses < 2 && done < options_.most_steps;) {
       const std::size_t stretch = std::min(std::max<std::size_t>(done / 2, 16), options_.most_steps - done);
-      plan.run(stretch);
+      // Some tens of milliseconds.
+      constexpr std::size_t steps_between_reports = 32;
+      for (std::size_t step = 0; step < stretch; step += steps_between_reports) {
+        report_phase(options_.phase, {history_phase, done + step, options_.most_steps});
+        plan.run(std::min(steps_between_reports, stretch - step));
+      }
       done += stretch;
       check.run();
       const double loss = store_.get("held_out").item();
@@ -365,7 +372,7 @@ Regression Regression::fit(std::span<const Lesson> lessons, const RegressionOpti
   constexpr std::size_t landmark_count = 64;
   Regression regression{.dimensions = metric_columns,
                         .landmarks = options.kernel ? landmark_count : 0,
-                        .bases = fit_bases(lessons, options.members)};
+                        .bases = fit_bases(lessons, options.members, options.phase)};
   fit_standardisation(lessons, regression);
   regression.weights = MemberTrainer(lessons, regression, options).run();
   return regression;

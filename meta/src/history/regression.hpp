@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "history/descriptor.hpp"
+#include "table/phase.hpp"
 #include "tanml/autodiff/plan.hpp"
 
 namespace tanml::meta::detail {
@@ -21,6 +22,8 @@ struct Spread {
 
 /// The 95th percentile of the standard normal distribution.
 inline constexpr double normal_95th = 1.645;
+
+inline constexpr std::string_view history_phase = "fitting the history";
 
 /// An example to learn from.
 struct Lesson {
@@ -41,6 +44,7 @@ struct RegressionOptions {
   std::size_t most_steps = 0;
   std::uint64_t seed = 0;
   autodiff::Device device{};
+  PhaseCallback phase{};
 };
 
 struct Regression {

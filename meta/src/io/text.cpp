@@ -4,7 +4,9 @@
 #include <utf8proc.h>
 
 #include <algorithm>
+#include <cstdint>
 #include <cstdlib>
+#include <cstring>
 #include <memory>
 
 namespace tanml::meta {
@@ -32,7 +34,26 @@ utf8proc_int32_t lower_letter(utf8proc_int32_t code) {
 }  // namespace
 
 std::size_t count_leading_digits(std::string_view text) {
-  return std::find_if(text.begin(), text.end(), [](char c) { return c < '0' || c > '9'; }) - text.begin();
+  // Eight at a time: a digit's upper half is 3, and stays so when 6 is added.
+  constexpr std::uint64_t ones = 0x0101010101010101;
+  std::size_t count = 0;
+  for (std::uint64_t word = 0; count + sizeof(word) <= text.size(); count += sizeof(word)) {
+    std::memcpy(&word, text.data() + count, sizeof(word));
+    if ((word & 0xF0 * ones) != 0x30 * ones || ((word + 6 * ones) & 0xF0 * ones) != 0x30 * ones) break;
+  }
+  while (count < text.size() && text[count] >= '0' && text[count] <= '9') ++count;
+  return count;
+}
+
+bool is_plain_decimal(std::string_view text) {
+  constexpr std::size_t longest = 99;
+  if (text.starts_with('-')) text.remove_prefix(1);
+  // The whole part is mostly short.
+  const std::size_t whole =
+      std::ranges::find_if(text, [](char c) { return c < '0' || c > '9'; }) - text.begin();
+  if (whole == 0 || text.size() > longest) return false;
+  return whole == text.size() ||
+         (text[whole] == '.' && whole + 1 + count_leading_digits(text.substr(whole + 1)) == text.size());
 }
 
 bool take_prefix(std::string_view& text, std::string_view prefix) {

@@ -17,6 +17,8 @@ using meta::counted, meta::in_quotes, meta::is_utf8;
 
 inline bool is_ascii_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
 std::size_t count_leading_digits(std::string_view text);
+/// Whether it is like "-12" or "0.5", and too short to reach 1e100. That is quicker to tell than its value.
+bool is_plain_decimal(std::string_view text);
 
 /// Removes `prefix` from the start of `text`, and returns whether it was there.
 bool take_prefix(std::string_view& text, std::string_view prefix);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "data/steps.hpp"
 #include "learner/episodes/parameters.hpp"
 #include "learner/parts.hpp"
 
@@ -52,13 +53,17 @@ class Cover {
 
 }  // namespace
 
-Descriptors describe_tasks(Adapter& adapter, std::span<const Task> tasks) {
+Descriptors describe_tasks(Adapter& adapter, std::span<const Task> tasks, const PhaseCallback& phase) {
   Descriptors descriptors(tasks.size());
-  for (const Tensor& block : adapter.describe_all(tasks)) {
-    const Tensor rows = block.to(autodiff::Precision::float64);
-    for (std::size_t task = 0; task < tasks.size(); ++task)
-      descriptors[task].push_back(copy_of_row(rows, task));
-  }
+  const auto describe = [&](std::span<const Task> some, const PhaseCallback& /*step*/) {
+    const auto first = static_cast<std::size_t>(some.data() - tasks.data());
+    for (const Tensor& block : adapter.describe_all(some)) {
+      const Tensor rows = block.to(autodiff::Precision::float64);
+      for (std::size_t task = 0; task < some.size(); ++task)
+        descriptors[first + task].push_back(copy_of_row(rows, task));
+    }
+  };
+  for_each_step(tasks, {}, "choosing landmarks", phase, describe);
   return descriptors;
 }
 
@@ -89,7 +94,7 @@ Parameters as_references(const Descriptors& descriptors) {
 
 std::vector<std::size_t> choose_landmarks(const Learner& learner, std::span<const Task> candidates,
                                           std::size_t count, std::uint64_t seed,
-                                          const autodiff::Device& device) {
+                                          const autodiff::Device& device, const PhaseCallback& phase) {
   if (count >= candidates.size()) return evenly_spaced(candidates.size(), candidates.size());
   // θ0 is drawn first, so it is where training will start whatever the number of landmarks.
   Start start = start_learner(learner, 1, seed);
@@ -99,11 +104,12 @@ std::vector<std::size_t> choose_landmarks(const Learner& learner, std::span<cons
   constexpr std::size_t most_numbers = 20'000'000;
   candidates = candidates.first(std::clamp(most_numbers / numbers, count, candidates.size()));
   Adapter adapter(learner, start.learned, device, autodiff::Precision::float64);
-  const Descriptors descriptors = describe_tasks(adapter, candidates);
+  const Descriptors descriptors = describe_tasks(adapter, candidates, phase);
 
   Cover cover(descriptors);
   std::vector<std::size_t> landmarks;
   while (landmarks.size() < count) {
+    report_phase(phase, {"choosing landmarks", landmarks.size(), count});
     const std::size_t next = landmarks.size() < count - count / 4 ? landmarks.size() : cover.farthest();
     cover.take(next);
     landmarks.push_back(next);

@@ -6,13 +6,14 @@
 #include <vector>
 
 #include "tanml/meta/adapter.hpp"
+#include "tanml/meta/table.hpp"
 
 namespace tanml::meta::detail {
 
 /// Of each task, a vector for each regression.
 using Descriptors = std::vector<std::vector<Tensor>>;
 
-Descriptors describe_tasks(Adapter& adapter, std::span<const Task> tasks);
+Descriptors describe_tasks(Adapter& adapter, std::span<const Task> tasks, const PhaseCallback& phase);
 /// The rows of "reference.N" for the tasks that have a row of the parameters of landmarks.
 Descriptors landmarks_of(const Parameters& parameters, const ParameterSpecs& specs);
 Parameters as_references(const Descriptors& descriptors);
@@ -22,7 +23,7 @@ Parameters as_references(const Descriptors& descriptors);
 /// tasks have one near them.
 std::vector<std::size_t> choose_landmarks(const Learner& learner, std::span<const Task> candidates,
                                           std::size_t count, std::uint64_t seed,
-                                          const autodiff::Device& device);
+                                          const autodiff::Device& device, const PhaseCallback& phase = {});
 
 /// Up to so many of the candidates, farthest first, while each is farther from every landmark than nine in
 /// ten of the old landmarks are from their nearest.

@@ -18,6 +18,9 @@ inline PhaseCallback within_step(const PhaseCallback& callback, const Phase& ste
   return [=](const Phase& /*own*/) { return report_phase(callback, step), true; };
 }
 
+/// Between two passes over a whole table.
+inline void report_pass(const PhaseCallback& callback) { report_phase(callback, {"preparing"}); }
+
 /// Gives the caller a chance to stop after every so many rows of work, within a step.
 class Pulse {
  public:

@@ -205,13 +205,23 @@ void check_magnitude(double number, const std::string& column) {
 }
 
 std::uint32_t TaskGatherer::add_row(std::string_view task) {
+  latest_ = names_.number(task);
+  return latest_ == tasks_.size() ? add_row_of_new(task) : add_row_of_latest();
+}
+
+std::uint32_t TaskGatherer::add_row_of_new(std::string_view task) {
+  // Tasks are mostly alike, and a short one would spend its time on growing.
+  constexpr std::size_t most_reserved = 16;
+  const std::size_t expected = tasks_.empty() ? 0 : std::min(tasks_.back().rows.size(), most_reserved);
+  check_name(task, "task");
+  latest_ = tasks_.size();
+  tasks_.emplace_back(TaskRows{.name = std::string(task)}).rows.reserve(expected);
+  return add_row_of_latest();
+}
+
+std::uint32_t TaskGatherer::add_row_of_latest() {
   if (rows_ == max_rows) throw Error(fmt::format("the table has more than {} rows", max_rows));
-  const std::size_t number = names_.number(task);
-  if (number == tasks_.size()) {
-    check_name(task, "task");
-    tasks_.push_back({.name = std::string(task)});
-  }
-  tasks_[number].rows.push_back(rows_);
+  tasks_[latest_].rows.push_back(rows_);
   return rows_++;
 }
 

@@ -146,12 +146,16 @@ void check_magnitude(double number, const std::string& column);
 class TaskGatherer {
  public:
   std::uint32_t add_row(std::string_view task);
+  /// These two need no look-up. The first is for a gatherer whose tasks never come back.
+  std::uint32_t add_row_of_new(std::string_view task);
+  std::uint32_t add_row_of_latest();
   std::size_t size() const { return tasks_.size(); }
   std::vector<TaskRows> finish() && { return std::move(tasks_); }
 
  private:
   Dictionary names_;
   std::vector<TaskRows> tasks_;
+  std::size_t latest_ = 0;
   std::uint32_t rows_ = 0;
 };
 

@@ -124,14 +124,30 @@ void append_cells(const std::vector<NewColumn>& added, std::size_t row, std::str
 /// Whenever it reports, the stream has been given whole rows and has passed them on.
 template <class Record>
 void write_rows(std::ostream& csv, std::size_t rows, const Record& record,
-                const std::vector<NewColumn>& added, const PhaseCallback& phase) {
-  // Large enough that the calls cost nothing, and small enough for the cache.
-  constexpr std::size_t block_bytes = 1 << 18;
-  std::string text;
-  for (std::size_t row = 0; row < rows; text.clear()) {
-    report_phase(phase, {"writing", row, rows});
-    for (; row < rows && text.size() < block_bytes; ++row) append_cells(added, row, text += record(row));
-    csv << text << std::flush;
+                const std::vector<NewColumn>& added, const PhaseCallback& phase,
+                const autodiff::Device* device = nullptr) {
+  // A block takes some tenths of a millisecond, which repays handing it to a thread.
+  constexpr std::size_t cells_of_a_block = 4096;
+  constexpr std::size_t most_blocks = 16;
+  const std::size_t block_rows = 1 + cells_of_a_block / (1 + added.size());
+  std::vector<std::string> blocks(most_blocks);
+  for (std::size_t done = 0; done < rows; done += most_blocks * block_rows) {
+    report_phase(phase, {"writing", done, rows});
+    const auto make_block = [&](std::size_t block) {
+      // Threads would share cache lines of the list.
+      std::string text = std::move(blocks[block]);
+      text.clear();
+      const std::size_t first = done + block * block_rows;
+      for (std::size_t row = first; row < std::min(rows, first + block_rows); ++row)
+        append_cells(added, row, text += record(row));
+      blocks[block] = std::move(text);
+    };
+    if (device != nullptr) device->run_jobs(most_blocks, make_block);
+    for (std::size_t block = 0; block < most_blocks; ++block) {
+      if (device == nullptr) make_block(block);
+      csv << blocks[block];
+    }
+    csv.flush();
   }
 }
 
@@ -169,7 +185,7 @@ void PredictionWriter::write(const TableData& part, std::span<const TargetPredic
   if (!peers_.alone()) return write_from_ranks(csv_, part, added, peers_, phase);
   write_rows(
       csv_, open.size(), [&](std::size_t row) -> const std::string& { return open[row].record; }, added,
-      phase);
+      phase, device_);
 }
 
 }  // namespace detail
@@ -191,7 +207,7 @@ void Table::save(const std::filesystem::path& path) const {
 
 void Table::write_predictions(std::ostream& csv, std::span<const TargetPrediction> predictions,
                               const PhaseCallback& phase) const {
-  detail::PredictionWriter(csv, {}).write(*data_, predictions, phase);
+  detail::PredictionWriter(csv).write(*data_, predictions, phase);
 }
 
 void Table::write_fitted(std::ostream& csv, std::span<const TargetPrediction> fitted,

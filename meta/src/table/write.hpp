@@ -11,7 +11,9 @@ namespace tanml::meta::detail {
 /// Writes what Table::write_predictions does, from parts of the table. Only the first rank's stream is used.
 class PredictionWriter {
  public:
-  PredictionWriter(std::ostream& csv, Peers peers) : csv_(csv), peers_(std::move(peers)) {}
+  /// A device lends its threads to make the text.
+  explicit PredictionWriter(std::ostream& csv, Peers peers = {}, const autodiff::Device* device = nullptr)
+      : csv_(csv), peers_(std::move(peers)), device_(device) {}
 
   /// The ranks' parts hold the next rows of the table between them, each in order.
   void write(const TableData& part, std::span<const TargetPrediction> predictions,
@@ -20,6 +22,7 @@ class PredictionWriter {
  private:
   std::ostream& csv_;
   Peers peers_;
+  const autodiff::Device* device_;
   bool has_header_ = false;
 };
 

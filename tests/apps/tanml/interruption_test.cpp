@@ -41,6 +41,19 @@ TEST_CASE_FIXTURE(LongRun, "Ctrl-C saves a checkpoint that a fresh run does not 
   CHECK(folder.read("model.checkpoint.old") == checkpoint);
 }
 
+TEST_CASE_FIXTURE(LongRun, "Ctrl-C leaves whole rows of predictions and says that they are not all") {
+  output(train("--iterations 1 -o model"));
+  output("tanml data sine --tasks 9000 | awk -F, -v OFS=, 'NR % 2 == 0 { $3 = \"\" } 1' >open.csv");
+  // The pipe holds the run at its first rows until the signal has been sent.
+  const Outcome outcome =
+      run("mkfifo rows; tanml predict model open.csv >rows & "
+          "{ read -r header; kill -INT $!; cat; } <rows; wait $!");
+  CHECK(outcome.status == 130);
+  CHECK(outcome.out.ends_with('\n'));
+  CHECK(outcome.out.find("-t9000,") == std::string::npos);
+  CHECK_CONTAINS(outcome.err, "the predictions are not all there");
+}
+
 TEST_CASE_FIXTURE(LongRun, "a full disk is reported and leaves the old model") {
   folder.write("model", "the old model");
   CHECK_CONTAINS(error("ulimit -f 1; " + train("--iterations 5 -o model"), 1),

@@ -77,6 +77,22 @@ TEST_CASE_FIXTURE(Ranks, "ranks with different tables are refused") {
   CHECK_CONTAINS(run(on(2, "sh rank.sh " + train("-o model"))).err, "do not all have the same data");
 }
 
+TEST_CASE_FIXTURE(Ranks, "ranks print once what one rank predicts and evaluates") {
+  if (!has_mpi()) return;
+  output(train("--recipe paper --algorithm maml --iterations 2 -o model"));
+  // Two pieces, with every fourth target empty.
+  output("tanml data sine --tasks 4500 | awk -F, -v OFS=, 'NR % 4 == 0 { $3 = \"\" } 1' >open.csv");
+  for (const std::string command :
+       {"tanml predict model open.csv --threads 1", "tanml evaluate model open.csv --json --threads 1",
+        "tanml predict model sine.csv --fitted --threads 1"}) {
+    const Outcome one = run(command);
+    const Outcome two = run(on(2, command));
+    CHECK(two.status == 0);
+    CHECK((two.out == one.out));
+    CHECK(two.err == one.err);
+  }
+}
+
 TEST_CASE_FIXTURE(Ranks, "an experiment spread over ranks gives the same table") {
   if (!has_mpi()) return;
   const std::string experiment = "tanml-linear --tables 1 --runs 1 --iterations 5 --threads 1";

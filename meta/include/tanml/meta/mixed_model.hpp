@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "tanml/meta/adapter.hpp"
+#include "tanml/meta/table.hpp"
 #include "tanml/meta/task.hpp"
 
 namespace tanml::meta {
@@ -27,7 +28,8 @@ struct MixedModel {
   /// ratios of the variances come from every so-manyth task. An input that is constant, or a sum of
   /// multiples of earlier ones, gets the coefficient 0. Throws if there are no points, or their shapes
   /// differ.
-  static MixedModel fit(std::span<const Points> tasks, std::optional<std::size_t> time_input = {});
+  static MixedModel fit(std::span<const Points> tasks, std::optional<std::size_t> time_input = {},
+                        const PhaseCallback& phase = {});
 
   /// The best linear unbiased prediction at x, which is (n, inputs), with its 90 % interval.
   Prediction predict(const Points& support, const Tensor& x) const;

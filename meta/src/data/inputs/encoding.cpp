@@ -122,7 +122,7 @@ void add_doubts(const Encoding& encoding, const Repairs& repairs, const Rows& ro
   }
 }
 
-void add_effects(const TableData& table, Encoding& encoding) {
+void add_effects(const TableData& table, const PhaseCallback& phase, Encoding& encoding) {
   // One effect cannot speak for several classes, so those keep an input for each category while they can.
   const auto has_many_classes = [](const Column& target) { return target.categories.size() > 2; };
   const std::size_t most =
@@ -132,6 +132,7 @@ void add_effects(const TableData& table, Encoding& encoding) {
     if (column.categories.size() <= most) continue;
     std::vector<double> effects;
     for (const Column& target : table.targets()) {
+      report_pass(phase);
       const Numbers own = LevelEffects::fit(column, target.values, table).of_levels;
       effects.insert(effects.end(), own.begin(), own.end());
     }
@@ -192,7 +193,8 @@ bool is_blank_ahead(const TableData& table, const Column& column) {
 
 }  // namespace
 
-Encoding Encoding::fit(const TableData& table, const NoteCallback& note, EncodingKind kind) {
+Encoding Encoding::fit(const TableData& table, const NoteCallback& note, EncodingKind kind,
+                       const PhaseCallback& phase) {
   Encoding encoding{.columns = table.columns};
   const Columns& columns = table.columns;
   const bool guarded = kind == EncodingKind::guarded;
@@ -224,18 +226,23 @@ Encoding Encoding::fit(const TableData& table, const NoteCallback& note, Encodin
     if (table.peers.any(incomplete)) encoding.incomplete.push_back(names[i]);
   }
   if (guarded) {
-    encoding.profile = TableProfile::fit(table);
-    add_effects(table, encoding);
+    encoding.profile = TableProfile::fit(table, phase);
+    add_effects(table, phase, encoding);
   }
   if (table.is_dated()) {
+    report_pass(phase);
     add_calendar(table, encoding);
     note(describe_dates(encoding));
   }
+  report_pass(phase);
   const Repairs repairs = repairs_of(encoding, table);
+  report_pass(phase);
   for (const RowNotes& notes : table.peers.total(repairs.notes)) notes.send(table.source, note);
   const std::vector<double> weights = row_weights(table, repairs);
-  for (const std::vector<double>& input : unfilled_inputs(encoding, table, repairs, 0))
+  for (const std::vector<double>& input : unfilled_inputs(encoding, table, repairs, 0)) {
+    report_pass(phase);
     encoding.fills.push_back(mean_of_known(encoding, table, weights, input));
+  }
   return encoding;
 }
 
@@ -281,7 +288,7 @@ void Encoding::check_columns(const TableData& table) const {
   }
 }
 
-TaskData Encoding::apply(const TableData& table, std::size_t target) const {
+TaskData Encoding::apply(const TableData& table, std::size_t target, const PhaseCallback& phase) const {
   check_columns(table);
   const Column& column = table.targets()[target];
   const Texts known = classes(target);
@@ -302,8 +309,11 @@ TaskData Encoding::apply(const TableData& table, std::size_t target) const {
     data.offsets.push_back(data.offsets.back() + static_cast<std::uint32_t>(task.rows.size()));
   }
   const Rows rows = rows_by_task(table);
+  report_pass(phase);
   const Repairs repairs = repairs_of(*this, table);
+  report_pass(phase);
   for (std::vector<double>& input : unfilled_inputs(*this, table, repairs, target)) {
+    report_pass(phase);
     std::replace_if(input.begin(), input.end(), is_nan, fills[data.inputs.size()]);
     data.inputs.push_back(to_input(std::exchange(input, {}), rows, data.offsets));
   }
@@ -316,9 +326,11 @@ TaskData Encoding::apply(const TableData& table, std::size_t target) const {
   return data;
 }
 
-TaskData Encoding::apply_to_training(const TableData& table, std::size_t target) const {
-  TaskData data = apply(table, target);
+TaskData Encoding::apply_to_training(const TableData& table, std::size_t target,
+                                     const PhaseCallback& phase) const {
+  TaskData data = apply(table, target, phase);
   for (const auto& [name, of_levels] : effects) {
+    report_pass(phase);
     const LevelEffects own = LevelEffects::fit(table.column(name), table.targets()[target].values, table);
     data.inputs[first_input(*this, name)] = to_input(own.of_rows, rows_by_task(table), data.offsets);
   }

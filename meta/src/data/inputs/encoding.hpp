@@ -48,7 +48,7 @@ struct Encoding {
 
   /// Throws for a feature with no values or too many categories, or a target with one class.
   static Encoding fit(const TableData& table, const NoteCallback& note,
-                      EncodingKind kind = EncodingKind::plain);
+                      EncodingKind kind = EncodingKind::plain, const PhaseCallback& phase = {});
 
   /// Throws unless the fields agree with each other.
   void check() const;
@@ -64,9 +64,10 @@ struct Encoding {
   std::optional<std::size_t> time_input() const;
 
   /// Throws if the table has other columns, or a class that is new.
-  TaskData apply(const TableData& table, std::size_t target) const;
+  TaskData apply(const TableData& table, std::size_t target, const PhaseCallback& phase = {}) const;
   /// The same for the table that it was fitted to, in which no input may give away a row's own target.
-  TaskData apply_to_training(const TableData& table, std::size_t target) const;
+  TaskData apply_to_training(const TableData& table, std::size_t target,
+                             const PhaseCallback& phase = {}) const;
   /// Tells of the values that `apply` replaces because training had none like them.
   void note_novelties(const TableData& table, const NoteCallback& note) const;
   /// The same in two steps, for a table in parts. `outline` is for its categories.

@@ -22,7 +22,8 @@ constexpr double most_excess = 1.5;
 constexpr double mistyped_excess = 5;
 
 FeatureProfile profile_feature(const Numbers& column, std::span<const Rows> tasks, bool ordered,
-                               const Peers& peers) {
+                               const Peers& peers, const PhaseCallback& phase) {
+  report_pass(phase);
   constexpr double slack = 10;
   Numbers values;
   Mean blanks;
@@ -33,6 +34,7 @@ FeatureProfile profile_feature(const Numbers& column, std::span<const Rows> task
     }
   }
   FeatureProfile profile{.range = Range::fit(values, slack, peers)};
+  report_pass(phase);
   const auto usable = [&](double value) { return !std::isnan(value) && profile.range.excess(value) == 0; };
   std::erase_if(values, std::not_fn(usable));
   Mean mean;
@@ -218,14 +220,14 @@ bool has_profile(const Columns& columns, const std::string& feature) {
          columns.kinds.at(feature) != ColumnKind::category;
 }
 
-TableProfile TableProfile::fit(const TableData& table) {
+TableProfile TableProfile::fit(const TableData& table, const PhaseCallback& phase) {
   const Columns& columns = table.columns;
   const std::vector<Rows> tasks = table.known_rows();
   TableProfile profile;
   for (const std::string& name : columns.features) {
     if (has_profile(columns, name))
       profile.features[name] =
-          profile_feature(table.column(name).values, tasks, columns.order.has_value(), table.peers);
+          profile_feature(table.column(name).values, tasks, columns.order.has_value(), table.peers, phase);
   }
   if (columns.order) profile.span = median_span(table.column(*columns.order).values, tasks, table.peers);
   return profile;
@@ -242,7 +244,7 @@ void TableProfile::include(const TableData& table) {
       return std::ranges::any_of(rows, [&](std::size_t row) { return !std::isnan(column[row]); });
     };
     if (std::ranges::any_of(tasks, has_value))
-      profile.range.include(profile_feature(column, tasks, false, {}).range);
+      profile.range.include(profile_feature(column, tasks, false, {}, {}).range);
   }
 }
 

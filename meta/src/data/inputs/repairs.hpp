@@ -52,7 +52,7 @@ struct TableProfile {
   /// Of the median task, in the order column.
   double span = 0;
 
-  static TableProfile fit(const TableData& table);
+  static TableProfile fit(const TableData& table, const PhaseCallback& phase);
 
   /// Widens the ranges to those of more tasks.
   void include(const TableData& table);

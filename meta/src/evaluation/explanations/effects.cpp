@@ -48,10 +48,9 @@ class Trial {
   }
 
   /// Fills in the means and the importance. `shares` has the weight of each value.
-  void run(const Model& model, std::size_t target, const Numbers& shares, const autodiff::Device& device,
-           Effect& effect) && {
-    const Tensor means =
-        model.predict(Table(std::move(builder_).finish()), {.device = device})[target].values.mean;
+  void measure(const Model& model, std::size_t target, const Numbers& shares, const RunOptions& run,
+               Effect& effect) && {
+    const Tensor means = model.predict(Table(std::move(builder_).finish()), run)[target].values.mean;
     const std::size_t outputs = means.shape()[1];
     Mean variance;
     for (std::size_t output = 0; output < outputs; ++output) {
@@ -109,13 +108,8 @@ std::pair<double, std::string> season_place(double time, const Cadence& cadence,
 class EffectFinder {
  public:
   EffectFinder(const Model& model, std::size_t target, const TableData& table, const Cadence& cadence,
-               const autodiff::Device& device)
-      : model_(model),
-        target_(target),
-        table_(table),
-        columns_(table.columns),
-        cadence_(cadence),
-        device_(device) {
+               const RunOptions& run)
+      : model_(model), target_(target), table_(table), columns_(table.columns), cadence_(cadence), run_(run) {
     // So that the time that it takes grows slowly with the features.
     const std::size_t wanted = std::clamp<std::size_t>(3000 / columns_.features.size(), 20, 200);
     const std::size_t most_known = std::max<std::size_t>(512, 4 * cadence.period);
@@ -174,7 +168,7 @@ class EffectFinder {
         try_values(subject, feature, grid, effect.without_rows, trial);
       }
     }
-    std::move(trial).run(model_, target_, grid.shares, device_, effect);
+    std::move(trial).measure(model_, target_, grid.shares, run_, effect);
     return effect;
   }
 
@@ -209,7 +203,7 @@ class EffectFinder {
     }
     Effect effect{.feature = *columns_.order, .label = *columns_.order + ": season"};
     for (const auto& [place, text] : places) effect.values.push_back(text);
-    std::move(trial).run(model_, target_, Numbers(places.size(), 1), device_, effect);
+    std::move(trial).measure(model_, target_, Numbers(places.size(), 1), run_, effect);
     return effect;
   }
 
@@ -269,7 +263,7 @@ class EffectFinder {
   const TableData& table_;
   const Columns& columns_;
   Cadence cadence_;
-  const autodiff::Device& device_;
+  const RunOptions& run_;
   std::vector<Subject> subjects_;
 };
 
@@ -284,11 +278,15 @@ void check_effects(const Columns& columns) {
 
 std::vector<Effect> effects_of(const Model& model, std::size_t target, const TableData& table,
                                const Cadence& cadence, const RunOptions& run) {
-  const EffectFinder finder(model, target, table, cadence, run.device);
+  RunOptions quiet{.device = run.device};
+  const EffectFinder finder(model, target, table, cadence, quiet);
   const std::size_t features = table.columns.features.size();
   std::vector<Effect> effects;
   for (std::size_t i = 0; i <= features; ++i) {
     report_progress(run.progress, i, features + 1);
+    const Phase step{"finding effects", i, features + 1};
+    report_phase(run.phase, step);
+    quiet.phase = within_step(run.phase, step);
     if (std::optional<Effect> effect = i < features ? finder.of_feature(i) : finder.of_season())
       effects.push_back(std::move(*effect));
   }

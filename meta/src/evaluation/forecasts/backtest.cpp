@@ -21,8 +21,8 @@ class BacktestScorer {
   /// `cuts` are the tasks of `tables.asked`.
   void add_origin(std::size_t number, const ModelData& model, const OriginTables& tables,
                   std::span<const TaskAtOrigin> cuts, const Numbers& quantiles, const RunOptions& run) {
-    const TaskData data = model.encoding.apply(tables.asked, target_);
-    const TaskData truth = model.encoding.apply(tables.answers, target_);
+    const TaskData data = model.encoding.apply(tables.asked, target_, run.phase);
+    const TaskData truth = model.encoding.apply(tables.answers, target_, run.phase);
     const auto first_hidden = [&](std::size_t task) {
       return data.offsets[task + 1] - cuts[task].hidden.size();
     };
@@ -114,6 +114,7 @@ std::vector<Evaluation> run_backtest(const TableData& table, const BacktestPlan&
     report_phase(run.phase, {"back-testing", number - 1, plan.origins});
     const std::size_t back = (plan.origins + 1 - number) * plan.horizon;
     std::vector<TaskAtOrigin> cuts = cut_tasks(table, back, plan.horizon);
+    report_phase(run.phase, {"back-testing", number - 1, plan.origins});
     OriginTables tables = tables_at(table, cuts, plan.unknown);
     std::erase_if(cuts, [](const TaskAtOrigin& cut) { return cut.hidden.empty(); });
     if (tables.of_new_classes > 0) {

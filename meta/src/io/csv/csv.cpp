@@ -51,14 +51,8 @@ std::size_t find_field_end(std::string_view text, std::size_t place, char separa
 
 /// Whether it has only letters, digits, points and the like, and is no formula. Most fields are so.
 bool is_plain_field(std::string_view text) {
-  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
-  // Past this many digits, a number may be too large to be one.
-  constexpr std::size_t longest_number = 100;
-  if (text.starts_with('-')) {
-    return text.size() > 1 && text.size() < longest_number && is_digit(text[1]) &&
-           std::ranges::count(text, '.') <= 1 &&
-           std::ranges::all_of(text.substr(1), [&](char c) { return is_digit(c) || c == '.'; });
-  }
+  if (is_plain_decimal(text)) return true;
+  if (text.starts_with('-')) return false;
   return std::ranges::all_of(text, [](char c) { return (c >= '-' && c <= ':') || c >= 'A'; });
 }
 
@@ -89,9 +83,11 @@ std::size_t Record::parse(std::string_view text, char separator) {
   const auto skip_blanks = [&] {
     while (!at_field_end() && (text[place] == ' ' || text[place] == '\t')) ++place;
   };
+  const auto is_visible = [](char c) { return c > '"' && (c & 0x80) == 0; };
   while (true) {
-    skip_blanks();
-    if (place < text.size() && text[place] == '"') {
+    const bool bare = place < text.size() && is_visible(text[place]);
+    if (!bare) skip_blanks();
+    if (!bare && place < text.size() && text[place] == '"') {
       fields_.push_back(trimmed(take_quoted(text, place)));
       skip_blanks();
       if (!at_field_end())
@@ -99,13 +95,15 @@ std::size_t Record::parse(std::string_view text, char separator) {
     } else {
       const std::size_t start = place;
       place = find_field_end(text, place, separator);
-      fields_.push_back(trimmed(text.substr(start, place - start)));
+      const std::string_view field = fields_.emplace_back(text.data() + start, place - start);
+      if (!bare || (!field.empty() && !is_visible(field.back()))) fields_.back() = trimmed(field);
     }
     if (place == text.size() || text[place] != separator) break;
     ++place;
   }
   if (place > max_record_bytes) refuse_long_record();
-  return std::min(whole.size(), place + (whole.substr(place).starts_with("\r\n") ? 2 : 1));
+  const bool two_ends = place + 1 < whole.size() && whole[place] == '\r' && whole[place + 1] == '\n';
+  return std::min(whole.size(), place + (two_ends ? 2 : 1));
 }
 
 std::string_view Record::take_quoted(std::string_view text, std::size_t& place) {
@@ -135,11 +133,13 @@ CsvReader::CsvReader(std::istream& input, std::string source)
 std::string_view CsvReader::ahead() {
   constexpr std::size_t enough = max_record_bytes + 2;
   if (!ended_ && buffer_.size() - position_ < enough) {
-    buffer_.erase(0, std::exchange(position_, 0));
+    // What is left has to move to the front, so that is done seldom.
+    if (position_ > 3 * enough) buffer_.erase(0, std::exchange(position_, 0));
     try {
-      while (!ended_ && buffer_.size() < 2 * enough) ended_ = !text_.append_to(buffer_);
+      while (!ended_ && buffer_.size() - position_ < 2 * enough) ended_ = !text_.append_to(buffer_);
     } catch (const Error& error) {
-      fail_at_line(source_, line_ + count_line_ends(buffer_), error.what());
+      fail_at_line(source_, line_ + count_line_ends(std::string_view(buffer_).substr(position_)),
+                   error.what());
     }
   }
   return std::string_view(buffer_).substr(position_);

@@ -11,6 +11,7 @@
 
 #include "data/minimise.hpp"
 #include "models/mixed/whitener.hpp"
+#include "table/phase.hpp"
 
 namespace tanml::meta {
 namespace {
@@ -73,7 +74,7 @@ struct MixedRegression {
 
 /// Gram–Schmidt on the whitened columns, which shows at once when one adds nothing to those before it. It
 /// overwrites them.
-MixedRegression regress_whitened(const MixedModel& model, MixedDesign& design) {
+MixedRegression regress_whitened(const MixedModel& model, MixedDesign& design, const PhaseCallback& phase) {
   MixedRegression result;
   Whitener whitener(model);
   std::size_t first = 0;
@@ -90,6 +91,7 @@ MixedRegression regress_whitened(const MixedModel& model, MixedDesign& design) {
   std::vector<DesignColumn> shares(count, DesignColumn(count + 1));
   auto freedom = static_cast<double>(first);
   for (std::size_t i = 0; i < count; ++i) {
+    detail::report_phase(phase, {"fitting baselines"});
     const DesignColumn& basis = design.columns[i];
     const double length = dot(basis, basis);
     if (length <= 1e-12 * lengths[i]) continue;
@@ -194,7 +196,8 @@ MixedDesign empty_design(std::size_t inputs, std::optional<std::size_t> time_inp
 
 }  // namespace
 
-MixedModel MixedModel::fit(std::span<const Points> tasks, std::optional<std::size_t> time_input) {
+MixedModel MixedModel::fit(std::span<const Points> tasks, std::optional<std::size_t> time_input,
+                           const PhaseCallback& phase) {
   const auto first = std::ranges::find_if(tasks, [](const Points& task) { return task.size() > 0; });
   if (first == tasks.end()) throw Error("a mixed model needs at least one point");
   MixedDesign design = empty_design(first->x.size() / first->size(), time_input);
@@ -215,7 +218,7 @@ MixedModel MixedModel::fit(std::span<const Points> tasks, std::optional<std::siz
   MixedDesign whitened = sample;
   const auto deviance = [&](const LogRatios& ratios) {
     whitened.columns = sample.columns;
-    return regress_whitened(model_at(ratios), whitened).deviance;
+    return regress_whitened(model_at(ratios), whitened, phase).deviance;
   };
   // A slow drift passes for a level and a quick one for noise, so there are several minima: the search starts
   // near each. BOBYQA can stall where a variance is nearly 0, so it starts once more from the best. Only
@@ -229,7 +232,7 @@ MixedModel MixedModel::fit(std::span<const Points> tasks, std::optional<std::siz
   }
   best = minimise_deviance(deviance, best.second, time_input ? 3 : 1, fine);
   MixedModel model = model_at(best.second);
-  const MixedRegression regression = regress_whitened(model, design);
+  const MixedRegression regression = regress_whitened(model, design, phase);
   model.coefficients = regression.coefficients;
   model.coefficients.front() += means.back() - dot(regression.coefficients, means);
   model.level_variance *= regression.factor;

@@ -8,6 +8,7 @@
 
 #include "data/split.hpp"
 #include "history/regression.hpp"
+#include "table/phase.hpp"
 
 namespace tanml::meta::detail {
 namespace {
@@ -65,9 +66,10 @@ class EffectsFitter {
     for (const Design& task : tasks_) rows_ += static_cast<double>(task.y.size());
   }
 
-  RandomEffects::Equation fit() {
+  RandomEffects::Equation fit(const PhaseCallback& phase) {
     constexpr int steps_a_round = 6;
     for (int round = 0; round < (classes_ ? 10 : 6); ++round) {
+      report_phase(phase, {"fitting baselines"});
       if (round == 0 || classes_) sum_products();
       solve_for_beta();
       for (int step = 0; step < steps_a_round; ++step) update_variances();
@@ -216,7 +218,8 @@ std::pair<VectorXd, VectorXd> conditioned(const RandomEffects::Equation& equatio
 
 }  // namespace
 
-std::optional<RandomEffects> RandomEffects::fit(const TaskData& data, std::span<const Split> tasks) {
+std::optional<RandomEffects> RandomEffects::fit(const TaskData& data, std::span<const Split> tasks,
+                                                const PhaseCallback& phase) {
   constexpr std::size_t most_inputs = 200;
   constexpr std::size_t most_classes = 12;
   if (data.inputs.size() > most_inputs || data.classes > most_classes) return std::nullopt;
@@ -230,7 +233,7 @@ std::optional<RandomEffects> RandomEffects::fit(const TaskData& data, std::span<
     designs.reserve(sample.size());
     for (const Split& task : sample) designs.emplace_back(model, data, task.task, task.support, i);
     const Equation& own =
-        model.equations.emplace_back(EffectsFitter(std::move(designs), data.classes > 0).fit());
+        model.equations.emplace_back(EffectsFitter(std::move(designs), data.classes > 0).fit(phase));
     if (!std::isfinite(dot(own.coefficients, own.coefficients) + dot(own.covariance, own.covariance) +
                        own.noise))
       return std::nullopt;

@@ -34,7 +34,8 @@ struct RandomEffects {
 
   /// By maximum likelihood on a sample of the tasks, with Laplace's approximation for classes. Nothing if the
   /// inputs or the classes are too many.
-  static std::optional<RandomEffects> fit(const TaskData& data, std::span<const Split> tasks);
+  static std::optional<RandomEffects> fit(const TaskData& data, std::span<const Split> tasks,
+                                          const PhaseCallback& phase = {});
 
   /// At the query rows: a number with its 90 % interval, or each class's probability.
   Prediction predict(const TaskData& data, const Split& split) const;

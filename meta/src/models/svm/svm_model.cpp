@@ -8,6 +8,7 @@
 #include "io/memory.hpp"
 #include "io/text.hpp"
 #include "models/svm/svm_data.hpp"
+#include "table/phase.hpp"
 
 namespace tanml::meta {
 namespace detail {
@@ -74,7 +75,7 @@ SvmSample svm_sample(const SvmData& svm, const Table& table, bool open, const No
 
 /// Fills in what the settings leave open.
 kernels::SvmChoice choose_svm_options(const SvmSettings& settings, const SvmData& svm,
-                                      const SvmSample& sample, const ProgressCallback& progress) {
+                                      const SvmSample& sample, const RunOptions& run) {
   kernels::SvmOptions options{
       .kernel = {settings.kernel},
       .risk = settings.risk.value_or(svm.has_classes() ? kernels::Risk::hinge : kernels::Risk::ridge),
@@ -89,7 +90,8 @@ kernels::SvmChoice choose_svm_options(const SvmSettings& settings, const SvmData
 
   kernels::SvmSearch search{.folds = settings.folds, .seed = settings.seed};
   search.progress = [&](std::size_t done, std::size_t total) {
-    if (progress && !progress({done, total})) throw Stopped("the choice of a machine was stopped");
+    report_phase(run.phase, {"training", done, total});
+    if (run.progress && !run.progress({done, total})) throw Stopped("the choice of a machine was stopped");
   };
   if (kernel_given) search.kernels = {options.kernel};
   if (settings.c) search.penalties = {options.c / static_cast<double>(sample.y.size())};
@@ -162,7 +164,7 @@ SvmModel SvmModel::train(const Table& table, const SvmSettings& settings, const 
   const detail::SvmSample sample = detail::svm_sample(svm, table, false, run.note);
   if (table.open_row_count() > 0)
     run.note(fmt::format("Left out {} without a target.", counted(table.open_row_count(), "row")));
-  svm.choice = detail::choose_svm_options(settings, svm, sample, run.progress);
+  svm.choice = detail::choose_svm_options(settings, svm, sample, run);
   svm.machine = kernels::train_svm(sample.x, sample.y, svm.choice.options);
   return SvmModel(std::move(svm));
 }

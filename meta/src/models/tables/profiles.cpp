@@ -32,12 +32,24 @@ Tensor draw_probes(const TaskData& data, std::span<const Split> tasks) {
   return probes;
 }
 
+/// The learner's, end to end.
+Numbers learner_means(const ModelData& model, std::size_t target, const TaskData& data,
+                      std::span<const Split> splits, const RunOptions& run, const Tensor* probes = nullptr) {
+  Numbers means;
+  const auto predict = [&](std::span<const Split> some, const PhaseCallback& /*step*/) {
+    const Tensor own = learner_predictions(model, target, data, views_of(some), run.device, probes).mean;
+    std::ranges::copy(own.values<double>(), std::back_inserter(means));
+  };
+  for_each_step(splits, {model.targets[target].spec.head_rows}, "profiling tasks", run.phase, predict);
+  return means;
+}
+
 /// For each split, the sum over its query rows.
 std::vector<double> squared_errors(const ModelData& model, std::size_t target, const TaskData& data,
-                                   std::span<const Split> splits, const autodiff::Device& device) {
+                                   std::span<const Split> splits, const RunOptions& run) {
   std::vector<double> errors;
-  const Tensor means = learner_predictions(model, target, data, views_of(splits), device).mean;
-  std::span<const double> rest = means.values<double>();
+  const Numbers means = learner_means(model, target, data, splits, run);
+  std::span<const double> rest = means;
   for (const Split& split : splits) {
     const Tensor targets = data.targets(split.query);
     errors.push_back(squared_distance(targets.values<double>(), rest.first(targets.size())));
@@ -48,7 +60,7 @@ std::vector<double> squared_errors(const ModelData& model, std::size_t target, c
 
 /// Of each task's rows when every other row is predicted from the rest, and the reverse.
 std::vector<double> held_out_errors(const ModelData& model, std::size_t target, const TaskData& data,
-                                    std::span<const Split> tasks, const autodiff::Device& device) {
+                                    std::span<const Split> tasks, const RunOptions& run) {
   std::vector<Split> splits;
   for (const Split& task : tasks) {
     Split split{.task = task.task};
@@ -58,7 +70,7 @@ std::vector<double> held_out_errors(const ModelData& model, std::size_t target, 
     std::swap(split.support, split.query);
     splits.push_back(split);
   }
-  const std::vector<double> squares = squared_errors(model, target, data, splits, device);
+  const std::vector<double> squares = squared_errors(model, target, data, splits, run);
   std::vector<double> errors(tasks.size());
   for (std::size_t i = 0; i < tasks.size(); ++i) {
     const auto rows = static_cast<double>(tasks[i].support.size());
@@ -69,10 +81,9 @@ std::vector<double> held_out_errors(const ModelData& model, std::size_t target, 
 
 /// (tasks, probes × outputs)
 Tensor profiles_of(const ModelData& model, std::size_t target, const TaskData& data, const Tensor& probes,
-                   std::span<const Split> tasks, const autodiff::Device& device) {
-  const Tensor means = learner_predictions(model, target, data, views_of(tasks), device, &probes).mean;
+                   std::span<const Split> tasks, const RunOptions& run) {
   return {{tasks.size(), probes.shape()[0] * data.outputs()},
-          Numbers(means.values<double>().begin(), means.values<double>().end())};
+          learner_means(model, target, data, tasks, run, &probes)};
 }
 
 std::span<const double> row_of(const Tensor& matrix, std::size_t row) {
@@ -181,10 +192,10 @@ void Profiles::check(std::size_t inputs, std::size_t outputs, std::size_t tasks)
 }
 
 Profiles learn_profiles(const ModelData& model, std::size_t target, const TaskData& data,
-                        const autodiff::Device& device) {
+                        const RunOptions& run) {
   const std::vector<Split> tasks = data.all_tasks();
   Profiles profiles{.probes = draw_probes(data, tasks)};
-  profiles.of_tasks = profiles_of(model, target, data, profiles.probes, tasks, device);
+  profiles.of_tasks = profiles_of(model, target, data, profiles.probes, tasks, run);
   const TargetModel& learned = model.targets[target];
   const std::size_t named = learned.training_tasks.size();
   profiles.weights = Tensor::full({tasks.size()}, 1);
@@ -196,7 +207,7 @@ Profiles learn_profiles(const ModelData& model, std::size_t target, const TaskDa
   std::vector<Split> sample;
   sample.reserve(places.size());
   for (const std::size_t place : places) sample.push_back(tasks[place]);
-  std::vector<double> scores = held_out_errors(model, target, data, sample, device);
+  std::vector<double> scores = held_out_errors(model, target, data, sample, run);
   if (data.classes == 0) profiles.shapes = learn_shapes(profiles, data.names, places, scores);
   for (std::size_t i = 0; i < sample.size(); ++i) {
     const std::span<const double> profile = row_of(profiles.of_tasks, places[i]);
@@ -208,7 +219,7 @@ Profiles learn_profiles(const ModelData& model, std::size_t target, const TaskDa
 }
 
 void add_profiles(ModelData& model, std::size_t target, const TaskData& data, double weight,
-                  const autodiff::Device& device) {
+                  const RunOptions& run) {
   TargetModel& learned = model.targets[target];
   const auto insert = [&](Tensor& all, const Tensor& added) {
     autodiff::Shape shape = all.shape();
@@ -220,18 +231,18 @@ void add_profiles(ModelData& model, std::size_t target, const TaskData& data, do
     all = Tensor(shape, std::move(values));
   };
   insert(learned.profiles.of_tasks,
-         profiles_of(model, target, data, learned.profiles.probes, data.all_tasks(), device));
+         profiles_of(model, target, data, learned.profiles.probes, data.all_tasks(), run));
   insert(learned.profiles.weights, Tensor::full({data.task_count()}, weight));
   learned.training_tasks.insert(learned.training_tasks.end(), data.names.begin(), data.names.end());
 }
 
 std::vector<TaskExplanation> explain_tasks(const ModelData& model, std::size_t target, const TaskData& data,
                                            std::span<const Split> tasks, std::size_t neighbours,
-                                           const CurveOfProfile& curve_of, const autodiff::Device& device) {
+                                           const CurveOfProfile& curve_of, const RunOptions& run) {
   const TargetModel& learned = model.targets[target];
   const Profiles& known = learned.profiles;
-  const Tensor profiles = profiles_of(model, target, data, known.probes, tasks, device);
-  const std::vector<double> errors = held_out_errors(model, target, data, tasks, device);
+  const Tensor profiles = profiles_of(model, target, data, known.probes, tasks, run);
+  const std::vector<double> errors = held_out_errors(model, target, data, tasks, run);
 
   std::vector<std::string> names = learned.training_tasks;
   names.insert(names.end(), learned.validation_tasks.begin(), learned.validation_tasks.end());
@@ -266,12 +277,11 @@ std::vector<TaskExplanation> explain_tasks(const ModelData& model, std::size_t t
 }
 
 std::vector<Split> worst_fitted(const ModelData& model, std::size_t target, const TaskData& data,
-                                std::span<const Split> tasks, std::size_t most,
-                                const autodiff::Device& device) {
+                                std::span<const Split> tasks, std::size_t most, const RunOptions& run) {
   const std::span<const double> usual = model.targets[target].profiles.outlier_scores.values<double>();
   std::vector<std::pair<double, std::size_t>> errors;
   std::size_t outliers = 0;
-  for (const double squares : squared_errors(model, target, data, tasks, device)) {
+  for (const double squares : squared_errors(model, target, data, tasks, run)) {
     const double error = std::sqrt(squares / static_cast<double>(tasks[errors.size()].query.size()));
     errors.emplace_back(error, errors.size());
     if (error > usual[usual.size() * 19 / 20]) ++outliers;

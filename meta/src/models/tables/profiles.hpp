@@ -38,24 +38,23 @@ struct Profiles {
 
 /// For a target that has just been trained on these tasks: the named ones, and then the validation tasks.
 Profiles learn_profiles(const ModelData& model, std::size_t target, const TaskData& data,
-                        const autodiff::Device& device);
+                        const RunOptions& run);
 
 /// Names and profiles all of the table's tasks as further training tasks of a target that has been updated.
 /// Each stands for `weight` tasks.
 void add_profiles(ModelData& model, std::size_t target, const TaskData& data, double weight,
-                  const autodiff::Device& device);
+                  const RunOptions& run);
 
 using CurveOfProfile = std::function<Coordinates(std::span<const double>)>;
 
 /// One for each of the tasks. Without `curve_of` they have no curves.
 std::vector<TaskExplanation> explain_tasks(const ModelData& model, std::size_t target, const TaskData& data,
                                            std::span<const Split> tasks, std::size_t neighbours,
-                                           const CurveOfProfile& curve_of, const autodiff::Device& device);
+                                           const CurveOfProfile& curve_of, const RunOptions& run);
 
 /// Up to `most` of the tasks whose queries the model predicts worst: a quarter of them, or all whose error
 /// would make an outlier of a training task, if those are more.
 std::vector<Split> worst_fitted(const ModelData& model, std::size_t target, const TaskData& data,
-                                std::span<const Split> tasks, std::size_t most,
-                                const autodiff::Device& device);
+                                std::span<const Split> tasks, std::size_t most, const RunOptions& run);
 
 }  // namespace tanml::meta::detail

@@ -4,8 +4,7 @@
 #include <memory>
 #include <set>
 
-#include "data/task_data.hpp"
-#include "table/phase.hpp"
+#include "data/steps.hpp"
 #include "tanml/meta/model.hpp"
 
 namespace tanml::meta::detail {
@@ -25,19 +24,6 @@ inline ProgressCallback part_of(const ProgressCallback& whole, std::size_t done,
 /// Throws Stopped if the callback says to stop.
 inline void report_progress(const ProgressCallback& callback, std::size_t done, std::size_t total) {
   if (callback && !callback({.iteration = done, .iterations = total})) throw Stopped("the run was stopped");
-}
-
-/// Does a phase's work on a few of the splits at a time. Those of one piece are done at once.
-template <class Work>
-void for_each_run(std::span<const Split> splits, std::string_view name, const PhaseCallback& phase,
-                  const Work& work) {
-  for (std::size_t first = 0, end = 0; first < splits.size(); first = end) {
-    for (std::size_t rows = 0; end < splits.size() && rows < piece_rows; ++end)
-      rows += splits[end].support.size() + splits[end].query.size();
-    const Phase step{name, first, splits.size()};
-    report_phase(phase, step);
-    work(splits.subspan(first, end - first), within_step(phase, step));
-  }
 }
 
 /// Passes on each note the first time that it comes.

@@ -35,7 +35,7 @@ KindWording wording_of_kind(ColumnKind kind) {
 void ColumnReader::add(std::string_view cell, std::size_t line) {
   if (setup_.keeps_values && setup_.role == Role::order) column_.add_zone(zone_of(cell));
   if (settled_) {
-    if (identifier_) return;
+    if (identifier_ || (!setup_.keeps_values && takes_plain_numbers() && is_plain_decimal(cell))) return;
     const Value value = read(cell, line);
     gaps_ += std::isnan(value.first) ? 1 : 0;
     if (!setup_.keeps_values) return;
@@ -175,9 +175,9 @@ void ColumnReader::convert_to_categories() {
 }
 
 ColumnReader::Value ColumnReader::read(std::string_view cell, std::size_t line) {
-  // The usual cell needs no second reading.
-  constexpr auto point = static_cast<Convention>(DecimalMark::point);
-  if (kind() == ColumnKind::number && convention_ == point && !setup_.missing.given()) {
+  // The usual cells need no second reading.
+  if (cell.empty() && setup_.role != Role::order) return {missing};
+  if (takes_plain_numbers()) {
     const std::optional<double> plain = parse_decimal<double>(cell);
     if (plain && std::abs(*plain) <= max_magnitude) return {*plain};
   }

@@ -88,6 +88,11 @@ class ColumnReader {
   };
 
   bool is_undecided() const { return two_readings_ && !convention_; }
+  /// Whether a cell that C would read as a number is that number.
+  bool takes_plain_numbers() const {
+    return kind() == ColumnKind::number && convention_ == static_cast<Convention>(DecimalMark::point) &&
+           !setup_.missing.given();
+  }
   void choose_kind();
   ColumnKind kind_of_order(const KindVote& vote) const;
   bool looks_like_identifier() const;

@@ -122,7 +122,9 @@ void CellReader::drop_useless_features(ReadFacts& facts) {
 }
 
 void RowKeeper::add(const TextRow& row) {
-  const std::uint32_t number = tasks_.add_row(row.task);
+  const std::uint32_t number = !row.starts_run ? tasks_.add_row_of_latest()
+                               : grouped_      ? tasks_.add_row_of_new(row.task)
+                                               : tasks_.add_row(row.task);
   if (keeps_text_)
     text_bytes_ += sizeof(std::string) + kept_.records.emplace_back(csv_record(row.fields)).size();
   kept_.set_line(number, row.line);
@@ -153,7 +155,7 @@ TableData read_table(std::istream& csv, const std::string& source, std::size_t b
                      const ReadOptions& options) {
   RowReader rows(csv, source, bytes, columns, options);
   CellReader cells(rows, columns, options, /*keeps_values=*/true);
-  RowKeeper keeper(rows, options.keep_text);
+  RowKeeper keeper(rows, options.keep_text, /*grouped=*/false);
   ReadFacts facts = rows.for_each(options.phase, [&](const TextRow& row) {
     keeper.add(row);
     cells.add(row);

@@ -37,9 +37,11 @@ class CellReader {
 /// Keeps all of some rows but their values: their tasks, their lines and their text.
 class RowKeeper {
  public:
-  RowKeeper(const RowReader& rows, bool keeps_text) : rows_(rows), keeps_text_(keeps_text) {}
+  /// `grouped` says that no task is to come back after another.
+  RowKeeper(const RowReader& rows, bool keeps_text, bool grouped)
+      : rows_(rows), keeps_text_(keeps_text), grouped_(grouped) {}
 
-  /// Throws if the table grows too large for the memory.
+  /// It takes whole runs of rows. Throws if the table grows too large for the memory.
   void add(const TextRow& row);
   std::size_t task_count() const { return tasks_.size(); }
   /// `cells` has the values of the same rows. The reader need not be there any more.
@@ -48,6 +50,7 @@ class RowKeeper {
  private:
   const RowReader& rows_;
   bool keeps_text_;
+  bool grouped_;
   TableData kept_;
   TaskGatherer tasks_;
   std::size_t text_bytes_ = 0;

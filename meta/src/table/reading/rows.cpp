@@ -51,7 +51,12 @@ void RowReader::add(Fields fields, std::size_t line) {
     add_record(std::vector<std::string_view>(row.fields.begin(), row.fields.end()), row.line);
   }
   fields = without_row_number(fields, line);
-  if (is_total(fields)) {
+  // Most rows go on with the task before, which settles that they are no total.
+  const std::vector<std::size_t>& task = header_.places.task;
+  if (!header_.wide && task.size() == 1 && rows_ > 0 && fields[task[0]] == task_) {
+    ++records_;
+    visit_row(false, fields, line);
+  } else if (is_total(fields)) {
     total_ = {{fields.begin(), fields.end()}, line};
   } else {
     add_record(fields, line);
@@ -111,7 +116,6 @@ bool RowReader::take_task(Fields fields) {
     throw Error(fmt::format("the task column {} is empty",
                             in_quotes(places.size() == 1 ? header_.columns.task : header_.names[place])));
   }
-  if (places.size() == 1 && fields[places[0]] == task_) return false;
   std::string name = task_name(fields);
   if (name == task_) return false;
   check_name(name, "task");
@@ -130,10 +134,15 @@ void RowReader::add_row(Fields fields, std::size_t line) {
   bool starts_run = false;
   try {
     starts_run = take_task(fields);
-    if (rows_ == max_rows) throw Error(fmt::format("the table has more than {} rows", max_rows));
   } catch (const Error& error) {
     fail_at_line(source_, line, error.what());
   }
+  visit_row(starts_run, fields, line);
+}
+
+void RowReader::visit_row(bool starts_run, Fields fields, std::size_t line) {
+  if (rows_ == max_rows)
+    fail_at_line(source_, line, fmt::format("the table has more than {} rows", max_rows));
   visit_({task_, starts_run, fields, line, rows_++});
 }
 

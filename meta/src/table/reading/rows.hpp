@@ -55,6 +55,7 @@ class RowReader {
   bool take_task(Fields fields);
   void add_record(Fields fields, std::size_t line);
   void add_row(Fields fields, std::size_t line);
+  void visit_row(bool starts_run, Fields fields, std::size_t line);
 
   std::string source_;
   std::size_t bytes_;

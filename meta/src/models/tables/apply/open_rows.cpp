@@ -85,7 +85,7 @@ class PiecePredictor {
     return all;
   }
 
-  void predict_target(std::size_t target, const TableData& piece, const PhaseCallback& /*phase*/,
+  void predict_target(std::size_t target, const TableData& piece, const PhaseCallback& phase,
                       TargetPrediction& whole) {
     const TaskData data = model_.encoding.apply(piece, target);
     const TargetModel& learned = model_.targets[target];
@@ -93,16 +93,19 @@ class PiecePredictor {
     std::erase_if(splits, [](const Split& split) { return split.query.empty(); });
     add_up(notes_[target].screen, learned.screen(data, piece, splits));
     count_unsupported(target, piece, data, splits);
-    const TargetPrediction predictions =
-        predict_splits(model_, target, data, splits, run_.device,
-                       gives_intervals(model_, learned) ? options_ : PredictOptions{});
+    const PredictOptions options = gives_intervals(model_, learned) ? options_ : PredictOptions{};
     Rows places(piece.row_count());
     for (std::uint32_t i = 0; i < piece.open_rows.size(); ++i) places[piece.open_rows[i].row] = i;
-    std::size_t done = 0;
-    for (const auto& [task, support, query] : splits) {
-      for (const std::size_t row : query)
-        copy_rows(predictions, done++, whole, places[data.row_in(piece, task, row)]);
-    }
+    const auto predict_some = [&](std::span<const Split> some, const PhaseCallback& /*step*/) {
+      const TargetPrediction predictions = predict_splits(model_, target, data, some, run_.device, options);
+      std::size_t done = 0;
+      for (const auto& [task, support, query] : some) {
+        for (const std::size_t row : query)
+          copy_rows(predictions, done++, whole, places[data.row_in(piece, task, row)]);
+      }
+    };
+    for_each_step<Split>(splits, cost_in_ensemble(data, learned.spec.head_rows), "predicting", phase,
+                         predict_some);
   }
 
   void count_unsupported(std::size_t target, const TableData& piece, const TaskData& data,
@@ -150,7 +153,7 @@ std::size_t Model::predict_file(const std::filesystem::path& path, std::ostream&
     const Pieces pieces =
         pieces_for(*data_, fmt::format("{} {}", options.level, options.quantiles), path, run, read, peers);
     PiecePredictor predictor(*data_, run, options);
-    PredictionWriter writer(csv, peers);
+    PredictionWriter writer(csv, peers, &run.device);
     if (const TableData* held = pieces.held()) {
       const std::vector<TargetPrediction> predictions = predictor.predict_all(pieces);
       writer.write(*held, predictions, run.phase);

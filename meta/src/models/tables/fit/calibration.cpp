@@ -39,6 +39,16 @@ std::vector<Task> shortened(std::span<const Task> tasks) {
   return all;
 }
 
+std::vector<Prediction> predict_in_steps(Adapter adapter, std::span<const Task> tasks,
+                                         const PhaseCallback& phase) {
+  std::vector<Prediction> predictions;
+  for_each_step(tasks, {}, "calibrating", phase,
+                [&](std::span<const Task> some, const PhaseCallback& /*step*/) {
+                  std::ranges::move(adapter.predict(some), std::back_inserter(predictions));
+                });
+  return predictions;
+}
+
 /// The factor on the intervals' width with which they would cover this share of the query rows.
 double factor_for(double share, std::span<const Task> tasks, const std::vector<Prediction>& predictions) {
   std::vector<double> needs;
@@ -59,19 +69,20 @@ double factor_for(double share, std::span<const Task> tasks, const std::vector<P
 }  // namespace
 
 void calibrate_intervals(const Learner& learner, std::span<const Task> training, Parameters& parameters,
-                         const autodiff::Device& device) {
+                         const RunOptions& run) {
   if (!has_intervals(learner) || !parameters.contains(interval_width_name)) return;
   // The fewer the tasks, the more they flatter the model that was fitted to them.
   const double share = std::min(0.9 + 0.25 / std::sqrt(static_cast<double>(training.size())), 0.95);
-  Adapter adapter(learner, parameters, device, autodiff::Precision::float64);
+  Adapter adapter(learner, parameters, run.device, autodiff::Precision::float64);
   const std::vector<Task> tasks = shortened(training);
-  const double factor = std::clamp(factor_for(share, tasks, adapter.predict(tasks)), 0.5, 1.25);
+  const double factor =
+      std::clamp(factor_for(share, tasks, predict_in_steps(std::move(adapter), tasks, run.phase)), 0.5, 1.25);
   Tensor& log_width = parameters.at(interval_width_name);
   log_width = Tensor::full({}, log_width.item() + std::log(factor), log_width.precision());
 }
 
 double measure_optimism(const Learner& learner, std::span<const Task> training, const Parameters& parameters,
-                        TrainOptions options) {
+                        TrainOptions options, const PhaseCallback& phase) {
   constexpr double usual_optimism = 0.15;
   // With fewer tasks the measure is noise. With more, or after a brief training, there is little to measure.
   constexpr std::size_t least_tasks = 9;
@@ -94,11 +105,14 @@ double measure_optimism(const Learner& learner, std::span<const Task> training, 
   held_out = shortened(held_out);
   options.iterations = std::min(options.iterations, most_iterations);
   options.note = [](const std::string&) {};
-  const Parameters trial = Trainer(learner, kept, {}, options).train();
+  const Parameters trial = Trainer(learner, kept, {}, options).train([&](const Progress& progress) {
+    report_phase(phase, {"calibrating", progress.iteration, progress.iterations});
+    return true;
+  });
   // Each task's error counts by its root, so that one large task does not decide.
   const auto error_with = [&](const Parameters& own) {
     const std::vector<Prediction> predictions =
-        Adapter(learner, own, options.device, autodiff::Precision::float64).predict(held_out);
+        predict_in_steps({learner, own, options.device, autodiff::Precision::float64}, held_out, phase);
     double total = 1e-100;
     for (std::size_t task = 0; task < held_out.size(); ++task) {
       Tensor mean = predictions[task].mean;
@@ -114,17 +128,22 @@ double measure_optimism(const Learner& learner, std::span<const Task> training, 
 
 void warn_of_misfit(const ModelData& model, std::size_t target, const TaskData& data,
                     std::span<const Split> tasks, const RunOptions& run) {
-  const Prediction own = predict_splits(model, target, data, tasks, run.device).values;
-  if (own.lower.size() == 0) return;
+  double rows = 0;
   double covered = 0;
-  std::size_t place = 0;
-  for (const Split& task : tasks) {
-    for (const std::size_t row : task.query) {
-      if (own.lower[place] <= data.target[row] && data.target[row] <= own.upper[place]) ++covered;
-      ++place;
+  const auto count = [&](std::span<const Split> some, const PhaseCallback& /*step*/) {
+    const Prediction own = predict_splits(model, target, data, some, run.device).values;
+    if (own.lower.size() == 0) return;
+    std::size_t place = 0;
+    for (const Split& task : some) {
+      for (const std::size_t row : task.query) {
+        if (own.lower[place] <= data.target[row] && data.target[row] <= own.upper[place]) ++covered;
+        ++place;
+      }
     }
-  }
-  const auto rows = static_cast<double>(place);
+    rows += static_cast<double>(place);
+  };
+  for_each_step(tasks, cost_in_ensemble(data, model.targets[target].spec.head_rows), "calibrating", run.phase,
+                count);
   // The root is the room for chance.
   if (covered >= 0.8 * rows - std::sqrt(rows)) return;
   run.note(fmt::format(

@@ -23,18 +23,21 @@ namespace {
 /// The passes over the whole table that come before training.
 enum class Step { fitting_columns, checking, encoding, screening, halving, sampling, recording, count };
 
-void report_preparing(const RunOptions& run, Step step) {
-  report_phase(run.phase,
-               {"preparing", static_cast<std::size_t>(step), static_cast<std::size_t>(Step::count)});
+/// Returns the callback for the work within the step.
+PhaseCallback begin_step(const RunOptions& run, Step step) {
+  const Phase phase{"preparing", static_cast<std::size_t>(step), static_cast<std::size_t>(Step::count)};
+  report_phase(run.phase, phase);
+  return within_step(run.phase, phase);
 }
 
 /// On the validation tasks too, since it has no other use for them.
-std::optional<MixedModel> fit_mixed_model(const TaskData& data, std::span<const Split> splits) {
+std::optional<MixedModel> fit_mixed_model(const TaskData& data, std::span<const Split> splits,
+                                          const PhaseCallback& phase) {
   constexpr std::size_t most_inputs = 200;
   if (data.classes > 0 || data.inputs.size() > most_inputs) return std::nullopt;
   std::vector<Points> tasks;
   for (const Split& split : splits) tasks.push_back(data.points(split.task, split.rows()));
-  return MixedModel::fit(tasks, data.time_input);
+  return MixedModel::fit(tasks, data.time_input, phase);
 }
 
 /// All that training one target needs, so that the table need not be kept meanwhile.
@@ -65,7 +68,7 @@ LandmarkPlaces pick_landmarks(const TaskPool& pool, TaskPool::Places tasks, cons
   std::vector<Task> candidates = target.scaling.tasks(chosen.data, chosen.splits);
   LandmarkPlaces places;
   for (const std::size_t task :
-       choose_landmarks(job.learner, candidates, count, target.spec.seed, job.options.device)) {
+       choose_landmarks(job.learner, candidates, count, target.spec.seed, run.device, run.phase)) {
     places[task] = job.landmarks.size();
     job.landmarks.push_back(std::move(candidates[task]));
   }
@@ -89,9 +92,9 @@ TaskData single_row_sample(const TaskData& data, std::size_t named, std::size_t 
 Job prepare_target(const TaskData& data, const RunOptions& run, ModelData& model) {
   const Settings& settings = model.settings;
   const ModelSpec spec = resolve_for_table(settings, data);
-  report_preparing(run, Step::halving);
+  begin_step(run, Step::halving);
   Partition partition = partition_tasks(data, spec, *settings.validation, run.note);
-  report_preparing(run, Step::sampling);
+  begin_step(run, Step::sampling);
   const TaskPool pool(data, std::move(partition.halves));
   std::vector<std::size_t>& tasks = partition.training;
   std::optional<std::size_t> batch = batch_size(settings, tasks.size());
@@ -118,7 +121,7 @@ Job prepare_target(const TaskData& data, const RunOptions& run, ModelData& model
   const JobSize size = size_of_job(data, spec, batch.has_value());
   check_fits(size);
 
-  report_preparing(run, Step::recording);
+  begin_step(run, Step::recording);
   target.record = {.batch = batch.value_or(tasks.size())};
   target.record->add(data);
   Job job{.learner = make_learner(spec, target.shape(data.time_input)),
@@ -131,10 +134,10 @@ Job prepare_target(const TaskData& data, const RunOptions& run, ModelData& model
     job.sample = pool.select_whole(named);
     append_tasks(single_row_sample(data, named.size(), tasks.size()), job.sample);
   }
-  report_phase(run.phase, {"fitting baselines", 0, 2});
-  target.mixed = fit_mixed_model(sample.data, sample.splits);
-  report_phase(run.phase, {"fitting baselines", 1, 2});
-  target.random_effects = RandomEffects::fit(sample.data, sample.splits);
+  target.mixed =
+      fit_mixed_model(sample.data, sample.splits, within_step(run.phase, {"fitting baselines", 0, 2}));
+  target.random_effects =
+      RandomEffects::fit(sample.data, sample.splits, within_step(run.phase, {"fitting baselines", 1, 2}));
   if (!batch) {
     if (run.ranks.count > 1)
       run.note("There are too few tasks to share among the ranks, unless --batch is smaller.");
@@ -158,16 +161,17 @@ void add_ensemble(const Job& job, const RunOptions& run, ModelData& model) {
   std::optional<HistoryOptions> history;
   double optimism = 0;
   if (spec.history != HistoryKind::none) {
-    optimism = measure_optimism(job.learner, job.training, target.parameters, job.options);
+    optimism = measure_optimism(job.learner, job.training, target.parameters, job.options, run.phase);
     history = {.kernel = spec.history == HistoryKind::kernel,
                .period = model.settings.period,
                .most_steps = std::min(2 * spec.iterations, most_history_steps),
                .seed = spec.seed,
                .device = run.device};
   }
+  EnsembleInput input = ensemble_input(model, model.targets.size() - 1, job.sample, run.device);
+  input.phase = run.phase;
   const Ensemble& ensemble = target.ensemble.emplace(
-      Ensemble::fit(ensemble_input(model, model.targets.size() - 1, job.sample, run.device),
-                    job.sample.all_tasks(), {job.screen, history, optimism, spec.seed}));
+      Ensemble::fit(input, job.sample.all_tasks(), {job.screen, history, optimism, spec.seed}));
   run.note(fmt::format("Learned {}: {}.", in_quotes(job.sample.target_column), ensemble.summary()));
 }
 
@@ -182,9 +186,9 @@ Trainer make_trainer(const Job& job, const RunOptions& run) {
 void finish_target(const Job& job, const RunOptions& run, ModelData& model) {
   TargetModel& target = model.targets.back();
   report_phase(run.phase, {"calibrating"});
-  calibrate_intervals(job.learner, job.training, target.parameters, job.options.device);
+  calibrate_intervals(job.learner, job.training, target.parameters, run);
   report_phase(run.phase, {"profiling tasks"});
-  target.profiles = learn_profiles(model, model.targets.size() - 1, job.table, job.options.device);
+  target.profiles = learn_profiles(model, model.targets.size() - 1, job.table, run);
   if (target.spec.ensemble) add_ensemble(job, run, model);
 }
 
@@ -199,18 +203,17 @@ ModelData start_model(const TableData& table, const Settings& settings, const Ru
   }
   if (completed.period && !table.columns.order) throw Error("period needs an order column");
   const EncodingKind kind = guards_values(completed) ? EncodingKind::guarded : EncodingKind::plain;
-  report_preparing(run, Step::fitting_columns);
-  return {.encoding = Encoding::fit(table, run.note, kind), .settings = completed};
+  return {.encoding = Encoding::fit(table, run.note, kind, begin_step(run, Step::fitting_columns)),
+          .settings = completed};
 }
 
 /// Lets go of the table once the last target has its numbers.
 Job prepare_next_target(std::optional<Table>& table, const RunOptions& run, ModelData& model) {
-  report_preparing(run, Step::encoding);
-  TaskData data = model.encoding.apply_to_training(table->data(), model.targets.size());
-  report_preparing(run, Step::screening);
+  TaskData data =
+      model.encoding.apply_to_training(table->data(), model.targets.size(), begin_step(run, Step::encoding));
   TargetScreen screen;
   if (guards_values(model.settings) && data.classes == 0)
-    screen = TargetScreen::fit(data, table->data(), run.note);
+    screen = TargetScreen::fit(data, table->data(), run.note, begin_step(run, Step::screening));
   if (model.targets.size() + 1 == model.encoding.columns.targets.size()) table.reset();
   Job job = prepare_target(data, run, model);
   job.screen = screen;
@@ -227,7 +230,7 @@ ModelData train_model(const std::function<Table(const Peers&)>& take_table, cons
   peers.together([&] {
     table = take_table(peers);
     model = start_model(table->data(), settings, run);
-    report_preparing(run, Step::checking);
+    begin_step(run, Step::checking);
     checkpoints.emplace([&] { return table_checksum(table->data()); }, model.settings, run, peers);
   });
   while (table) {

@@ -77,20 +77,20 @@ TrainOptions placing_prototypes(std::size_t old_prototypes, const ParameterSpecs
 }
 
 /// Names and profiles the first of the new tasks, while there is room.
-void remember_tasks(const TaskData& data, std::span<const Split> tasks, const autodiff::Device& device,
+void remember_tasks(const TaskData& data, std::span<const Split> tasks, const RunOptions& run,
                     ModelData& model) {
   TargetModel& target = model.targets.back();
   const std::size_t room = most_named_tasks - std::min(most_named_tasks, target.training_tasks.size());
   const std::span<const Split> named = tasks.first(std::min(tasks.size(), std::max(room, most_update_slots)));
   target.add_unnamed(data, tasks.subspan(named.size()));
   add_profiles(model, model.targets.size() - 1, select_whole_tasks(data, named),
-               static_cast<double>(tasks.size()) / static_cast<double>(named.size()), device);
+               static_cast<double>(tasks.size()) / static_cast<double>(named.size()), run);
 }
 
 /// Adds the descriptors of those of the tasks that are unlike the landmarks so far.
 LandmarkPlaces add_landmarks(Adapter adapter, std::span<const Task> tasks, std::size_t most,
-                             Descriptors& landmarks) {
-  const Descriptors candidates = describe_tasks(adapter, tasks);
+                             const PhaseCallback& phase, Descriptors& landmarks) {
+  const Descriptors candidates = describe_tasks(adapter, tasks, phase);
   // No update more than doubles them, which leaves room for later ones.
   const std::size_t room = std::min(most - std::min(most, landmarks.size()), landmarks.size());
   LandmarkPlaces places;
@@ -124,8 +124,8 @@ void update_learner(const ModelData& old_model, const TaskData& data, std::span<
   Descriptors landmarks = landmarks_of(old.parameters, specs);
   LandmarkPlaces added;
   if (!landmarks.empty()) {
-    added =
-        add_landmarks(std::move(before), old.scaling.tasks(data, sample), update.most_landmarks, landmarks);
+    added = add_landmarks(std::move(before), old.scaling.tasks(data, sample), update.most_landmarks,
+                          run.phase, landmarks);
     run.note(fmt::format("Added {}, which makes {}.", counted(added.size(), "landmark"), landmarks.size()));
     spec.constants["landmarks"] = to_text(std::max(spec.landmarks().value_or(0), landmarks.size()));
     model.settings.landmarks = std::max(model.settings.landmarks, spec.landmarks());
@@ -136,18 +136,20 @@ void update_learner(const ModelData& old_model, const TaskData& data, std::span<
   start_from(old.parameters, specs, spec, landmarks.size(),
              static_cast<double>(tasks.size()) / count_old_tasks(old), options);
   const auto deal = [&](std::span<const Split> some, const LandmarkPlaces& places) {
+    report_phase(run.phase, {"dealing batches"});
     // One rank needs no shards, whatever the precision.
     const BatchShare share(std::min(some.size(), most_update_slots), autodiff::Precision::float32, {});
     return deal_into_batches(TasksToDeal::of(data, some), places, old.scaling, share, spec.seed);
   };
   const auto train = [&](const TrainOptions& own) {
+    report_phase(run.phase, {"compiling"});
     Trainer trainer = make_if_it_fits(size_of_job(data, spec, true), [&] {
       return Trainer(make_learner(spec, shape), std::vector<Task>(landmarks.size()), {}, own);
     });
     return checkpoints.train(trainer);
   };
   if (spec.prototypes > old.spec.prototypes) {
-    Batches worst = deal(worst_fitted(old_model, number, data, sample, most_update_slots, run.device), {});
+    Batches worst = deal(worst_fitted(old_model, number, data, sample, most_update_slots, run), {});
     const Parameters placed =
         train(placing_prototypes(old.spec.prototypes, specs, std::move(worst), options));
     for (const auto& [name, own] : specs) {
@@ -185,6 +187,7 @@ void recalibrate(const TaskData& data, std::span<const Split> new_tasks, const L
                  const TargetScreen& screen, const TargetModel& old, const RunOptions& run,
                  ModelData& model) {
   const std::size_t number = model.targets.size() - 1;
+  report_phase(run.phase, {"blending"});
   const double old_tasks = count_old_tasks(old);
   const auto fresh = static_cast<double>(new_tasks.size());
   // Later rows count for as many tasks as would have had them.
@@ -196,9 +199,10 @@ void recalibrate(const TaskData& data, std::span<const Split> new_tasks, const L
   const TaskData whole =
       select_whole_tasks(data, new_tasks.first(std::min(new_tasks.size(), most_named_tasks)));
   Ensemble& ensemble = model.targets[number].ensemble.value();
-  ensemble.recalibrate({ensemble_input(model, number, whole, run.device), whole.all_tasks(),
-                        ensemble_input(model, number, later.continued, run.device), later.splits, screen,
-                        share, old.spec.seed});
+  EnsembleInput of_new = ensemble_input(model, number, whole, run.device);
+  EnsembleInput of_known = ensemble_input(model, number, later.continued, run.device);
+  of_new.phase = of_known.phase = run.phase;
+  ensemble.recalibrate({of_new, whole.all_tasks(), of_known, later.splits, screen, share, old.spec.seed});
   run.note(fmt::format("Recalibrated {}: {}.", in_quotes(data.target_column), ensemble.summary()));
 }
 
@@ -208,6 +212,7 @@ void update_target(const ModelData& old_model, TaskData data, const TargetScreen
   const std::size_t number = model.targets.size();
   const TargetModel& old = old_model.targets[number];
   TargetModel& target = model.targets.emplace_back(old);
+  report_pass(run.phase);
   const LaterRows later = keep_later_rows(model.encoding.columns, old, data, run.note);
   const std::vector<Split> tasks = lessons_of(old, data, later, run.note);
   if (tasks.empty() && later.rows == 0) {
@@ -220,7 +225,7 @@ void update_target(const ModelData& old_model, TaskData data, const TargetScreen
 
   std::vector<Split> new_tasks = tasks;
   std::erase_if(new_tasks, [&](const Split& task) { return later.known[task.task]; });
-  if (!new_tasks.empty()) remember_tasks(data, new_tasks, run.device, model);
+  if (!new_tasks.empty()) remember_tasks(data, new_tasks, run, model);
   if (target.record) target.record->add(data);
   // With no record of what was seen, known tasks can only be taken whole.
   const bool apart = old.record && old.record->covered;
@@ -241,6 +246,7 @@ Model Model::updated(const Table& table, const UpdateOptions& options, const Run
   if (run.ranks.count > 1) throw Error("an update runs on one rank");
   check_limits(settings);
 
+  report_pass(run.phase);
   if (model.encoding.profile && table.columns() == columns()) model.encoding.profile->include(table.data());
   model.encoding.note_novelties(table.data(), run.note);
   const auto checksum = [&] {
@@ -249,10 +255,10 @@ Model Model::updated(const Table& table, const UpdateOptions& options, const Run
   };
   Checkpoints checkpoints(checksum, settings, run, {});
   while (model.targets.size() < data_->targets.size()) {
-    TaskData numbers = model.encoding.apply(table.data(), model.targets.size());
+    TaskData numbers = model.encoding.apply(table.data(), model.targets.size(), run.phase);
     const bool screened = data_->targets[model.targets.size()].ensemble && numbers.classes == 0;
     const TargetScreen screen =
-        screened ? TargetScreen::fit(numbers, table.data(), run.note) : TargetScreen{};
+        screened ? TargetScreen::fit(numbers, table.data(), run.note, run.phase) : TargetScreen{};
     update_target(*data_, std::move(numbers), screen, options, run, checkpoints, model);
   }
   return Model(std::move(model));
