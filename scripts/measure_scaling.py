@@ -96,7 +96,7 @@ class Size(NamedTuple):
     rows: int = 40
     features: int = 2
     ordered: bool = False
-    known: int | None = None  # Of each task's rows, in the table to predict. By default, the first half.
+    known: int | None = None  # Rows to train on and predict from. By default all, and the first half.
 
 
 def write_panel(size: Size) -> None:
@@ -122,7 +122,7 @@ def costs_at(size: Size, repeats: range) -> list[Run]:
     write_panel(size)
     columns = "--order t" if size.ordered else "--features " + ",".join(f"x{i}" for i in range(size.features))
     commands = [
-        f"train all.csv {SINE} {columns} -o model",
+        f"train {'open' if size.known else 'all'}.csv {SINE} {columns} -o model",
         "predict model open.csv",
         "evaluate model all.csv",
     ]
