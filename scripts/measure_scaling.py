@@ -58,7 +58,7 @@ def leave_open(table: str, output: str) -> None:
 
 
 def measure_growth(seeds: range) -> None:
-    print_header(["tasks", "`train`, s", "MB", "an iteration, ms", "NMSE", "`evaluate`, s", "`predict`, s"])
+    print_header(["tasks", "`train`, s", "MB", "an iteration, ms", "NMSE"])
     run("tanml data sine --tasks 20000 --seed 1000 -o test.csv")
     for tasks in (512, 10_000, 100_000, 1_000_000):
         errors, runs = [], []
@@ -68,7 +68,6 @@ def measure_growth(seeds: range) -> None:
             errors.append(nmse("model", "test.csv"))
         seconds = statistics.median(own.seconds for own in runs)
         short, long = (run(f"tanml train train.csv {SINE} --iterations {n} -o other") for n in (1, 10_001))
-        leave_open("train.csv", "open.csv")
         print_row(
             [
                 f"{tasks:,}",
@@ -76,8 +75,6 @@ def measure_growth(seeds: range) -> None:
                 f"{max(own.megabytes for own in runs):.0f}",
                 f"{(long.seconds - short.seconds) / 10:.1f}",
                 with_error(errors),
-                f"{run('tanml evaluate model train.csv').seconds:.2f}",
-                f"{run('tanml predict model open.csv').seconds:.2f}",
             ]
         )
 
