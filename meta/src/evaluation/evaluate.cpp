@@ -198,6 +198,7 @@ std::vector<Evaluation> evaluate_pieces(const ModelData& model, const Pieces& pi
   });
   model.encoding.note_novelties(pieces.peers().total(novelties), pieces.outline(), run.note);
   std::vector<Evaluation> evaluations;
+  evaluations.reserve(evaluators.size());
   for (TargetEvaluator& evaluator : evaluators)
     evaluations.push_back(std::move(evaluator).finish(pieces.outline(), run.note));
   return evaluations;
