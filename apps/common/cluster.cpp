@@ -49,6 +49,15 @@ Cluster::Cluster() {
   size_ = static_cast<std::size_t>(size);
 }
 
+Cluster::Cluster(const std::string& job) : Cluster() {
+  const std::string line = job + '\n';
+  std::string if_all_alike;
+  for (std::size_t rank = 0; rank < size_; ++rank) if_all_alike += line;
+  if (join(line) == if_all_alike) return;
+  rank_ = 0;
+  size_ = 1;
+}
+
 Cluster::~Cluster() {
   if (started_with_others() && std::uncaught_exceptions() == 0) MPI_Finalize();
 }
@@ -80,6 +89,8 @@ bool Cluster::available() { return false; }
 Cluster::Cluster() {
   if (started_with_others()) throw Error("this build has no MPI: install libopenmpi-dev and build again");
 }
+
+Cluster::Cluster(const std::string& /*job*/) {}
 
 Cluster::~Cluster() = default;
 

@@ -16,6 +16,9 @@ class Cluster {
  public:
   /// Throws if mpirun started several processes of a build without MPI.
   Cluster();
+  /// For work that one process can do. Each is a cluster of one unless they all name the same job, and the
+  /// build has MPI.
+  explicit Cluster(const std::string& job);
   Cluster(const Cluster&) = delete;
   Cluster& operator=(const Cluster&) = delete;
   /// After an exception it does not wait for the others, so that the process ends and mpirun ends theirs.

@@ -29,7 +29,7 @@ void evaluate_model(const EvaluateFlags& flags) {
   const DataFlags& data = flags.job.data;
   const meta::EvaluateOptions options{
       .known = flags.known, .details = page.wanted(), .per_task = page.wanted() || flags.scores.per_task};
-  const Cluster cluster;
+  const Cluster cluster = flags.job.cluster();
   if (!page.wanted() && data.is_plain_file()) {
     const std::vector<meta::Evaluation> evaluations =
         of_table.evaluate_file(data.path, flags.seed, flags.job.run(cluster), options, data.options);

@@ -22,7 +22,7 @@ struct PredictFlags {
   std::vector<std::string> more_images;
 };
 
-/// Ctrl-C leaves whole rows on standard output.
+/// Ctrl-C leaves whole rows on standard output, unless their reader holds up a write for half a second.
 void write_whole_rows(const meta::PhaseCallback& show,
                       const std::function<void(const meta::PhaseCallback&)>& write) {
   const Interruption interruption;
@@ -51,7 +51,7 @@ void predict_file(const PredictFlags& flags, const meta::Model& model, const Clu
 void predict_table(const PredictFlags& flags, const meta::Model& model) {
   if (flags.horizon > 0 && !model.columns().order)
     throw UsageError("--horizon needs a model that was trained with --order");
-  const Cluster cluster;
+  const Cluster cluster = flags.job.cluster();
   if (flags.horizon == 0 && !flags.fitted && flags.report.empty() && flags.job.data.is_plain_file())
     return predict_file(flags, model, cluster);
   // The rest need the whole table in one place.

@@ -31,14 +31,16 @@ void remember_signal(int number) {
 
 }  // namespace
 
-Interruption::Interruption() {
+Interruption::Interruption(IfIgnored policy) : earlier_interrupt_(std::signal(SIGINT, SIG_IGN)) {
   signal_put_off = false;
-  handle_signals_with(remember_signal);
+  std::signal(SIGTERM, remember_signal);
+  if (earlier_interrupt_ != SIG_IGN || policy == IfIgnored::take) std::signal(SIGINT, remember_signal);
 }
 
 Interruption::~Interruption() {
   handle_signals_with(SIG_DFL);
   if (requested()) std::raise(received_signal);
+  std::signal(SIGINT, earlier_interrupt_);
 }
 
 bool Interruption::requested() const { return received_signal != 0; }

@@ -10,7 +10,10 @@ namespace tanml::apps {
 /// one at a time.
 class Interruption {
  public:
-  Interruption();
+  /// A shell starts a background job with Ctrl-C ignored. Only work that saves its state still takes it.
+  enum class IfIgnored { ignore, take };
+
+  explicit Interruption(IfIgnored policy = IfIgnored::ignore);
   Interruption(const Interruption&) = delete;
   Interruption& operator=(const Interruption&) = delete;
   /// If a signal came, ends the program by it, so that a shell's loop stops too.
@@ -19,6 +22,9 @@ class Interruption {
   bool requested() const;
   /// For work that has something to save first.
   void put_off(bool on);
+
+ private:
+  void (*earlier_interrupt_)(int);
 };
 
 /// A signal waits for the work, so that no part of a file is left behind.

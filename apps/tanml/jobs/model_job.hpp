@@ -23,6 +23,7 @@ struct ModelJobFlags {
   meta::RunOptions run(const meta::NoteCallback& notes = note) const {
     return {.device = device.open(), .note = notes, .phase = show_phases()};
   }
+  Cluster cluster() const { return Cluster(model + '\0' + data.path); }
   /// For a job that the processes share.
   meta::RunOptions run(const Cluster& cluster) const {
     meta::RunOptions shared = run(cluster.notes());

@@ -60,7 +60,7 @@ void TrainingJob::run(const std::function<AnyModel(const meta::RunOptions&)>& tr
                        .note = notes(),
                        .checkpoint = prepare_checkpoints(),
                        .ranks = cluster_.ranks()};
-  Interruption interruption;
+  Interruption interruption(Interruption::IfIgnored::take);
   try {
     ProgressBar bar;
     std::optional<meta::Progress> latest;

@@ -179,7 +179,7 @@ class TargetEvaluator {
   SeenNames seen_;
   Random for_halves_;
   Random for_known_;
-  /// For the halves, and then for each count. Unless the model has its own, the first piece decides.
+  /// For the halves, and then for each count. Unless the model has its own, there is only one piece.
   std::vector<std::optional<Cadence>> cadences_;
   EvaluationSums sums_;
   std::vector<TaskScores> tasks_;
@@ -209,12 +209,20 @@ std::vector<Evaluation> evaluate_pieces(const ModelData& model, const Pieces& pi
 
 std::vector<Evaluation> Model::evaluate(const Table& table, std::uint64_t seed, const RunOptions& run,
                                         const EvaluateOptions& options) const {
-  return detail::evaluate_pieces(*data_, detail::Pieces(table), seed, run, options);
+  using namespace detail;
+  const Pieces pieces(table, finds_cadence_in_table(*data_) ? max_rows : piece_rows);
+  return evaluate_pieces(*data_, pieces, seed, run, options);
 }
 
 std::vector<Evaluation> Model::evaluate_file(const std::filesystem::path& path, std::uint64_t seed,
                                              const RunOptions& run, const EvaluateOptions& options,
                                              const ReadOptions& read) const {
+  if (finds_cadence_in_table(*data_)) {
+    ReadOptions whole = read;
+    whole.note = run.note;
+    whole.phase = run.phase;
+    return evaluate(Table::read(path, columns(), whole), seed, run, options);
+  }
   const detail::Peers peers(run.ranks);
   const std::string job = fmt::format("{} {} {} {}", seed, options.known, options.details, options.per_task);
   std::vector<Evaluation> evaluations;

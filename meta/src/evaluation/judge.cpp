@@ -4,12 +4,23 @@
 #include <iterator>
 
 namespace tanml::meta::detail {
+namespace {
+
+bool has_cadence(const TargetModel& learned) {
+  return learned.ensemble && learned.ensemble->history.frame.step > 0;
+}
+
+}  // namespace
+
+bool finds_cadence_in_table(const ModelData& model) {
+  return model.encoding.columns.order && !std::ranges::all_of(model.targets, has_cadence);
+}
 
 Cadence cadence_of(const ModelData& model, std::size_t target, const TaskData& data,
                    std::span<const Split> splits) {
   const std::optional<Ensemble>& ensemble = model.targets[target].ensemble;
   if (data.time.empty()) return {};
-  if (ensemble && ensemble->history.frame.step > 0)
+  if (has_cadence(model.targets[target]))
     return {ensemble->history.frame.step, ensemble->history.frame.period};
   std::vector<Split> supported;
   std::ranges::copy_if(splits, std::back_inserter(supported),

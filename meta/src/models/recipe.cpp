@@ -172,8 +172,7 @@ ModelSpec resolve_for_table(const Settings& settings, const TaskData& data) {
   spec.ensemble = data.classes <= 2;
   if (spec.ensemble && settings.has(Part::history)) {
     spec.history = settings.has(Part::history_kernel) ? HistoryKind::kernel : HistoryKind::linear;
-    // The history takes every row, so the head can stop before the cube of its rows outweighs all other
-    // costs.
+    // The history takes every row, so the head can stop before the cube of its rows outweighs the rest.
     spec.head_rows = 192;
   }
   spec.halves_in_order = true;

@@ -117,7 +117,9 @@ void Checkpoints::resume() {
     for (const auto& [name, value] : contents_.metadata) {
       const std::string& before = saved.metadata[name];
       if (before == value) continue;
-      if (name == "data") throw Error("it was made from another table, other columns or other images");
+      if (name == "data")
+        throw Error(
+            "it was made from another table, other columns or other images, or by an earlier version");
       throw Error(fmt::format("{} was {}, but is now {}", name, in_quotes(before), in_quotes(value)));
     }
     contents_.tensors = std::move(saved.tensors);

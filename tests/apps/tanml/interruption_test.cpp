@@ -45,9 +45,12 @@ TEST_CASE_FIXTURE(LongRun, "Ctrl-C leaves whole rows of predictions and says tha
   output(train("--iterations 1 -o model"));
   output("tanml data sine --tasks 9000 | awk -F, -v OFS=, 'NR % 2 == 0 { $3 = \"\" } 1' >open.csv");
   // The pipe holds the run at its first rows until the signal has been sent.
-  const Outcome outcome =
-      run("mkfifo rows; tanml predict model open.csv >rows & "
-          "{ read -r header; kill -INT $!; cat; } <rows; wait $!");
+  const auto interrupted = [&](const std::string& signals) {
+    return run("rm -f rows; mkfifo rows; env " + signals +
+               " tanml predict model open.csv >rows & { read -r header; kill -INT $!; cat; } <rows; wait $!");
+  };
+  CHECK(interrupted("--ignore-signal=INT").status == 0);
+  const Outcome outcome = interrupted("--default-signal=INT");
   CHECK(outcome.status == 130);
   CHECK(outcome.out.ends_with('\n'));
   CHECK(outcome.out.find("-t9000,") == std::string::npos);

@@ -93,6 +93,17 @@ TEST_CASE_FIXTURE(Ranks, "ranks print once what one rank predicts and evaluates"
   }
 }
 
+TEST_CASE_FIXTURE(Ranks, "ranks that name different tables each predict their own") {
+  if (!has_mpi()) return;
+  output(train("--recipe paper --algorithm maml --iterations 2 -o model"));
+  folder.write("0.csv", "task,x,y\na,0.1,1\na,0.2,\n");
+  folder.write("1.csv", "task,x,y\nb,0.3,2\nb,0.4,\n");
+  folder.write("rank.sh", "exec tanml predict model $OMPI_COMM_WORLD_RANK.csv >$OMPI_COMM_WORLD_RANK.out");
+  CHECK(run(on(2, "sh rank.sh")).status == 0);
+  CHECK(folder.read("0.out") == output("tanml predict model 0.csv"));
+  CHECK(folder.read("1.out") == output("tanml predict model 1.csv"));
+}
+
 TEST_CASE_FIXTURE(Ranks, "an experiment spread over ranks gives the same table") {
   if (!has_mpi()) return;
   const std::string experiment = "tanml-linear --tables 1 --runs 1 --iterations 5 --threads 1";

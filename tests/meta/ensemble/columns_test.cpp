@@ -58,6 +58,14 @@ TEST_CASE("a weight that gives the target away is refused") {
     row.x = row.y > 0 ? "3" : "1";
   });
   CHECK_FAILS(train(rows, columns), "follows from the target");
+  // A long table is judged by a sample, which must not miss its one long task.
+  Rows lopsided(rows.begin(), rows.begin() + 10);
+  while (lopsided.size() < 210'000) lopsided.push_back(rows[5 + lopsided.size() % 5]);
+  for (std::size_t i = 0; i < lopsided.size(); ++i) {
+    lopsided[i].y = i % 7 < 3 ? 1 : 0;
+    lopsided[i].x = lopsided[i].y > 0 ? "3" : "1";
+  }
+  CHECK_FAILS(train(lopsided, columns), "follows from the target");
 }
 
 }  // namespace

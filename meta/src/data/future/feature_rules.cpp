@@ -60,7 +60,7 @@ struct CyclePlace {
   std::function<double(double)> of;
 };
 
-std::vector<CyclePlace> phases_for(bool dated) {
+std::vector<CyclePlace> places_for(bool dated) {
   constexpr int longest_cycle = 60;
   if (dated) {
     return {{"follows the day of the week", weekday_of},
@@ -68,17 +68,17 @@ std::vector<CyclePlace> phases_for(bool dated) {
             {"follows the month", [](double time) { return month_of(time) % 12; }},
             {"follows the day of the month", month_day_of}};
   }
-  std::vector<CyclePlace> phases;
+  std::vector<CyclePlace> places;
   for (int length = 2; length <= longest_cycle; ++length) {
-    phases.push_back({fmt::format("repeats every {}", length),
+    places.push_back({fmt::format("repeats every {}", length),
                       [length](double time) { return time - length * std::floor(time / length); }});
   }
-  return phases;
+  return places;
 }
 
-/// Each task must have one value for each phase, and phases must have come round again often enough to show
+/// Each task must have one value for each place, and places must have come round again often enough to show
 /// it.
-bool follows(std::span<const TimedValues> courses, const CyclePlace& phase) {
+bool follows(std::span<const TimedValues> courses, const CyclePlace& place) {
   constexpr std::size_t least_returns = 12;
   std::size_t returns = 0;
   for (const TimedValues& course : courses) {
@@ -86,7 +86,7 @@ bool follows(std::span<const TimedValues> courses, const CyclePlace& phase) {
     std::map<double, double> values;
     double previous = missing;
     for (const auto& [time, value] : course) {
-      const auto [entry, added] = values.try_emplace(phase.of(time), value);
+      const auto [entry, added] = values.try_emplace(place.of(time), value);
       if (entry->second != value) return false;
       returns += !added && value != previous ? 1 : 0;
       previous = value;
@@ -120,13 +120,13 @@ FeatureRules::Rule FeatureRules::find_rule(const std::string& name, std::span<co
               return [last = own.empty() ? missing : own.back().second](double) { return last; };
             }};
   }
-  for (const CyclePlace& phase : phases_for(table_.is_dated())) {
-    if (!follows(courses, phase)) continue;
-    return {phase.description, [course, phase](const Rows& rows) -> Curve {
+  for (const CyclePlace& place : places_for(table_.is_dated())) {
+    if (!follows(courses, place)) continue;
+    return {place.description, [course, place](const Rows& rows) -> Curve {
               std::map<double, double> values;
-              for (const auto& [time, value] : course(rows)) values[phase.of(time)] = value;
-              return [values, phase](double time) {
-                const auto found = values.find(phase.of(time));
+              for (const auto& [time, value] : course(rows)) values[place.of(time)] = value;
+              return [values, place](double time) {
+                const auto found = values.find(place.of(time));
                 return found == values.end() ? missing : found->second;
               };
             }};

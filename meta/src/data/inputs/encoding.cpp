@@ -59,13 +59,13 @@ void check_weights_hide(const TableData& table, const Column& target) {
   constexpr std::size_t most_rows = 200'000;
   const std::string& name = *table.columns.weight;
   const Numbers& weights = table.column(name).values;
-  const std::size_t stride = 1 + table.peers.total(table.row_count()) / most_rows;
+  const auto counts = [&](std::size_t row) { return !is_nan(target.values[row]) && weights[row] > 0; };
+  std::size_t counted_rows = 0;
+  for (std::size_t row = 0; row < weights.size(); ++row) counted_rows += counts(row) ? 1 : 0;
+  const std::size_t stride = 1 + table.peers.total(counted_rows) / most_rows;
   std::vector<std::array<double, 2>> sample;
-  for (std::size_t task = table.first_of_every(stride); task < table.tasks.size(); task += stride) {
-    for (const std::size_t row : table.tasks[task].rows) {
-      if (!is_nan(target.values[row]) && weights[row] > 0)
-        sample.push_back({target.values[row], weights[row]});
-    }
+  for (std::size_t row = 0, seen = 0; row < weights.size(); ++row) {
+    if (counts(row) && seen++ % stride == 0) sample.push_back({target.values[row], weights[row]});
   }
   sample = table.peers.joined(std::move(sample));
   const std::size_t rows = sample.size();

@@ -24,8 +24,6 @@ void detail::TargetModel::add_unnamed(const TaskData& data, std::span<const Spli
 
 std::vector<bool> detail::SeenNames::among(const TaskData& data, std::span<const Split> tasks) {
   if (hashes_.empty() && !tasks.empty()) {
-    hashes_.reserve(learned_.unnamed_tasks.size() + learned_.training_tasks.size() +
-                    learned_.validation_tasks.size());
     hashes_ = learned_.unnamed_tasks;
     for (const auto* names : {&learned_.training_tasks, &learned_.validation_tasks}) {
       for (const std::string& name : *names) hashes_.push_back(hash_of_name(name));

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "io/file.hpp"
 #include "table/phase.hpp"
 
 namespace tanml::meta::detail {
@@ -31,7 +32,7 @@ TableData piece_of(const TableData& table, std::span<const TaskRows> tasks) {
 
 }  // namespace
 
-Pieces::Pieces(const Table& table) { hold_whole(table); }
+Pieces::Pieces(const Table& table, std::size_t stretch) : stretch_(stretch) { hold_whole(table); }
 
 Pieces::Pieces(const std::filesystem::path& path, const Columns& columns, const ReadOptions& options,
                Peers peers)
@@ -39,8 +40,10 @@ Pieces::Pieces(const std::filesystem::path& path, const Columns& columns, const 
       note_(options.note),
       file_(SurveyedFile::survey(path, columns, options, peers_)) {
   if (!file_) {
-    if (!peers_.alone())
+    if (!peers_.alone()) {
+      if (!std::filesystem::exists(path)) open_file(path);  // For its account of what is wrong.
       throw Error(fmt::format("cannot read {}: every rank needs it as a plain file", path.string()));
+    }
     hold_whole(Table::read(path, columns, options));
   } else if (!file_->grouped()) {
     SurveyedFile::Part own = file_->read([&](std::size_t start) { return is_own(start); });
@@ -58,7 +61,7 @@ void Pieces::hold_whole(const Table& table) {
 }
 
 void Pieces::for_each(std::string_view name, const PhaseCallback& phase, const Visitor& visit) const {
-  const std::size_t round_rows = piece_rows * peers_.count();
+  const std::size_t round_rows = stretch_ * peers_.count();
   std::size_t done = 0;
   const auto visit_round = [&](const TableData& piece) {
     const Phase step{name, done, row_count()};
@@ -75,7 +78,7 @@ void Pieces::for_each(std::string_view name, const PhaseCallback& phase, const V
           visit_round(part.table);
         });
     note_repeats(peers_.total(repeats), note_);
-  } else if (peers_.alone() && row_count() <= piece_rows) {
+  } else if (peers_.alone() && row_count() <= stretch_) {
     visit_round(*held());
   } else {
     for (std::size_t first = 0, end = 0; done < row_count(); first = end) {

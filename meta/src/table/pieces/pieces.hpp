@@ -10,7 +10,8 @@ namespace tanml::meta::detail {
 /// piece.
 class Pieces {
  public:
-  explicit Pieces(const Table& table);
+  /// A stretch of `max_rows` makes the table one piece.
+  explicit Pieces(const Table& table, std::size_t stretch = piece_rows);
   /// With the notes of Table::read. Several ranks need a plain file.
   Pieces(const std::filesystem::path& path, const Columns& columns, const ReadOptions& options, Peers peers);
 
@@ -28,9 +29,10 @@ class Pieces {
   void for_each(std::string_view name, const PhaseCallback& phase, const Visitor& visit) const;
 
  private:
-  bool is_own(std::size_t start) const { return start / piece_rows % peers_.count() == peers_.rank(); }
+  bool is_own(std::size_t start) const { return start / stretch_ % peers_.count() == peers_.rank(); }
   void hold_whole(const Table& table);
 
+  std::size_t stretch_ = piece_rows;
   Peers peers_;
   NoteCallback note_;
   std::unique_ptr<SurveyedFile> file_;

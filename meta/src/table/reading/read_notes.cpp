@@ -128,8 +128,7 @@ void note_repeats(const RowNotes& repeats, const NoteCallback& note) {
   if (repeats.count == 0) return;
   note(
       fmt::format("Warning: {}, and {} in all repeat{} another's. All are kept. If a further column tells "
-                  "them apart, add "
-                  "it to --task.",
+                  "them apart, add it to --task.",
                   repeats.first[0].second, counted(repeats.count, "row"), repeats.count == 1 ? "s" : ""));
 }
 

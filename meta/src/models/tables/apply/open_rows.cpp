@@ -29,8 +29,7 @@ struct PredictionNotes {
     if (seen.count == 0) return;
     note(
         fmt::format("Warning: the model was trained on {} of them, such as {}, but does not keep their rows. "
-                    "Include each "
-                    "task's history in the table, or it is predicted as an unknown task.",
+                    "Include each task's history in the table, or it is predicted as an unknown task.",
                     seen.count, in_quotes(seen.first[0].second)));
   }
 };
