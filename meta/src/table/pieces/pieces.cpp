@@ -6,6 +6,7 @@
 
 #include "io/file.hpp"
 #include "table/phase.hpp"
+#include "table/pieces/read_ahead.hpp"
 
 namespace tanml::meta::detail {
 namespace {
@@ -71,12 +72,14 @@ void Pieces::for_each(std::string_view name, const PhaseCallback& phase, const V
   };
   if (!held_) {
     RowNotes repeats;
-    file_->stream(
-        round_rows, [&](std::size_t start) { return is_own(start); }, {},
-        [&](const SurveyedFile::Part& part) {
-          repeats.merge(find_repeats(part.table));
-          visit_round(part.table);
-        });
+    const auto read = [&](const auto& give) {
+      const auto own = [&](std::size_t start) { return is_own(start); };
+      file_->stream(round_rows, own, {}, [&](SurveyedFile::Part part) {
+        repeats.merge(find_repeats(part.table));
+        give(std::move(part.table));
+      });
+    };
+    read_ahead<TableData>(read, visit_round);
     note_repeats(peers_.total(repeats), note_);
   } else if (peers_.alone() && row_count() <= stretch_) {
     visit_round(*held());
