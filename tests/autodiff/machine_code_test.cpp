@@ -83,7 +83,7 @@ TEST_CASE("generated products and sums give the kernels' bits, however full the 
     const Var x = unstack_tasks(shared({count, 19, 7}), tape.task_axis(count));
     const Var hidden = relu(matmul(x, shared({7, 9})) + shared({9}));
     const Var wide = relu(matmul(shared({13, 70}), shared({70, count + 1})) + shared({count + 1}));
-    check_same_bits(
-        {hidden, matmul(transpose(hidden), x), sum(hidden, 0), sum(x * x, 1), wide, sum(wide, 0)});
+    check_same_bits({hidden, matmul(transpose(hidden), x), sum(hidden, 0), sum(x * x, 1), wide, sum(wide, 0),
+                     transpose(wide) + 1, stack_tasks(sum(hidden, 1))});
   }
 }

@@ -138,6 +138,7 @@ Step Assembler::map(const Instruction& instruction, Step step) const {
     const bool narrow_rows = step.extent[2] < std::min<std::size_t>(4, step.extent[1]);
     if (narrow_rows) swap_last_loops(step);
     const bool transposes = !narrow_rows && step.out.strides[2] == 1 && step.in[0].strides[1] == 1;
+    if (transposes && step.extent[0] == 1) step.form = Form::transposition;
     if (transposes) return with_two_loop_kernel(step, transfer_kernel(flavor_, Kind::map), flavor_.precision);
     step.kernel = matrix_kernel(flavor_, Kind::map, false);
     return step;
@@ -251,6 +252,8 @@ void Assembler::assemble(const Instruction& instruction, std::size_t chunk, std:
       step.kernel = transfer_kernel(flavor_, instruction.kind); break;
   }
   // clang-format on
+  if (instruction.kind == Kind::stack) step.form = Form::stack;
+  if (instruction.kind == Kind::unstack) step.form = Form::unstack;
   steps.push_back(step);
 }
 

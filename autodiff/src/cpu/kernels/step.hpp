@@ -50,7 +50,7 @@ struct Block {
 };
 
 /// What a step's kernel does, where lines alone are enough to say it.
-enum class Form : std::uint8_t { other, map, sum, dot, product };
+enum class Form : std::uint8_t { other, map, sum, dot, product, transposition, stack, unstack };
 
 struct Step;
 using Kernel = void (*)(const Step&, Place);

@@ -17,5 +17,7 @@ bool is_within_reach(const Step& step, Precision precision);
 
 void write_reduction(Writer& code, const Step& step);
 void write_product(Writer& code, const Step& step);
+/// Of a shared matrix, or to stack or unstack the kernel's tasks.
+void write_transposition(Writer& code, const Step& step);
 
 }  // namespace tanml::autodiff::detail::cpu::x86

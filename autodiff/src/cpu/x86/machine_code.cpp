@@ -17,6 +17,8 @@ bool is_within_reach(const Step& step, Precision precision) {
     for (std::size_t loop = 0; loop < turns.size(); ++loop) scalars += turns[loop] * port.strides[loop];
     return port.step < reach && scalars * scalar_bytes(precision) < reach;
   };
+  const bool moves_rows = step.form == Form::stack || step.form == Form::unstack;
+  if (moves_rows && step.argument * line_bytes >= reach) return false;
   return is_near(step.out) && std::ranges::all_of(step.in, is_near);
 }
 
@@ -32,7 +34,14 @@ bool can_write(const Step& step, Precision precision) {
 /// Returns the index of the next step to write.
 std::size_t write_loops(Writer& code, std::span<const Step> steps, std::size_t index, Precision precision) {
   if (steps[index].form == Form::map) return write_chain(code, steps, index, precision);
-  (steps[index].form == Form::product ? write_product : write_reduction)(code, steps[index]);
+  const Step& step = steps[index];
+  if (step.form == Form::product) {
+    write_product(code, step);
+  } else if (step.form == Form::sum || step.form == Form::dot) {
+    write_reduction(code, step);
+  } else {
+    write_transposition(code, step);
+  }
   return index + 1;
 }
 
@@ -50,8 +59,8 @@ void write_routine(Writer& code, Routine& routine, Precision precision, bool tim
     return index < routine.steps.size() && can_write(routine.steps[index], precision);
   };
   // Returns the index of the step after its last.
-  const auto write_kernel = [&](std::size_t index, bool half) {
-    code.begin_kernel(half);
+  const auto write_kernel = [&](std::size_t index, std::size_t tasks) {
+    code.begin_kernel(tasks);
     do {
       index = write_loops(code, routine.steps, index, precision);
     } while (!timed && is_next(index));
@@ -59,16 +68,16 @@ void write_routine(Writer& code, Routine& routine, Precision precision, bool tim
     return index;
   };
   const std::size_t last_tile = routine.first_tile + routine.tiles - 1;
-  const std::size_t tasks = routine.steps.back().tasks;
-  const bool ends_in_half =
-      tasks > 0 && code.fit_half(tasks - last_tile * line_bytes / scalar_bytes(precision));
+  const std::size_t all_tasks = routine.steps.back().tasks;
+  const std::size_t last_tasks =
+      all_tasks > 0 ? std::min(code.lanes(), all_tasks - last_tile * code.lanes()) : code.lanes();
   for (std::size_t index = 0; index < routine.steps.size(); ++index) {
     if (!is_next(index)) continue;
     Replacement replacement{.routine = &routine, .begin = index, .position = code.getSize()};
-    replacement.end = write_kernel(index, ends_in_half);
-    if (ends_in_half && routine.tiles > 1) {
+    replacement.end = write_kernel(index, last_tasks);
+    if (last_tasks < code.lanes() && routine.tiles > 1) {
       code.divert(last_tile, std::exchange(replacement.position, code.getSize()));
-      write_kernel(index, false);
+      write_kernel(index, code.lanes());
     }
     replacements.push_back(replacement);
     index = replacement.end - 1;

@@ -39,10 +39,17 @@ Writer::Writer(Precision precision)
   for (const double value : {1.0, -0.0})
     dq(single_ ? std::bit_cast<std::uint32_t>(static_cast<float>(value))
                : std::bit_cast<std::uint64_t>(value));
+  while (getSize() < line_bytes) db(0);
+  for (std::size_t bit = 1; bit < lanes(); bit *= 2) {
+    for (const std::size_t own : {std::size_t{0}, bit}) {
+      for (std::size_t lane = 0; lane < lanes(); ++lane)
+        db((lane & bit) == own ? lane : lanes() + (lane ^ bit), scalar_bytes_);
+    }
+  }
 }
 
-void Writer::begin_kernel(bool half) {
-  half_ = half;
+void Writer::begin_kernel(std::size_t tasks) {
+  tasks_ = tasks;
   for (const int saved : callers_registers) push(Xbyak::Reg64(saved));
   clear(vector(zeros));
 }
@@ -133,12 +140,24 @@ void Writer::broadcast(const Vector& out, const Xbyak::Address& from) {
   single_ ? vpbroadcastd(out, from) : vpbroadcastq(out, from);
 }
 
+/// The instruction ends with the distance from its end.
+void Writer::aim_at(std::size_t position) {
+  constexpr std::size_t distance_bytes = 4;
+  rewrite(getSize() - distance_bytes, position - getSize(), distance_bytes);
+}
+
 void Writer::fill(const Vector& out, Number number) {
   broadcast(out, ptr[rip + 0]);
-  // The instruction ends with the distance from its end.
-  constexpr std::size_t distance_bytes = 4;
-  rewrite(getSize() - distance_bytes, static_cast<std::size_t>(number) * sizeof(double) - getSize(),
-          distance_bytes);
+  aim_at(static_cast<std::size_t>(number) * sizeof(double));
+}
+
+void Writer::load_exchange(const Vector& to, std::size_t order) {
+  vmovups(to, ptr[rip + 0]);
+  aim_at((1 + order) * line_bytes);
+}
+
+void Writer::permute(const Vector& own, const Vector& order, const Vector& other) {
+  TANML_PACKED(vpermt2, own, order, other);
 }
 
 void Writer::add_to(const Vector& total, const Xbyak::Operand& term) {

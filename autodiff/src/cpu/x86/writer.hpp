@@ -39,15 +39,17 @@ class Writer : public Xbyak::CodeGenerator {
 
   explicit Writer(Precision precision);
 
-  /// Starts and ends a Kernel. One that is `half` computes only the first half of each line, which some
-  /// processors do twice as fast.
-  void begin_kernel(bool half);
+  /// Starts and ends a Kernel for tiles of so many tasks. If they fit, it computes only the first half of
+  /// each line, which some processors do twice as fast.
+  void begin_kernel(std::size_t tasks);
   void end_kernel();
   /// Before a kernel begins, hands one tile over to an earlier kernel.
   void divert(std::size_t tile, std::size_t position);
 
+  std::size_t lanes() const { return line_bytes / scalar_bytes_; }
+  std::size_t tasks() const { return tasks_; }
   Vector vector(std::size_t index) const {
-    return half_ ? half_of(index) : Vector(Xbyak::Operand::ZMM, static_cast<int>(index));
+    return fit_half(tasks_) ? half_of(index) : Vector(Xbyak::Operand::ZMM, static_cast<int>(index));
   }
   static Vector half_of(std::size_t index) { return {Xbyak::Operand::YMM, static_cast<int>(index)}; }
   /// Whether so many scalars fill no more than half a line.
@@ -74,6 +76,10 @@ class Writer : public Xbyak::CodeGenerator {
   void add_product_to(const Vector& total, const Vector& a, const Xbyak::Operand& b);
   void rectify(const Vector& x);
   void gate(const Vector& open, const Vector& x);
+  /// Two lines exchange bit b of their number with that of the lane's: the first is permuted by order 2b, and
+  /// the second by order 2b + 1.
+  void load_exchange(const Vector& to, std::size_t order);
+  void permute(const Vector& own, const Vector& order, const Vector& other);
 
   void advance(std::span<Stream> streams, std::size_t loop, std::ptrdiff_t steps) const;
 
@@ -108,7 +114,7 @@ class Writer : public Xbyak::CodeGenerator {
   }
 
  private:
-  /// These lie at the start of the code.
+  /// These lie at the start of the code, and from its second line on, the orders of exchanges.
   enum class Number { one, sign_bit };
   enum class Flag : std::uint8_t { zero = 0x84, not_zero = 0x85 };
   using Offsets = std::array<std::ptrdiff_t, most_streams>;
@@ -120,11 +126,13 @@ class Writer : public Xbyak::CodeGenerator {
   void compare(const Opmask& result, const Vector& a, const Vector& b, std::uint8_t predicate);
   void blend(const Vector& out, const Vector& unset, const Vector& set);
   void broadcast(const Vector& out, const Xbyak::Address& from);
+  /// Makes the instruction just written, which reads `[rip]`, read this position of the code.
+  void aim_at(std::size_t position);
   void fill(const Vector& out, Number number);
 
   const std::array<Xbyak::Reg32, 3> counters_{edi, ebx, ebp};
   std::size_t depth_ = 0;
-  bool half_ = false;
+  std::size_t tasks_ = 0;
   bool single_;
   std::size_t scalar_bytes_;
 };
