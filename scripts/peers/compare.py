@@ -23,8 +23,8 @@ print(2 * 2048**3 / min(timeit.repeat(lambda: a @ b, number=1, repeat=8)))
 
 
 def run(command: list[str]) -> Row:
-    """One workload in a process of its own, so that the peak memory is the workload's."""
-    row: Row = json.loads(subprocess.check_output(command))
+    """One workload in a process of its own, so that the peak memory is the workload's. A peer may hang."""
+    row: Row = json.loads(subprocess.check_output(command, timeout=300))
     return row
 
 
