@@ -7,7 +7,7 @@ namespace tanml::autodiff::detail {
 namespace {
 
 /// A second factor with at most so many elements stays in the second-level cache from chunk to chunk.
-constexpr std::size_t cached_factor = 96 * 1024;
+constexpr std::size_t cached_factor = std::size_t{96} * 1024;
 
 std::size_t second_factor(const Instruction& instruction) {
   return instruction.kind == Kind::product ? instruction.extent[1] * instruction.extent[2] : 0;

@@ -67,8 +67,10 @@ void check_finite(const TargetPrediction& prediction, const TaskData& data, std:
         std::ranges::find_if(values, [](double value) { return !(std::abs(value) < max_magnitude); });
     finite = std::min(finite, (end - values.begin()) / field.shape()[1]);
   });
-  for (std::size_t i = 0, done = 0; finite < rows; ++i) {
-    if ((done += splits[i].query.size()) > finite) throw overflow_in(data, splits[i]);
+  if (finite == rows) return;
+  std::size_t done = 0;
+  for (const Split& split : splits) {
+    if ((done += split.query.size()) > finite) throw overflow_in(data, split);
   }
 }
 
