@@ -18,6 +18,7 @@ struct Options {
   bool profile = false;
   bool predict = false;
   std::string export_folder;
+  bool interpret = false;
   DeviceFlags device;
 };
 
@@ -77,7 +78,8 @@ void run_workload(const WorkloadName& name, const autodiff::Device& device, doub
   std::fflush(stdout);
 }
 
-void run(const Options& options) {
+void run(Options options) {
+  options.device.specialise_after = options.interpret ? SIZE_MAX : 0;
   if (options.predict) {
     if (!options.workloads.empty())
       throw UsageError("--predict has models of its own, and takes no WORKLOAD");
@@ -111,6 +113,7 @@ int main(int argc, char** argv) {
   program.flag("--profile", options.profile,
                "Also print the time of each stage and instruction, on one thread");
   program.flag("--predict", options.predict, "Time a loaded model on one new task, in place of training");
+  program.flag("--interpret", options.interpret, "On a GPU, time the interpreter, which short runs use, in place of specialised kernels");
   program.option("--export", options.export_folder, "Write each workload's inputs there, for a peer to read")
       .value_name("FOLDER");
   options.device.add_to(program);

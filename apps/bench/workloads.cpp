@@ -47,6 +47,7 @@ std::vector<BenchShape> shapes() {
           {"tanh", {.widths = small.widths, .activation = Activation::tanh}, 100, 10},
           {"tasks-37", small, 37, 10},
           {"tasks-1000", small, 1000, 10},
+          {"tasks-16384", small, 16'384, 10},
           {"steps-5", small, 100, 10, false, 5},
           {"ragged", small, 100, 24, false, 1, 2},
           {"ragged-mean", small, 100, 13},

@@ -1,8 +1,33 @@
 #include "common/device.hpp"
 
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <utility>
+
+#include "common/progress.hpp"
 #include "tanml/gpu/cuda.hpp"
 
 namespace tanml::apps {
+namespace {
+
+/// A line the first time, and a bar each time.
+auto show_compiling() {
+  struct Display {
+    std::mutex mutex;
+    bool announced = false;
+    std::optional<ProgressBar> bar;
+  };
+  return [display = std::make_shared<Display>()](std::size_t done, std::size_t parts) {
+    const std::lock_guard lock(display->mutex);
+    if (!std::exchange(display->announced, true)) note("Compiling kernels for the GPU.");
+    if (done == parts) return display->bar.reset();
+    if (!display->bar) display->bar.emplace();
+    display->bar->update(done, parts, "compiling for the GPU");
+  };
+}
+
+}  // namespace
 
 void DeviceFlags::add_to(Command& command) {
   command.option("--device", name, "Where to compute; cuda is the first visible NVIDIA GPU")
@@ -11,7 +36,10 @@ void DeviceFlags::add_to(Command& command) {
 }
 
 autodiff::Device DeviceFlags::open() const {
-  return name == "cuda" ? gpu::cuda_device() : autodiff::cpu_device({.threads = threads});
+  if (name != "cuda") return autodiff::cpu_device({.threads = threads});
+  gpu::CudaOptions options{.threads = threads, .on_compile = show_compiling()};
+  options.specialise_after = specialise_after.value_or(options.specialise_after);
+  return gpu::cuda_device(options);
 }
 
 std::vector<std::string> describe_devices() {

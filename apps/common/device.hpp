@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,8 @@ namespace tanml::apps {
 struct DeviceFlags {
   std::string name = "cpu";
   std::size_t threads = 0;
+  /// As in gpu::CudaOptions. It has no flag.
+  std::optional<std::size_t> specialise_after{};
 
   void add_to(Command& command);
   autodiff::Device open() const;

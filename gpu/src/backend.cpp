@@ -5,6 +5,7 @@
 
 #include "array.hpp"
 #include "executable.hpp"
+#include "mapping/adapt.hpp"
 
 namespace tanml::gpu {
 namespace detail {
@@ -25,7 +26,15 @@ class CudaBackend final : public Backend {
   }
 
   std::unique_ptr<Executable> compile(const Computation& computation, Precision precision) const override {
-    return load_code(gpu_, generate(computation, precision, tuning_));
+    const auto load = [&](Program program) { return load_program(gpu_, std::move(program), tuning_); };
+    return compile_executable(computation, precision, gpu_target(precision, tuning_), *this, load,
+                              [&](Draft& draft) { adapt_to_gpu(draft, tuning_); });
+  }
+
+  bool is_accelerator() const override { return true; }
+
+  void run_jobs(std::size_t count, const std::function<void(std::size_t)>& job) const override {
+    gpu_->host().run_jobs(count, job);
   }
 
  private:

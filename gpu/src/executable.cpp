@@ -1,11 +1,16 @@
 #include "executable.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 #include <utility>
 #include <vector>
 
 #include "array.hpp"
+#include "codegen/specialised.hpp"
+#include "kernels.hpp"
+#include "mapping/layout.hpp"
 
 namespace tanml::gpu::detail {
 namespace {
@@ -18,20 +23,37 @@ constexpr std::size_t replays_per_graph = 10;
 
 class CudaExecutable final : public Executable {
  public:
-  CudaExecutable(std::shared_ptr<Gpu> gpu, Code code) : gpu_(std::move(gpu)), code_(std::move(code)) {
-    // Memory comes first, so that a plan that is too large is refused before the wait for the compiler.
+  CudaExecutable(std::shared_ptr<Gpu> gpu, Code code, const Tuning& tuning)
+      : gpu_(std::move(gpu)), code_(std::move(code)), tuning_(tuning), may_specialise_(can_specialise(code_, tuning)) {
+    // Memory comes first, so that a plan that is too large is refused before any wait for the compiler.
     gpu_->context().use([&] { allocate_memory(); });
-    const std::string image = gpu_->compiler().compile(code_.source);
-    gpu_->context().use([&] { load_kernels(image); });
+    const bool may_interpret = can_interpret(code_);
+    if (!may_interpret && !may_specialise_) {
+      throw Error(fmt::format("a plan with a value of over 2^30 numbers may have at most {} instructions on a GPU, but this has {}",
+                              tuning.most_specialised, summarise(code_.program, 0).instructions));
+    }
+    if (may_specialise_ && (!may_interpret || gpu_->options().specialise_after == 0)) {
+      specialise();
+    } else {
+      kernels_ = interpreted_kernels(*gpu_, code_, addresses(), tuning_);
+    }
+  }
+
+  ~CudaExecutable() override {
+    // Its memory and kernels must outlast its work.
+    if (running_) gpu_->context().use_quietly([&] { gpu_->stream().finish(); });
   }
 
   void run(std::size_t replays) override {
+    if (replays == 0) return;
+    replays_ += replays;
+    if (may_specialise_ && replays_ > gpu_->options().specialise_after) specialise();
     gpu_->context().use([&] {
+      running_ = true;
       // The first replay is not captured. It lets the driver and cuBLAS do whatever they leave until first
       // use, and a plan that runs once needs no graph.
-      if (!warm_ && replays > 0) {
+      if (!warm_) {
         enqueue_replays(1);
-        gpu_->stream().finish();
         warm_ = true;
         --replays;
       }
@@ -40,8 +62,12 @@ class CudaExecutable final : public Executable {
           gpu_->context().driver().launch_graph(graph_of(length), gpu_->stream().get());
         }
       }
-      gpu_->stream().finish();
     });
+  }
+
+  void wait() override {
+    if (running_) gpu_->context().use([&] { gpu_->stream().finish(); });
+    running_ = false;
   }
 
   std::string profile(std::size_t replays) override {
@@ -62,15 +88,16 @@ class CudaExecutable final : public Executable {
 
   PlanSummary summary() const override {
     PlanSummary summary = summarise(code_.program, 0);
-    summary.working_bytes =
-        (spill_start(code_.program) + code_.spill_size) * scalar_bytes(code_.program.precision);
+    summary.working_bytes = working_bytes();
     return summary;
   }
 
  private:
+  std::size_t working_bytes() const { return code_.working_size * scalar_bytes(code_.program.precision); }
+
   void allocate_memory() {
     const Program& program = code_.program;
-    memory_ = gpu_->context().allocate(summary().working_bytes, "the plan");
+    memory_ = gpu_->context().allocate(working_bytes(), "the plan");
     const Tensor constants = Tensor({program.constants.size()}, program.constants).to(program.precision);
     with_scalar(program.precision, [&]<class T>(T) {
       gpu_->stream().upload(std::as_bytes(constants.values<T>()),
@@ -78,38 +105,36 @@ class CudaExecutable final : public Executable {
     });
   }
 
-  void load_kernels(const std::string& image) {
-    const Driver& driver = gpu_->context().driver();
-    module_ = gpu_->context().make(driver.load_module, driver.unload_module, image.data());
-    for (const Phase& phase : code_.phases) {
-      if (!phase.kernel) continue;
-      CUfunction& function = functions_[phase.kernel->name];
-      driver.get_function(&function, module_.get(), phase.kernel->name.c_str());
-      // A kernel gets more than 48 KiB only if it asks.
-      driver.set_function_attribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                                    static_cast<int>(phase.kernel->shared_bytes));
-    }
+  void specialise() {
+    Kernels own = specialised_kernels(*gpu_, code_, addresses(), tuning_);
+    wait();
+    graphs_.clear();
+    kernels_ = std::move(own);
+    may_specialise_ = warm_ = false;
+  }
+
+  std::byte* address_of_array(const Buffer& buffer) const {
+    return static_cast<const DeviceArray&>(*code_.program.arrays[buffer.address]).address();
+  }
+
+  Addresses addresses() const {
+    return {memory_.get(), [this](const Buffer& buffer) { return address_of_array(buffer); }};
   }
 
   std::byte* address_of(const Operand& operand) const {
     const Program& program = code_.program;
     const Buffer& buffer = program.buffers[operand.buffer];
     const std::size_t scalar = scalar_bytes(program.precision);
-    if (buffer.home != Home::store)
-      return memory_.get() + (start_of(program, buffer) + operand.offset) * scalar;
-    return static_cast<const DeviceArray&>(*program.arrays[buffer.address]).address() +
-           operand.offset * scalar;
+    if (buffer.home == Home::store) return address_of_array(buffer) + operand.offset * scalar;
+    return memory_.get() + (start_of(program, buffer) + operand.offset) * scalar;
   }
 
-  void enqueue_kernel(const Kernel& kernel) const {
-    std::vector<std::byte*> arguments{memory_.get(), memory_.get()};
-    for (const BufferId array : kernel.arrays) arguments.push_back(address_of({.buffer = array}));
-    std::vector<void*> pointers(arguments.size());
-    std::transform(arguments.begin(), arguments.end(), pointers.begin(),
-                   [](std::byte*& argument) { return &argument; });
-    gpu_->context().driver().launch_kernel(functions_.at(kernel.name), static_cast<unsigned>(kernel.blocks),
-                                           1, 1, static_cast<unsigned>(kernel.threads), 1, 1,
-                                           static_cast<unsigned>(kernel.shared_bytes), gpu_->stream().get(),
+  void enqueue_kernel(const Launch& launch, Kernels::Call call) const {
+    std::vector<void*> pointers(call.arguments.size());
+    std::ranges::transform(call.arguments, pointers.begin(), [](std::byte*& argument) { return &argument; });
+    gpu_->context().driver().launch_kernel(call.function, static_cast<unsigned>(launch.blocks), 1, 1,
+                                           static_cast<unsigned>(launch.threads), 1, 1,
+                                           static_cast<unsigned>(launch.shared_bytes), gpu_->stream().get(),
                                            pointers.data(), nullptr);
   }
 
@@ -122,7 +147,7 @@ class CudaExecutable final : public Executable {
           .multiply(gemm, code_.program.precision, address_of(gemm.a.start), address_of(gemm.b.start),
                     address_of(gemm.c.start));
     }
-    if (phase.kernel) enqueue_kernel(*phase.kernel);
+    if (phase.launch) enqueue_kernel(*phase.launch, kernels_.calls[&phase - code_.phases.data()]);
     for (std::size_t i = 0; i < streams; ++i) gpu_->stream().follow(gpu_->blas(i).stream());
   }
 
@@ -143,17 +168,20 @@ class CudaExecutable final : public Executable {
 
   std::shared_ptr<Gpu> gpu_;
   Code code_;
+  Tuning tuning_;
+  bool may_specialise_;
   Owned<std::byte*> memory_;
-  Owned<CUmodule> module_;
-  std::map<std::string, CUfunction> functions_;
+  Kernels kernels_;
   std::map<std::size_t, Owned<CUgraphExec>> graphs_;
+  std::size_t replays_ = 0;
   bool warm_ = false;
+  bool running_ = false;  // Whether it may have work on the stream.
 };
 
 }  // namespace
 
-std::unique_ptr<Executable> load_code(std::shared_ptr<Gpu> gpu, Code code) {
-  return std::make_unique<CudaExecutable>(std::move(gpu), std::move(code));
+std::unique_ptr<Executable> load_program(std::shared_ptr<Gpu> gpu, Program program, const Tuning& tuning) {
+  return std::make_unique<CudaExecutable>(std::move(gpu), plan_phases(std::move(program), tuning), tuning);
 }
 
 }  // namespace tanml::gpu::detail

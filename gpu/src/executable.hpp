@@ -2,12 +2,13 @@
 
 #include <memory>
 
-#include "codegen/generate.hpp"
 #include "driver/gpu.hpp"
+#include "mapping/engine.hpp"
+#include "mapping/tuning.hpp"
 
 namespace tanml::gpu::detail {
 
-/// Compiles generated code, and loads it on a GPU with its working memory.
-std::unique_ptr<Executable> load_code(std::shared_ptr<Gpu> gpu, Code code);
+/// Loads a program on a GPU, with its working memory.
+std::unique_ptr<Executable> load_program(std::shared_ptr<Gpu> gpu, Program program, const Tuning& tuning);
 
 }  // namespace tanml::gpu::detail

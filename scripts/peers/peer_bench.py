@@ -48,13 +48,14 @@ SHAPES = {
     "tanh": Shape([1, 8, 8, 1], 100, 10, tanh=True),
     "tasks-37": Shape([1, 8, 8, 1], 37, 10),
     "tasks-1000": Shape([1, 8, 8, 1], 1000, 10),
+    "tasks-16384": Shape([1, 8, 8, 1], 16384, 10),
     "steps-5": Shape([1, 8, 8, 1], 100, 10, steps=5),
     "head": Shape([1, 8, 8, 1], 100, 24, head=True),
     "conv": Shape([784, 5], 32, 5, classes=True, filters=(32, 32, 32, 32)),
 }
 MAIN_SHAPES = list(SHAPES)[:5]
 ALGORITHMS = ["maml", "meta_sgd", "tanml_cosine", "tanml_gaussian"]
-SLOW_SHAPES = ("omniglot", "sine-wide", "width-64", "tasks-1000", "head", "conv")
+SLOW_SHAPES = ("omniglot", "sine-wide", "width-64", "tasks-1000", "tasks-16384", "head", "conv")
 
 
 def random_inputs(shape: Shape, algorithm: str) -> tuple[Parameters, list[Array]]:

@@ -17,6 +17,7 @@ tanml_configure(tanml_cuda_emulator)
 target_include_directories(tanml_cuda_emulator PRIVATE ..)
 target_compile_options(tanml_cuda_emulator PRIVATE -O1)
 target_link_libraries(tanml_cuda_emulator PRIVATE tanml_gpu_internals BLAS::BLAS ${CMAKE_DL_LIBS})
+set_source_files_properties(fibers.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=all SKIP_UNITY_BUILD_INCLUSION ON)
 set_source_files_properties(
   host_module.cpp PROPERTIES COMPILE_DEFINITIONS
                              "TANML_COMPILE_KERNELS=\"'${CMAKE_CXX_COMPILER}' ${flags} -include '${header}'\"")

@@ -16,6 +16,8 @@ struct Controls {
   std::size_t memory_bytes = std::size_t{80} << 30;
   /// The call with this number, counting from 1, fails.
   std::size_t failing_call = 0;
+  /// If not, kernels and products do nothing and memory starts as zeros, which is quick for counting what a large job asks of the GPU.
+  bool computes = true;
 
   // ---- What it can look at ----
   std::size_t calls = 0;
@@ -24,6 +26,8 @@ struct Controls {
   std::size_t kernel_launches = 0;
   std::size_t graph_launches = 0;
   std::size_t copies = 0;
+  std::size_t synchronisations = 0;
+  std::size_t plans = 0;  ///< Each looks up the interpreter once, or each of its own kernels.
   std::size_t products = 0;
   std::size_t batched_products = 0;
   std::size_t tf32_products = 0;

@@ -50,6 +50,7 @@ cublasStatus_t gemm(const char* function, cublasHandle_t handle, int m, int n, i
     ++(batch == 1 ? controls().products : controls().batched_products);
     if (handle->math == CUBLAS_TF32_TENSOR_OP_MATH) ++controls().tf32_products;
     enqueue(handle->stream, [=] {
+      if (!controls().computes) return;
       const auto multiply = std::get<std::is_same_v<T, double>>(std::pair(&cblas_sgemm, &cblas_dgemm));
       for (int i = 0; i < batch; ++i) {
         multiply(CblasColMajor, a.transpose(), b.transpose(), m, n, k, alpha, a.first + i * a.step, a.leading,

@@ -1,8 +1,5 @@
-// The CUDA C++ that generated kernels use, for a host compiler. A kernel that waits for other threads becomes a
-// coroutine.
+// The CUDA C++ that the kernels use, for a host compiler.
 #include <math.h>  // Unlike <cmath>, it has the overloads for float in the global namespace, as CUDA does.
-
-#include <coroutine>
 
 #include "thread.hpp"
 
@@ -12,41 +9,39 @@ extern "C" {
 tanml::emulator::Thread* running_thread;
 }
 
-template <class Scalar, class... Rest>
-struct std::coroutine_traits<void, Scalar*, Rest...> {
-  struct promise_type {
-    void get_return_object() {}
-    std::suspend_never initial_suspend() { return {}; }
-    std::suspend_never final_suspend() noexcept { return {}; }
-    void return_void() {}
-    void unhandled_exception() {}
-  };
-};
-
-struct Meeting {
-  bool await_ready() { return false; }
-  void await_suspend(std::coroutine_handle<> coroutine) { running_thread->coroutine = coroutine.address(); }
-  double await_resume() { return running_thread->received; }
-};
-
-static Meeting meet(Wait wait, int line, unsigned lanes = ~0u, double offered = 0, unsigned partner_mask = 0) {
+template <class Value = int>
+static Value meet(Wait wait, int line, unsigned lanes = ~0u, Value offered = 0, unsigned partner = 0) {
   if (lanes != ~0u) __builtin_trap();
-  running_thread->wait = wait;
-  running_thread->line = line;
-  running_thread->offered = offered;
-  running_thread->partner_mask = partner_mask;
-  return {};
+  tanml::emulator::Thread& thread = *running_thread;
+  thread.wait = wait;
+  thread.line = line;
+  thread.offered = 0;
+  __builtin_memcpy(&thread.offered, &offered, sizeof offered);
+  thread.partner = partner;
+  thread.pause();
+  __builtin_memcpy(&offered, &thread.received, sizeof offered);
+  return offered;
 }
 
-// GCC cannot give a coroutine C linkage, so a dummy declaration takes up the kernel's extern "C".
-#define __global__ void takes_linkage(); static
+// A kernel's argument, which is a pointer of any type.
+struct Argument {
+  void* address;
+  template <class Pointee>
+  operator Pointee*() const { return static_cast<Pointee*>(address); }
+};
+
+#define __global__
 #define __device__
 #define __shared__
-#define __launch_bounds__(threads)
+#define __forceinline__ inline
+#define __launch_bounds__(threads, blocks)
 #define threadIdx running_thread->index
 #define blockIdx running_thread->block
-#define __syncthreads() co_await meet(Wait::barrier, __LINE__)
-#define __shfl_xor_sync(lanes, value, mask) co_await meet(Wait::shuffle, __LINE__, lanes, value, mask)
-#define __ballot_sync(lanes, vote) co_await meet(Wait::ballot, __LINE__, lanes, vote)
+#define blockDim running_thread->block_size
+#define __syncthreads() meet(Wait::barrier, __LINE__)
+#define __syncwarp() meet(Wait::warp, __LINE__)
+#define __shfl_sync(lanes, value, lane) meet(Wait::shuffle, __LINE__, lanes, value, lane)
+#define __shfl_xor_sync(lanes, value, mask) __shfl_sync(lanes, value, threadIdx.x % 32 ^ mask)
+#define __ballot_sync(lanes, vote) meet(Wait::ballot, __LINE__, lanes, unsigned(vote))
 #define __ffs(bits) __builtin_ffs(bits)
 #define __int_as_float(bits) __builtin_bit_cast(float, bits)

@@ -1,10 +1,10 @@
 #include "cuda_emulator/grid.hpp"
 
 #include <algorithm>
-#include <coroutine>
 #include <numeric>
 #include <random>
 
+#include "cuda_emulator/fibers.hpp"
 #include "cuda_emulator/state.hpp"
 
 namespace tanml::emulator {
@@ -26,13 +26,16 @@ bool wait_together(std::span<const Thread> threads) {
   });
 }
 
+/// Threads that have finished take no part.
 void exchange(std::span<Thread> warp) {
   unsigned votes = 0;
-  for (unsigned lane = 0; lane < warp_size; ++lane) votes |= warp[lane].offered != 0 ? 1U << lane : 0;
-  for (unsigned lane = 0; lane < warp_size; ++lane) {
-    Thread& thread = warp[lane];
-    require(thread.partner_mask < warp_size, "a shuffle stays within its warp");
-    thread.received = thread.wait == Wait::ballot ? votes : warp[lane ^ thread.partner_mask].offered;
+  for (unsigned lane = 0; lane < warp_size; ++lane)
+    votes |= warp[lane].wait == Wait::ballot && warp[lane].offered != 0 ? 1U << lane : 0;
+  for (Thread& thread : warp) {
+    thread.received = votes;
+    if (thread.wait != Wait::shuffle) continue;
+    require(thread.partner < warp_size && warp[thread.partner].wait == Wait::shuffle, "a shuffle reads a thread that takes part");
+    thread.received = warp[thread.partner].offered;
   }
 }
 
@@ -56,7 +59,7 @@ class Grid {
     const std::span<std::byte> shared = kernel_.shared.first(launch_.shared_bytes + guard_bytes);
     std::fill(shared.begin(), shared.end(), poison);
     for (unsigned index = 0; index < threads_.size(); ++index)
-      threads_[index] = {.index = {index}, .block = {block}};
+      threads_[index] = {.index = {index}, .block = {block}, .block_size = {launch_.threads}, .pause = pause_fiber};
     do {
       for (const std::size_t warp : warps_)
         run_to_barrier(std::span(threads_).subspan(warp * warp_size, warp_size));
@@ -71,17 +74,20 @@ class Grid {
   void run_to_barrier(std::span<Thread> warp) const {
     while (true) {
       for (const unsigned lane : lanes_) advance(warp[lane]);
-      require(wait_together(warp), "all the threads of a warp wait at the same place");
-      if (warp[0].wait == Wait::nothing || warp[0].wait == Wait::barrier) return;
-      exchange(warp);
+      const auto first = std::ranges::find_if(warp, [](const Thread& thread) { return thread.wait != Wait::nothing; });
+      if (first == warp.end() || first->wait == Wait::barrier) return;
+      const auto agrees = [&](const Thread& thread) {
+        return thread.wait == Wait::nothing || (thread.wait == first->wait && thread.line == first->line);
+      };
+      require(std::ranges::all_of(warp, agrees), "all the threads of a warp wait at the same place");
+      if (first->wait != Wait::warp) exchange(warp);
     }
   }
 
   void advance(Thread& thread) const {
     *kernel_.running = &thread;
-    thread.wait = Wait::nothing;
-    if (thread.coroutine == nullptr) return kernel_.start(launch_.arguments.data());
-    std::coroutine_handle<>::from_address(thread.coroutine).resume();
+    if (!std::exchange(thread.started, true)) return start_fiber(thread.index.x, kernel_.start, launch_.arguments.data());
+    if (std::exchange(thread.wait, Wait::nothing) != Wait::nothing) resume_fiber(thread.index.x);
   }
 
   const HostKernel& kernel_;

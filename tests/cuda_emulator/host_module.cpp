@@ -16,30 +16,11 @@ namespace {
 /// More than any GPU has.
 constexpr std::size_t shared_bytes = 256 << 10;
 
-/// Reads each `__launch_bounds__(THREADS) NAME(PARAMETERS)`.
-std::map<std::string, HostKernel> find_kernels(const std::string& source) {
-  const std::string mark = "__launch_bounds__(";
-  std::map<std::string, HostKernel> kernels;
-  for (std::size_t at = source.find(mark); at != std::string::npos; at = source.find(mark, at)) {
-    at += mark.size();
-    std::istringstream head(source.substr(at, source.find('{', at) - at));
-    HostKernel kernel;
-    char bracket = 0;
-    std::string name;
-    std::getline(head >> kernel.most_threads >> bracket >> std::ws, name, '(');
-    for (std::string parameter; std::getline(head, parameter, ',');) {
-      kernel.restricted.push_back(parameter.find("__restrict__") != std::string::npos);
-    }
-    kernels[name] = kernel;
-  }
-  return kernels;
-}
-
 std::string entry_points(const std::map<std::string, HostKernel>& kernels) {
   std::string text = fmt::format("T shared[{} / sizeof(T)];\n", shared_bytes);
   for (const auto& [name, kernel] : kernels) {
-    text += fmt::format("extern \"C\" void start_{0}(T* const* p) {{ {0}(p[0]", name);
-    for (std::size_t i = 1; i < kernel.restricted.size(); ++i) text += fmt::format(", p[{}]", i);
+    text += fmt::format("extern \"C\" void start_{0}(void* const* p) {{ {0}(Argument{{p[0]}}", name);
+    for (std::size_t i = 1; i < kernel.restricted.size(); ++i) text += fmt::format(", Argument{{p[{}]}}", i);
     text += "); }\n";
   }
   return text;
@@ -48,8 +29,9 @@ std::string entry_points(const std::map<std::string, HostKernel>& kernels) {
 void* build_and_load(const std::string& source) {
   std::string path = std::filesystem::temp_directory_path() / "tanml-kernels-XXXXXX";
   require(close(mkstemp(path.data())) == 0, "a temporary file can be made");
-  const std::string command =
-      fmt::format("{} -shared -nostdlib -x c++ - -o '{}'", TANML_COMPILE_KERNELS, path);
+  // The interpreter is compiled once and does most of the work, so it alone repays optimising.
+  const bool is_interpreter = source.find("phase_from_tables") != std::string::npos;
+  const std::string command = fmt::format("{}{} -shared -nostdlib -x c++ - -o '{}'", TANML_COMPILE_KERNELS, is_interpreter ? " -O1" : "", path);
   std::FILE* compiler = popen(command.c_str(), "w");
   const bool sent = compiler != nullptr && std::fputs(source.c_str(), compiler) >= 0;
   const bool built = compiler != nullptr && pclose(compiler) == 0;
@@ -60,6 +42,25 @@ void* build_and_load(const std::string& source) {
 }
 
 }  // namespace
+
+/// Reads each `__launch_bounds__(THREADS, BLOCKS) NAME(PARAMETERS)`.
+std::map<std::string, HostKernel> find_kernels(const std::string& source) {
+  const std::string mark = "__launch_bounds__(";
+  std::map<std::string, HostKernel> kernels;
+  for (std::size_t at = source.find(mark); at != std::string::npos; at = source.find(mark, at)) {
+    at += mark.size();
+    std::istringstream head(source.substr(at, source.find('{', at) - at));
+    HostKernel kernel;
+    std::string name;
+    std::getline(head >> kernel.most_threads, name, ')');
+    std::getline(head >> std::ws, name, '(');
+    for (std::string parameter; std::getline(head, parameter, ',');) {
+      kernel.restricted.push_back(parameter.find("__restrict__") != std::string::npos);
+    }
+    kernels[name] = kernel;
+  }
+  return kernels;
+}
 
 const std::map<std::string, HostKernel>& compile_for_host(const std::string& source) {
   static std::map<std::string, std::map<std::string, HostKernel>> compiled;

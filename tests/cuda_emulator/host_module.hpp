@@ -11,7 +11,7 @@
 namespace tanml::emulator {
 
 struct HostKernel {
-  /// Runs `*running` until it first waits.
+  /// Runs it as the thread `*running`.
   void (*start)(void* const* arguments) = nullptr;
   Thread** running = nullptr;
   std::span<std::byte> shared{};
@@ -20,7 +20,10 @@ struct HostKernel {
   std::vector<bool> restricted{};
 };
 
-/// The kernels by name. A source is compiled once and then stays loaded.
+/// The kernels by name, without their code.
+std::map<std::string, HostKernel> find_kernels(const std::string& source);
+
+/// The same with it. A source is compiled once and then stays loaded.
 const std::map<std::string, HostKernel>& compile_for_host(const std::string& source);
 
 }  // namespace tanml::emulator

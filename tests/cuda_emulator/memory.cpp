@@ -47,6 +47,7 @@ CUresult cuMemAlloc(CUdeviceptr* address, std::size_t bytes) {
     void* start = block.data() + guard_bytes;
     std::size_t room = bytes + guard_bytes;
     const std::span usable(static_cast<std::byte*>(std::align(256, bytes, start, room)), bytes);
+    if (!controls().computes) std::ranges::fill(usable, std::byte{});
     *address = reinterpret_cast<CUdeviceptr>(usable.data());
     allocations[*address] = {std::move(block), usable};
     ++controls().live_handles;

@@ -5,7 +5,7 @@
 using namespace tanml::emulator;
 
 struct CUfunc_st {
-  const HostKernel* kernel = nullptr;
+  HostKernel kernel;
   unsigned most_shared_bytes = 48 << 10;
 };
 
@@ -18,17 +18,24 @@ CUresult cuModuleLoadData(CUmodule* module, const void* image) {
   return in_context(__func__, [&] {
     CUmod_st loaded;
     const std::string source = static_cast<const char*>(image);
-    for (const auto& [name, kernel] : compile_for_host(source)) loaded.functions[name] = {&kernel};
+    for (const auto& [name, kernel] : controls().computes ? compile_for_host(source) : find_kernels(source))
+      loaded.functions[name] = {kernel};
     *module = create(std::move(loaded));
   });
 }
 
 CUresult cuModuleUnload(CUmodule module) {
-  return in_context(__func__, [&] { destroy(module); });
+  return in_context(__func__, [&] {
+    finish_all_streams();
+    destroy(module);
+  });
 }
 
 CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* name) {
-  return in_context(__func__, [&] { *function = &module->functions.at(name); });
+  return in_context(__func__, [&] {
+    ++controls().plans;
+    *function = &module->functions.at(name);
+  });
 }
 
 CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute, int value) {
@@ -43,7 +50,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned blocks, unsigned blocks_y,
                         unsigned threads, unsigned threads_y, unsigned threads_z, unsigned shared_bytes,
                         CUstream stream, void** parameters, void** extra) {
   return in_context(__func__, [&] {
-    const HostKernel* kernel = function->kernel;
+    const HostKernel* kernel = &function->kernel;
     require(blocks_y * blocks_z * threads_y * threads_z == 1 && extra == nullptr,
             "a launch has one dimension");
     require(blocks > 0 && blocks < 1U << 31U, "a grid has between 1 and 2^31 - 1 blocks");
@@ -56,7 +63,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned blocks, unsigned blocks_y,
       launch.arguments.push_back(*static_cast<void**>(parameter));
     }
     ++controls().kernel_launches;
-    enqueue(stream, [kernel, launch] { run_grid(*kernel, launch); });
+    if (controls().computes) enqueue(stream, [kernel, launch] { run_grid(*kernel, launch); });
   });
 }
 // NOLINTEND(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)

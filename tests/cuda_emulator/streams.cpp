@@ -87,6 +87,7 @@ CUresult cuStreamDestroy(CUstream stream) {
 
 CUresult cuStreamSynchronize(CUstream stream) {
   require_no_capture();
+  ++controls().synchronisations;
   checked(stream).run_until(stream->end());
   return in_context(__func__, [] {});
 }

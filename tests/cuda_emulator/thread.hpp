@@ -3,7 +3,7 @@
 
 namespace tanml::emulator {
 
-enum class Wait { nothing, barrier, shuffle, ballot };
+enum class Wait { nothing, barrier, warp, shuffle, ballot };
 
 struct Coordinate {
   unsigned x = 0;
@@ -12,16 +12,19 @@ struct Coordinate {
 struct Thread {
   Coordinate index{};
   Coordinate block{};
+  Coordinate block_size{};
+  /// Lets the other threads run.
+  void (*pause)() = nullptr;
 
-  /// What it is suspended for, at which line. A thread that waits for nothing has finished.
+  /// What it has paused for, at which line. Once it has started, a thread that waits for nothing has finished.
+  bool started = false;
   Wait wait = Wait::nothing;
   int line = 0;
-  void* coroutine = nullptr;
 
   /// Its part in a shuffle or a ballot, and the result.
-  double offered = 0;
-  unsigned partner_mask = 0;
-  double received = 0;
+  unsigned long long offered = 0;
+  unsigned partner = 0;
+  unsigned long long received = 0;
 };
 
 }  // namespace tanml::emulator

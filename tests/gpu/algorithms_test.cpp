@@ -4,6 +4,7 @@
 #include "support/tasks.hpp"
 #include "tanml/autodiff/check.hpp"
 #include "tanml/meta/adapter.hpp"
+#include "tanml/meta/images.hpp"
 #include "tanml/meta/model.hpp"
 #include "tanml/meta/trainer.hpp"
 
@@ -16,42 +17,66 @@ namespace {
 
 void check_reference_cases(const OpenDevice& open) { test::check_meta_cases(open({}), Precision::float64); }
 
+double error_against_cpu(const meta::Learner& learner, const std::vector<meta::Task>& tasks, const Device& device) {
+  const auto train_and_predict = [&](const Device& on) {
+    meta::Trainer trainer(learner, tasks, {}, {.device = on});
+    trainer.step(12);
+    return meta::Adapter(learner, trainer.parameters(), on).predict(tasks[0].support, tasks[0].query.x).mean;
+  };
+  return autodiff::relative_error(train_and_predict(device), train_and_predict(autodiff::cpu_device()));
+}
+
+meta::Learner one_layer(const meta::AlgorithmPtr& algorithm) {
+  return {.predictor = meta::make_mlp({.widths = {1, 8, 1}}), .algorithm = algorithm};
+}
+
 void check_training(const OpenDevice& open) {
-  const std::vector<meta::Task> tasks = test::sine_tasks(20, 3, 4);
+  const Device device = open({}, {.specialise_after = 4});
+  for (const meta::AlgorithmPtr& algorithm : test::all_algorithms())
+    CHECK(error_against_cpu(one_layer(algorithm), test::sine_tasks(20, 4, 4), device) <= 1e-3);
+}
+
+void check_unequal_tasks(const OpenDevice& open) {
+  std::vector<meta::AlgorithmPtr> algorithms = test::all_algorithms();
+  algorithms.insert(algorithms.end(), {meta::make_multi_step_meta_sgd(2), meta::make_reptile(), meta::make_anil(), meta::make_imaml(), meta::make_normalised_tanml()});
   const Device device = open({});
-  for (const meta::AlgorithmPtr& algorithm : test::all_algorithms()) {
-    const auto train_and_predict = [&](const Device& on) {
-      const meta::Learner learner{.predictor = meta::make_mlp({.widths = {1, 8, 1}}), .algorithm = algorithm};
-      meta::Trainer trainer(learner, tasks, {}, {.device = on});
-      trainer.step(12);
-      return meta::Adapter(learner, trainer.parameters(), on)
-          .predict(tasks[0].support, tasks[0].query.x)
-          .mean;
-    };
-    CHECK(autodiff::relative_error(train_and_predict(device), train_and_predict(autodiff::cpu_device())) <=
-          1e-3);
-  }
+  for (const meta::AlgorithmPtr& algorithm : algorithms)
+    CHECK(error_against_cpu(one_layer(algorithm), test::sine_tasks(36, 1, 6), device) <= 1e-3);
 }
 
 void check_default_recipe(const OpenDevice& open) {
-  std::vector<meta::NamedPoints> tasks;
-  for (const meta::Task& task : test::sine_tasks(8, 4, 4))
-    tasks.push_back({std::to_string(tasks.size()), task.support});
-  const meta::Table table({.task = "task", .targets = {"y"}, .features = {"x"}}, tasks);
+  const meta::Table table = test::sine_table(10, 4, 12);
   const auto error_on = [&](const Device& device) {
     const meta::RunOptions run{.device = device};
-    return meta::Model::train(table, {.iterations = 2}, run)
-        .evaluate(table, {}, run)
-        .front()
-        .overall.model.rmse;
+    return meta::Model::train(table, {.iterations = 2}, run).evaluate(table, {}, run).front().overall.model.rmse;
   };
   CHECK(error_on(open({})) == doctest::Approx(error_on(autodiff::cpu_device())).epsilon(1e-2).scale(0));
+}
+
+void check_images(const OpenDevice& open) {
+  autodiff::Random random(1);
+  std::vector<meta::ImageClass> classes;
+  for (const char* name : {"a", "b", "c"}) classes.push_back({name, random.uniform_tensor({3, 8, 8, 1}, 0, 1)});
+  // Fewer tasks than multiprocessors, whose larger instructions then spread.
+  const Device device = open({.task_work = 256});
+  using Kind = meta::AlgorithmKind;
+  for (const std::optional<Kind>& algorithm : {std::optional<Kind>(), {Kind::protonet}, {Kind::maml}}) {
+    meta::Settings settings{.algorithm = algorithm, .hidden = {{4, 4}}, .iterations = 2};
+ settings.batch = settings.ways = 2;
+ settings.image_size = 8;
+    const auto chances_on = [&](const Device& on) {
+      return meta::ImageModel::train(classes, settings, {.device = on}).predict(std::span(classes).first(2), classes[2].images, {.device = on});
+    };
+    CHECK(autodiff::relative_error(chances_on(device), chances_on(autodiff::cpu_device())) <= 1e-2);
+  }
 }
 
 }  // namespace
 
 TEST_ON_BOTH("the reference cases pass in float64", Cubins::no, check_reference_cases)
 TEST_ON_BOTH("each algorithm trains and predicts as it does on the CPU", Cubins::yes, check_training)
+TEST_ON_BOTH("each algorithm does so on tasks of unequal size", Cubins::no, check_unequal_tasks)
+TEST_ON_BOTH("image models train and predict as they do on the CPU", Cubins::no, check_images)
 TEST_ON_BOTH("the default recipe trains and predicts as it does on the CPU", Cubins::no, check_default_recipe)
 
 TEST_CASE("the reference cases pass in float32 by the paths for large shapes (on a GPU)" *

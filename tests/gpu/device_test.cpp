@@ -9,6 +9,7 @@
 #include "tanml/autodiff/ops.hpp"
 #include "tanml/autodiff/plan.hpp"
 #include "tanml/autodiff/random.hpp"
+#include "tanml/meta/model.hpp"
 
 using namespace tanml;
 using namespace tanml::autodiff;
@@ -40,6 +41,40 @@ void check_replays(const OpenDevice& open) {
   store.set("count", Tensor({}, {100}));
   plan.run(10);
   CHECK(store.get("count").item() == 110);
+}
+
+void check_specialising(const OpenDevice& open) {
+  std::size_t reports = 0;
+  const auto run = [&](std::size_t specialise_after) {
+    Store store(open({}, {.specialise_after = specialise_after, .on_compile = [&](std::size_t, std::size_t) { ++reports; }}));
+    store.set("x", Random(1).normal_tensor({9, 40}));
+    const Var x = Tape().input("x", {9, 40});
+    Plan plan = store.compile({{"x", sin(x + matmul(matmul(x, transpose(x)), x) / 40)}});
+    const std::size_t before = reports;
+    for (const std::size_t replays : {12, 3}) plan.start(replays);
+    CHECK(reports == before);
+    plan.start(12);
+    CHECK((reports > before) == (specialise_after == 15));
+    return store.get("x");
+  };
+  CHECK((run(15) == run(27)));
+}
+
+/// The product of the data with itself is kept from one replay to the next.
+void check_prologue(const OpenDevice& open) {
+  Store store(open({}));
+  const Tape tape;
+  const Var data = tape.input("data", {40, 40});
+  store.set("total", Tensor({}, {0}));
+  store.set("data", Tensor::full({40, 40}, 1));
+  Plan plan = store.compile({{"total", tape.input("total", {}) + max(matmul(data, data))}});
+  CHECK_CONTAINS(plan.listing(), "once, and after a change");
+  plan.run(2);
+  store.compile({{"data", 2 * data}}).start();
+  plan.run(1);
+  store.set("data", Tensor::full({40, 40}, 3));
+  plan.run(1);
+  CHECK(store.get("total").item() == 40 * (1 + 1 + 4 + 9));
 }
 
 void check_threads(const OpenDevice& open) {
@@ -78,9 +113,11 @@ void check_large_tasks(const OpenDevice& open) {
     plan.run();
     return std::pair(store.get("y"), plan.listing());
   };
-  const auto [values, listing] = run(open({}));
-  CHECK_CONTAINS(listing, "bytes of shared memory, spills");
-  CHECK(relative_error(values, run(reference_device()).first) <= 1e-4);
+  for (const Device& device : open.both({.task_work = SIZE_MAX / 8})) {
+    const auto [values, listing] = run(device);
+    CHECK_CONTAINS(listing, "bytes of shared memory, spills");
+    CHECK(relative_error(values, run(reference_device()).first) <= 1e-4);
+  }
 }
 
 /// If such a call fails, what it was to release stays behind.
@@ -93,6 +130,8 @@ bool is_part_of_release(const std::string& call) {
 }  // namespace
 
 TEST_ON_BOTH("each replay starts from the last one's results", Cubins::no, check_replays)
+TEST_ON_BOTH("a plan is specialised after so many replays and no bit changes", Cubins::no, check_specialising)
+TEST_ON_BOTH("what a plan keeps of its data is made again when they change", Cubins::no, check_prologue)
 TEST_ON_BOTH("two threads can share a device", Cubins::no, check_threads)
 TEST_ON_BOTH("running out of memory names the size needed", Cubins::no, check_out_of_memory)
 TEST_ON_BOTH("temporaries too large for shared memory spill", Cubins::yes, check_large_tasks)
@@ -123,10 +162,11 @@ TEST_SUITE("gpu-host") {
     // Returns the number of calls before the device itself is closed, after which nothing could report a
     // failure.
     const auto use_device = [&] {
-      Store store(open(test::everything_large()));
+      Store store(open(test::everything_large(), {.specialise_after = 2}));
       {
         Plan plan = fibonacci(store);
         plan.run(2);
+        plan.run(1);
         plan.profile(1);
       }
       store.get("count");
@@ -157,7 +197,7 @@ TEST_SUITE("gpu-host") {
 
   TEST_CASE_FIXTURE(Emulation, "a machine that cannot run the back end says why") {
     const auto open_with = [](const gpu::detail::LibraryNames& names) {
-      return gpu::detail::open_device({}, names, {});
+      return gpu::detail::open_device({.cache_folder = ""}, names, {});
     };
     const std::string emulator = libraries().driver;
     CHECK_FAILS(open_with({"absent.so", emulator, emulator}),
@@ -182,13 +222,21 @@ TEST_SUITE("gpu-host") {
     CHECK(store.get("count").item() == 1);
   }
 
-  TEST_CASE_FIXTURE(Emulation, "a plan too long to compile is refused at once") {
-    Store store(open());
-    store.set("x", Tensor({1}, {1}));
+  TEST_CASE_FIXTURE(Emulation, "a plan too long to compile quickly stays with the interpreter") {
+    Store store(open({}, {.specialise_after = 0}));
+    store.set("x", Tensor({1}, {0}));
     Var x = Tape().input("x", {1});
-    for (int link = 0; link < 20'001; ++link) x = sin(x);
-    CHECK_FAILS(store.compile({{"y", x}}),
-                "the plan has 20001 instructions, but the CUDA back end takes at most 20000");
+    for (int link = 0; link < 2001; ++link) x = x + 1;
+    store.compile({{"y", x}}).run();
+    CHECK(store.get("y")[0] == 2001);
+    REQUIRE(machine.sources.size() == 1);
+    CHECK_CONTAINS(machine.sources[0], "phase_from_tables");
+  }
+
+  TEST_CASE_FIXTURE(Emulation, "a job too large for the GPU is held against the GPU's memory and told what to do") {
+    machine.computes = false;
+    machine.memory_bytes = 1 << 20;
+    CHECK_FAILS(meta::Model::train(test::sine_table(300, 4, 60), {}, {.device = open()}), " of 1.0 MiB are free: use --batch");
   }
 
   TEST_CASE("NVIDIA's own libraries have every function that is imported") {

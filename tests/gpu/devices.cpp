@@ -6,6 +6,7 @@
 #include <set>
 
 #include "driver/compiler.hpp"
+#include "support/tasks.hpp"
 
 namespace tanml::test {
 namespace {
@@ -19,15 +20,37 @@ emulator::Controls& load_controls() {
 
 }  // namespace
 
+autodiff::Device OpenDevice::operator()(const Tuning& tuning, gpu::CudaOptions options) const {
+  if (!options.cache_folder) options.cache_folder = "";
+  // The emulated compiler is for one thread at a time.
+  if (libraries.nvrtc == TANML_CUDA_EMULATOR) options.threads = 1;
+  return gpu::detail::open_device(options, libraries, tuning);
+}
+
+std::vector<autodiff::Device> OpenDevice::both(const Tuning& tuning) const {
+  Tuning any_length = tuning;
+  any_length.most_specialised = SIZE_MAX;
+  return {(*this)(tuning), (*this)(any_length, {.specialise_after = 0})};
+}
+
 Tuning everything_large() {
-  return {.multiprocessors = 1,
+  return {.multiprocessors = 4,
           .shared_bytes = 64,
           .block_work = 1,
+.task_work = 1,
           .longest_reduction = 4,
           .cublas_terms = 0,
           .folded_terms = 0,
           .batched_terms = 0,
           .narrow_index = 0};
+}
+
+Tuning small_teams() { return {.largest_team = 8}; }
+
+meta::Table sine_table(std::size_t tasks, std::size_t least, std::size_t most) {
+  std::vector<meta::NamedPoints> named;
+  for (const meta::Task& task : sine_tasks(tasks, least, most)) named.push_back({std::to_string(named.size()), task.support});
+  return {{.task = "task", .targets = {"y"}, .features = {"x"}}, named};
 }
 
 Emulation::Emulation() : machine(load_controls()) { machine = {}; }
@@ -39,12 +62,12 @@ gpu::detail::LibraryNames Emulation::libraries() {
 }
 
 autodiff::Device Emulation::open(const Tuning& tuning, const gpu::CudaOptions& options) {
-  return gpu::detail::open_device(options, libraries(), tuning);
+  return OpenDevice{libraries()}(tuning, options);
 }
 
 void on_emulator(const std::function<void(const OpenDevice&)>& check, Cubins cubins) {
   const Emulation emulation;
-  check([](const Tuning& tuning) { return Emulation::open(tuning); });
+  check({Emulation::libraries()});
 #ifdef __SANITIZE_ADDRESS__
   cubins = Cubins::no;  // None of that work is ours, and the ordinary build has done it.
 #endif
@@ -62,7 +85,7 @@ void on_gpu(const std::function<void(const OpenDevice&)>& check) {
     std::cout << "SKIPPED: " << reason.what() << '\n';
     return;
   }
-  check([](const Tuning& tuning) { return gpu::detail::open_device({}, {}, tuning); });
+  check({});
 }
 
 }  // namespace tanml::test

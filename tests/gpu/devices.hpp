@@ -8,17 +8,30 @@
 
 #include "backend.hpp"
 #include "cuda_emulator/controls.hpp"
+#include "tanml/meta/table.hpp"
 
 namespace tanml::test {
 
 using gpu::detail::Tuning;
 
-/// Opens a device that generates code as the tuning says.
-using OpenDevice = std::function<autodiff::Device(const Tuning&)>;
+/// Opens devices that map code as a tuning says. They keep no kernels on disk, unless the options name a folder.
+struct OpenDevice {
+  autodiff::Device operator()(const Tuning& tuning, gpu::CudaOptions options = {}) const;
+  /// One that interprets plans, and one that specialises them at once.
+  std::vector<autodiff::Device> both(const Tuning& tuning) const;
+
+  gpu::detail::LibraryNames libraries{};
+};
 
 /// Sends even tiny shapes down the paths meant for large ones: cuBLAS, many blocks to an instruction, trees
 /// of sums, spilled temporaries and 64-bit indices.
 Tuning everything_large();
+
+/// Has several tasks share a warp.
+Tuning small_teams();
+
+/// y = A sin x, with between `least` and `most` rows in each task.
+meta::Table sine_table(std::size_t tasks, std::size_t least, std::size_t most);
 
 /// A fresh emulated machine. At its end, it checks that all that was made on it has been released.
 class Emulation {

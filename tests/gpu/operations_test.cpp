@@ -16,20 +16,23 @@ using test::OpenDevice;
 
 namespace {
 
-/// Each plan costs a start of the compiler, so several cases share one.
-void check_in_groups(std::span<const apps::OpCase> cases, const Device& device, Precision precision) {
+/// Each specialised plan costs a start of the compiler, so several cases share one.
+void check_in_groups(std::span<const apps::OpCase> cases, const std::vector<Device>& devices, Precision precision) {
   constexpr std::size_t group = 12;
-  for (std::size_t first = 0; first < cases.size(); first += group) {
-    test::check_agreement(cases.subspan(first, std::min(group, cases.size() - first)), {device}, precision);
-  }
+  for (std::size_t first = 0; first < cases.size(); first += group)
+    test::check_agreement(cases.subspan(first, std::min(group, cases.size() - first)), devices, precision, test::Bits::same);
 }
 
 void check_table_in_float32(const OpenDevice& open) {
-  check_in_groups(test::op_cases_in_all_forms(), open({}), Precision::float32);
+  check_in_groups(test::op_cases_in_all_forms(), open.both({}), Precision::float32);
 }
 
 void check_table_in_float64(const OpenDevice& open) {
-  check_in_groups(test::op_cases_in_all_forms(), open(test::everything_large()), Precision::float64);
+  check_in_groups(test::op_cases_in_all_forms(), open.both(test::everything_large()), Precision::float64);
+}
+
+void check_table_in_small_teams(const OpenDevice& open) {
+  check_in_groups(test::op_cases_in_all_forms(), {open(test::small_teams())}, Precision::float64);
 }
 
 /// A layer with each factor transposed or not, and shared or per-task.
@@ -60,14 +63,40 @@ std::vector<apps::OpCase> layer_cases() {
 void check_layers(const OpenDevice& open) {
   const Device device = open({.cublas_terms = 0, .folded_terms = 0, .batched_terms = 0});
   for (const Precision precision : {Precision::float32, Precision::float64})
-    check_in_groups(layer_cases(), device, precision);
+    check_in_groups(layer_cases(), {device}, precision);
 }
 
 void check_random_graphs(const OpenDevice& open) {
-  for (std::uint64_t seed = 0; seed < 4; ++seed) {
-    const Device device = open(seed % 2 == 0 ? test::Tuning() : test::everything_large());
-    test::check_agreement(test::random_graph(seed, false), {device}, Precision::float64);
+  for (const test::Tuning& tuning : {test::Tuning(), test::everything_large(), test::small_teams()}) {
+    const std::vector<Device> devices = open.both(tuning);
+    for (std::uint64_t seed = 0; seed < 20; ++seed) {
+      const apps::OpCase graph = test::random_graph(seed + 100 * tuning.block_work + tuning.largest_team, false);
+      check_in_groups({&graph, 1}, seed < 2 ? devices : std::vector{devices[0]}, Precision::float64);
+    }
   }
+}
+
+/// Work on a matrix with a row for each task, whose result the tasks take back.
+void check_stacked_rows(const OpenDevice& open) {
+  const std::vector<std::function<Var(const Var&, const Var&)>> works{
+      [](const Var& rows, const Var& other) { return matmul(exp(-squared_distances(rows, rows)), other); },
+      [](const Var& rows, const Var& other) { return matmul(matmul(rows, transpose(other)), rows); },
+      [](const Var& rows, const Var& other) { return matmul(rows, matmul(transpose(rows), other * rows)) / (1 + sum(rows * rows, 1, Keep::yes)); },
+      [](const Var& rows, const Var& other) { return concatenate({slice(rows, 1, 1, 3) * slice(other, 1, 0, 2), rows - mean(rows, 0)}, 1); },
+      [](const Var& rows, const Var& other) { return sin(matmul(rows, transpose(rows))) * transpose(matmul(other, transpose(rows))); }};
+  Random random(1);
+  std::vector<apps::OpCase> cases;
+  for (const std::size_t width : {3, 6}) {
+    for (const auto& work : works) {
+      const auto function = [work](const std::vector<Var>& x) {
+        const TaskAxis tasks = x[0].tape().task_axis(x[0].shape()[0]);
+        return cos(unstack_tasks(work(stack_tasks(sin(unstack_tasks(x[0], tasks))), x[1]), tasks));
+      };
+      cases.push_back({"rows " + std::to_string(cases.size()), function, {random.normal_tensor({6, width}, 0.5), random.normal_tensor({6, width}, 0.5)}});
+    }
+  }
+  check_in_groups(cases, open.both({}), Precision::float64);
+  for (const test::Tuning& tuning : {test::small_teams(), test::Tuning{.block_work = 1}}) check_in_groups(cases, {open(tuning)}, Precision::float64);
 }
 
 /// Shapes at which a thread has several items, and a warp shares a sum.
@@ -95,12 +124,12 @@ std::vector<apps::OpCase> long_cases() {
 
 void check_long_cases(const OpenDevice& open) {
   std::vector<apps::OpCase> cases = long_cases();
-  test::check_agreement(cases, {open({})}, Precision::float64);
+  check_in_groups(cases, open.both({}), Precision::float64);
   for (apps::OpCase& example : cases) example = apps::for_tasks(example, 2, 1);
-  test::check_agreement(cases, {open({})}, Precision::float64);
+  check_in_groups(cases, open.both({}), Precision::float64);
 }
 
-void check_special_values(const OpenDevice& open) {
+void check_special_values_on(const Device& gpu) {
   constexpr double infinity = std::numeric_limits<double>::infinity();
   const Tensor values({7, 1}, {std::nan(""), infinity, -infinity, 0, 1, -2, 1e8});
   const Var a = Tape().input("a", values.shape());
@@ -133,7 +162,7 @@ void check_special_values(const OpenDevice& open) {
   };
   for (const Precision precision : {Precision::float32, Precision::float64}) {
     const Store expected = run(reference_device(), precision);
-    const Store actual = run(open({}), precision);
+    const Store actual = run(gpu, precision);
     for (const Assignment& result : assignments) {
       const Tensor want = expected.get(result.name);
       const Tensor got = actual.get(result.name);
@@ -146,11 +175,13 @@ void check_special_values(const OpenDevice& open) {
   }
 }
 
-void check_cancellation(const OpenDevice& open) {
+void check_special_values(const OpenDevice& open) { std::ranges::for_each(open.both({}), check_special_values_on); }
+
+void check_cancellation_on(const Device& gpu) {
   const Tape tape;
   const Var points = tape.input("points", {3, 1});
   const Var logits = tape.input("logits", {2}) * 3;
-  Store store(open({}), Precision::float32);
+  Store store(gpu, Precision::float32);
   store.set("points", Tensor({3, 1}, {10000, 10001, -7}));
   store.set("logits", Tensor({2}, {33333334, 33333334}));
   store
@@ -161,11 +192,15 @@ void check_cancellation(const OpenDevice& open) {
   CHECK(relative_error(store.get("softmax"), Tensor({2}, {0.5, 0.5})) <= 1e-6);
 }
 
+void check_cancellation(const OpenDevice& open) { std::ranges::for_each(open.both({}), check_cancellation_on); }
+
 }  // namespace
 
 TEST_ON_BOTH("the op table gives the interpreter's results in float32", Cubins::yes, check_table_in_float32)
 TEST_ON_BOTH("the op table gives them in float64 by the paths for large shapes", Cubins::yes,
              check_table_in_float64)
+TEST_ON_BOTH("the op table gives them where tasks share a warp", Cubins::no, check_table_in_small_teams)
+TEST_ON_BOTH("tasks that compute their own rows of shared matrices give them too", Cubins::no, check_stacked_rows)
 TEST_ON_BOTH("random graphs give the interpreter's results", Cubins::no, check_random_graphs)
 TEST_ON_BOTH("loops longer than a block give the interpreter's results", Cubins::no, check_long_cases)
 TEST_ON_BOTH("NaN and infinity go where the interpreter sends them", Cubins::yes, check_special_values)
@@ -173,7 +208,7 @@ TEST_ON_BOTH("large numbers that are nearly equal do not cancel", Cubins::no, ch
 
 TEST_CASE_FIXTURE(test::Emulation, "cuBLAS is told the right transposes and strides (emulated)" *
                                        doctest::test_suite("gpu-host")) {
-  check_layers([](const test::Tuning& tuning) { return open(tuning); });
+  check_layers({libraries()});
   CHECK(machine.products > 0);
   CHECK(machine.batched_products > 0);
 }

@@ -77,17 +77,19 @@ void check_agreement(const apps::OpCase& example, const std::vector<Device>& dev
 }
 
 void check_agreement(std::span<const apps::OpCase> examples, const std::vector<Device>& devices,
-                     Precision precision) {
+                     Precision precision, Bits bits) {
   const double tolerance = precision == Precision::float64 ? 1e-11 : 2e-4;
   const Tape tape;
   std::vector<Assignment> results;
   for (const apps::OpCase& example : examples) record_results(example, tape, results);
   const Store expected = run(examples, results, reference_device(), precision);
+  std::vector<Store> stores;
   for (const Device& device : devices) {
-    const Store actual = run(examples, results, device, precision);
+    const Store& actual = stores.emplace_back(run(examples, results, device, precision));
     for (const Assignment& result : results) {
       INFO(result.name, " on ", device.description());
       CHECK(relative_error(actual.get(result.name), expected.get(result.name), 1) <= tolerance);
+      if (bits == Bits::same) CHECK((actual.get(result.name) == stores.front().get(result.name)));
     }
   }
 }

@@ -21,8 +21,11 @@ apps::OpCase random_graph(std::uint64_t seed, bool large);
 void check_agreement(const apps::OpCase& example, const std::vector<autodiff::Device>& devices,
                      autodiff::Precision precision);
 
+/// How the devices' results must compare with each other.
+enum class Bits { may_differ, same };
+
 /// The same for several cases, with different names, in one plan.
 void check_agreement(std::span<const apps::OpCase> examples, const std::vector<autodiff::Device>& devices,
-                     autodiff::Precision precision);
+                     autodiff::Precision precision, Bits bits = Bits::may_differ);
 
 }  // namespace tanml::test

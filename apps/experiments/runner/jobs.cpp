@@ -70,11 +70,12 @@ std::vector<Job> list_jobs(const Results& results, const std::string& device) {
 /// Runs jobs on the threads of this process, and shows how far they have got.
 class Workers {
  public:
-  Workers(const Results& results, DeviceFlags device, std::size_t jobs, bool shows_progress)
-      : results_(results), device_(std::move(device)), jobs_(jobs), shows_progress_(shows_progress) {
-    if (device_.threads == 0) device_.threads = static_cast<std::size_t>(omp_get_max_threads());
-    count_ = device_.name == "cpu" ? std::clamp<std::size_t>(jobs, 1, device_.threads) : 1;
-    device_.threads /= count_;
+  Workers(const Results& results, DeviceFlags flags, std::size_t jobs, bool shows_progress)
+      : results_(results), jobs_(jobs), shows_progress_(shows_progress) {
+    if (flags.threads == 0) flags.threads = static_cast<std::size_t>(omp_get_max_threads());
+    count_ = flags.name == "cpu" ? std::clamp<std::size_t>(jobs, 1, flags.threads) : 1;
+    flags.threads /= count_;
+    device_ = flags.open();
   }
 
   /// Hands each job's line of the journal to `finished`, one at a time.
@@ -114,13 +115,13 @@ class Workers {
     };
     Outcome outcome = attempt_method(
         *job.method, job.setting->draw(job.seed),
-        {job.metric, results_.protocol.iterations, job.seed, job.detailed, device_.open(), progress});
+        {job.metric, results_.protocol.iterations, job.seed, job.detailed, device_, progress});
     progress(1);
     return outcome;
   }
 
   const Results& results_;
-  DeviceFlags device_;
+  autodiff::Device device_;
   std::size_t count_ = 1;
   std::size_t jobs_;
 

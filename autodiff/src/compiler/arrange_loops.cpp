@@ -6,15 +6,10 @@
 namespace tanml::autodiff::detail {
 namespace {
 
-void swap_first_loops(Instruction& instruction) {
-  std::swap(instruction.extent[0], instruction.extent[1]);
-  for (Operand* operand : instruction.operands()) std::swap(operand->strides[0], operand->strides[1]);
-}
-
 /// out = AB is also outᵀ = BᵀAᵀ.
 void transpose_product(Instruction& product) {
   std::swap(product.inputs[0], product.inputs[1]);
-  swap_first_loops(product);
+  product.swap_loops(0, 1);
 }
 
 /// A shared factor always comes first. Between two small per-task factors, so does the longer side, since the
@@ -57,7 +52,7 @@ void repack(Draft& draft, Operand& input, const Shape& extent, std::size_t loop)
   input.offset = 0;
   for (std::size_t i = 0; i < order.size(); ++i) input.strides[order[i]] = copy.out.strides[i];
   // It is then divided by the rows of its source, and each worker transposes those that it made.
-  if (transposes) swap_first_loops(copy);
+  if (transposes) copy.swap_loops(0, 1);
   merge_loops(copy, copy.extent.size());
   draft.code.push_back(std::move(copy));
 }

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <functional>
 #include <numeric>
+#include <span>
 #include <utility>
 
 #include "compiler/passes.hpp"
@@ -27,6 +28,26 @@ void remove_dead_code(Draft& draft) {
   draft.code = std::move(kept);
 }
 
+Draft draft_program(const Computation& computation, Precision precision, const Target& target) {
+  Draft draft = lower(computation, precision, target);
+  remove_dead_code(draft);
+  fuse(draft);
+  remove_dead_code(draft);
+  arrange_loops(draft);
+  forward_copies(draft);
+  return draft;
+}
+
+Program finish_program(Draft draft, const AdaptDraft& adapt) {
+  if (adapt) {
+    adapt(draft);
+    remove_dead_code(draft);
+  }
+  Program program = schedule(std::move(draft));
+  place_buffers(program);
+  return program;
+}
+
 }  // namespace tanml::autodiff::detail
 
 namespace tanml::autodiff::backend {
@@ -42,6 +63,32 @@ void Instruction::erase_loop(std::size_t loop) {
   extent.erase(extent.begin() + position);
   out.strides.erase(out.strides.begin() + position);
   for (Operand& input : inputs) input.strides.erase(input.strides.begin() + position);
+}
+
+void Instruction::swap_loops(std::size_t first, std::size_t second) {
+  std::swap(extent[first], extent[second]);
+  for (Operand* operand : operands()) std::swap(operand->strides[first], operand->strides[second]);
+}
+
+std::size_t Instruction::result_loops() const {
+  if (kind == Kind::cholesky || kind == Kind::solve_triangular || kind == Kind::scatter) return 0;
+  const bool sums = kind == Kind::reduce || kind == Kind::product || kind == Kind::finish_distances;
+  return extent.size() - (sums ? 1 : 0);
+}
+
+std::size_t Instruction::results() const {
+  const auto loops = std::span(extent).first(result_loops());
+  return std::accumulate(loops.begin(), loops.end(), std::size_t{1}, std::multiplies<>());
+}
+
+bool Instruction::goes_by_element(const Operand& operand) const {
+  const auto loops = std::span(extent).first(result_loops());
+  if (loops.empty() || !is_contiguous({loops.begin(), loops.end()}, operand.strides)) return false;
+  if (kind == Kind::map) return true;
+  if (kind == Kind::put || kind == Kind::stack || kind == Kind::sum_tile) return &operand == inputs.data();
+  if (&operand == &out) return true;
+  const auto input = &operand - inputs.data();
+  return kind == Kind::product ? input >= 2 : kind == Kind::finish_distances && input < 2;
 }
 
 std::size_t Instruction::work() const {
@@ -95,18 +142,8 @@ void merge_loops(Instruction& instruction, std::size_t loops) {
 }
 
 Program compile_program(const Computation& computation, Precision precision, const Target& target,
-                        const std::function<void(Draft&)>& adapt) {
-  using namespace detail;
-  Draft draft = lower(computation, precision, target);
-  remove_dead_code(draft);
-  fuse(draft);
-  remove_dead_code(draft);
-  arrange_loops(draft);
-  forward_copies(draft);
-  if (adapt) adapt(draft);
-  Program program = schedule(std::move(draft));
-  place_buffers(program);
-  return program;
+                        const AdaptDraft& adapt) {
+  return detail::finish_program(detail::draft_program(computation, precision, target), adapt);
 }
 
 }  // namespace tanml::autodiff::backend

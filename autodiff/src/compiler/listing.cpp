@@ -56,6 +56,10 @@ std::string describe(const Stage& stage) {
     return fmt::format("{} shared rows in {} tiles", first.extent[0], stage.tiles);
   if (stage.domain == Domain::tasks)
     return fmt::format("{} tasks in {} tiles", first.tasks.size(), stage.tiles);
+  if (stage.domain == Domain::elements && first.tasks.shared())
+    return fmt::format("{} shared elements", first.results());
+  if (stage.domain == Domain::elements)
+    return fmt::format("{} elements of each of {} tasks", first.results(), first.tasks.size());
   return first.tasks.shared() ? "shared, wide" : fmt::format("{} tasks at once", first.tasks.size());
 }
 

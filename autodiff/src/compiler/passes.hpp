@@ -25,6 +25,9 @@ void arrange_loops(Draft& draft);
 /// Has results written straight to where they were to be copied: into a concatenation or the store.
 void forward_copies(Draft& draft);
 
+/// The passes so far.
+Draft draft_program(const Computation& computation, Precision precision, const Target& target);
+
 /// Where one replay feeds the next, takes out the dear work that depends on no assigned array. The result, if
 /// there is any, leaves its values in new arrays of the back end, and must run before the rest.
 std::optional<Draft> hoist_invariants(Draft& draft, const Backend& backend);
@@ -35,6 +38,11 @@ struct StageKey {
   /// The task axis, the length that is chunked, or a wide instruction's own index.
   std::size_t which = 0;
   std::size_t chunk = 0;
+  std::size_t results = 0;  ///< In a stage of elements.
+
+  static StageKey of_elements(const Instruction& instruction) {
+    return {.domain = Domain::elements, .which = Access::id(instruction.tasks), .results = instruction.results()};
+  }
 
   // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the comparison with 0 for a pointer.
   auto operator<=>(const StageKey&) const = default;
@@ -48,6 +56,9 @@ Program schedule(Draft draft);
 
 /// Gives each temporary a home and an address, reusing the memory of those that are dead.
 void place_buffers(Program& program);
+
+/// The back end's own passes, and the last two.
+Program finish_program(Draft draft, const AdaptDraft& adapt);
 
 /// Whether each turn of the first loop touches only its own row of the operand's buffer.
 bool keeps_to_rows(const Program& program, const Instruction& instruction, const Operand& operand);

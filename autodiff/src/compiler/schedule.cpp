@@ -50,12 +50,7 @@ class Scheduler {
   std::vector<Stage> run() {
     const std::vector<StageKey> keys = choose_stage_keys(draft_);
     for (std::size_t index = 0; index < code_.size(); ++index) entries_[index].key = keys[index];
-    find_dependencies();
-    for (Entry& entry : entries_) {
-      for (const auto& [on, needs_barrier] : entry.dependencies) {
-        entry.phase = std::max(entry.phase, entries_[on].phase + (needs_barrier ? 1 : 0));
-      }
-    }
+    find_phases();
     delay_cheap_sources();
     join_stages();
     return collect_stages();
@@ -73,10 +68,17 @@ class Scheduler {
     const StageKey key = entries_[a.instruction].key;
     if (key != entries_[b.instruction].key) return true;
     if (key.domain == Domain::tasks) return draft_.buffer_of(*a.operand).tasks == 0;
+    if (key.domain == Domain::elements) return !meet_by_element(a, b);
     const auto own = [&](const Touch& touch) {
       return keeps_to_rows(draft_.program, code_[touch.instruction], *touch.operand);
     };
     return key.domain == Domain::chunks && !(own(a) && own(b));
+  }
+
+  bool meet_by_element(const Touch& a, const Touch& b) const {
+    const Instruction& first = code_[a.instruction];
+    return a.operand->offset == b.operand->offset && draft_.buffer_of(*a.operand).tasks == first.tasks.size() &&
+           first.goes_by_element(*a.operand) && code_[b.instruction].goes_by_element(*b.operand);
   }
 
   Touch touch_of(std::size_t index, const Operand& operand) const {
@@ -90,14 +92,38 @@ class Scheduler {
     return {index, &operand, operand.offset, last + 1};
   }
 
-  void find_dependencies() {
+  /// Puts an instruction in the first phase that it can have. Each pair is an earlier touch and its own.
+  void place(Entry& entry, const std::vector<std::pair<Touch, Touch>>& clashes) {
+    entry.dependencies.clear();
+    entry.phase = 0;
+    for (const auto& [other, own] : clashes) {
+      const bool waits = needs_barrier(other, own);
+      entry.dependencies.push_back({other.instruction, waits});
+      entry.phase = std::max(entry.phase, entries_[other.instruction].phase + (waits ? 1 : 0));
+    }
+  }
+
+  /// A small map joins the elements that it reads, if that saves a phase: Adam's step after a sum over tasks.
+  void follow_elements(std::size_t index, const std::vector<std::pair<Touch, Touch>>& clashes) {
+    Entry& entry = entries_[index];
+    const auto is_elements = [&](const Dependency& d) { return entries_[d.on].key.domain == Domain::elements; };
+    if (entry.key.domain != Domain::serial || code_[index].kind != Kind::map ||
+        std::ranges::none_of(entry.dependencies, is_elements))
+      return;
+    const Entry serial = entry;
+    entry.key = StageKey::of_elements(code_[index]);
+    place(entry, clashes);
+    if (entry.phase >= serial.phase) entry = serial;
+  }
+
+  void find_phases() {
+    std::vector<std::pair<Touch, Touch>> clashes;
     std::vector<Touches> writes(draft_.program.buffers.size());
     std::map<BufferId, Touches> store_reads;
     for (std::size_t index = 0; index < code_.size(); ++index) {
+      clashes.clear();
       const auto depend = [&](const Touch& own, const Touches& earlier) {
-        earlier.for_each_overlapping(own, [&](const Touch& other) {
-          entries_[index].dependencies.push_back({other.instruction, needs_barrier(other, own)});
-        });
+        earlier.for_each_overlapping(own, [&](const Touch& other) { clashes.emplace_back(other, own); });
       };
       const Instruction& instruction = code_[index];
       const Touch write = touch_of(index, instruction.out);
@@ -108,6 +134,8 @@ class Scheduler {
         if (draft_.buffer_of(input).home == Home::store) store_reads[input.buffer].add(read);
       }
       writes[instruction.out.buffer].add(write);
+      place(entries_[index], clashes);
+      follow_elements(index, clashes);
     }
   }
 

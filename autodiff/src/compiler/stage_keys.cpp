@@ -41,6 +41,7 @@ class Chooser {
   StageKey choose(std::size_t index) {
     Instruction& instruction = draft_.code[index];
     if (instruction.external) return {Domain::wide, index};
+    if (instruction.spread) return StageKey::of_elements(instruction);
     if (!instruction.tasks.shared()) {
       if (instruction.kind == Kind::stack) rows_of_[instruction.out.buffer] = instruction.tasks.size();
       return folds_tiles(instruction) ? StageKey{Domain::wide, index}

@@ -217,10 +217,7 @@ void Assembler::evict(const Instruction& instruction, std::size_t chunk, std::ve
     if (written.out.strides[loop] == 0) written.extent[loop] = 1;
   }
   merge_loops(written, written.extent.size());
-  if (written.extent.size() == 2 && written.out.strides[0] == 1) {
-    std::swap(written.extent[0], written.extent[1]);
-    std::swap(written.out.strides[0], written.out.strides[1]);
-  }
+  if (written.extent.size() == 2 && written.out.strides[0] == 1) written.swap_loops(0, 1);
   if (written.extent.size() > 2 || written.out.strides.back() != 1) return;
   Step& step = steps.emplace_back(Step{.kernel = evict_rows,
                                        .argument = written.extent.back() * scalar_bytes_,

@@ -9,11 +9,9 @@
 #include <cstring>
 #include <utility>
 
-#include "compiler/passes.hpp"
 #include "cpu/machine_code.hpp"
 #include "cpu/memory.hpp"
 #include "cpu/pieces.hpp"
-#include "cpu/prologue.hpp"
 #include "cpu/routines.hpp"
 #include "cpu/threads/pacer.hpp"
 
@@ -48,7 +46,6 @@ class CpuExecutable final : public Executable {
  public:
   CpuExecutable(Program program, Flavor flavor, std::size_t workers, bool poison)
       : program_(std::move(program)),
-        assigned_(assigned_arrays(program_)),
         flavor_(flavor),
         workers_(workers),
         constants_(program_.constants.size() * scalar_bytes(program_.precision)),
@@ -63,10 +60,7 @@ class CpuExecutable final : public Executable {
     });
   }
 
-  void run(std::size_t replays) override {
-    note_changes();
-    pacer_.run(replays);
-  }
+  void run(std::size_t replays) override { pacer_.run(replays); }
 
   std::string listing() const override { return backend::listing(program_); }
 
@@ -85,7 +79,6 @@ class CpuExecutable final : public Executable {
       const auto start = Clock::now();
       overhead = std::min<Microseconds>(overhead, Clock::now() - start);
     }
-    note_changes();
     const Code apart = assemble(false, true);
     const FlushDenormals flush;
     std::vector<double> times(summary().instructions);
@@ -111,10 +104,6 @@ class CpuExecutable final : public Executable {
     MachineCode generated{};
   };
 
-  void note_changes() const {
-    for (HostArray* array : assigned_) array->note_change();
-  }
-
   Code assemble(bool poison, bool timed) const {
     const Addresses addresses{.constants = constants_.data(),
                               .arena = arena_.data(),
@@ -129,7 +118,6 @@ class CpuExecutable final : public Executable {
   }
 
   Program program_;
-  std::vector<HostArray*> assigned_;
   Flavor flavor_;
   std::size_t workers_;
   Memory constants_;
@@ -170,16 +158,9 @@ class CpuBackend final : public Backend {
                         .large_work = 256 * lanes};
     const Flavor flavor{
         .target = dispatch_index(target_), .precision = precision, .generates = target_ == HWY_AVX3};
-    const auto make = [&](Program program) {
+    return compile_executable(computation, precision, target, *this, [&](Program program) {
       return std::make_unique<CpuExecutable>(std::move(program), flavor, threads_, poison_);
-    };
-    std::optional<Draft> invariants;
-    const auto hoist = [&](Draft& draft) { invariants = hoist_invariants(draft, *this); };
-    auto replayed = make(compile_program(computation, precision, target, hoist));
-    if (!invariants) return replayed;
-    Program prologue = schedule(std::move(*invariants));
-    place_buffers(prologue);
-    return with_prologue(prologue, make(prologue), std::move(replayed));
+    });
   }
 
   void run_jobs(std::size_t count, const std::function<void(std::size_t)>& job) const override {

@@ -48,7 +48,6 @@ Memory::Memory(std::size_t bytes) : block_(std::calloc(bytes + 2 * line_bytes, 1
 HostArray::HostArray(const ArrayType& type) : Array(type), memory_(bytes_of(type)) {}
 
 void HostArray::write(const Tensor& values) {
-  note_change();
   with_scalar(type().precision, [&]<class T>(T) {
     const auto rows = values.values<T>();
     T* tiles = reinterpret_cast<T*>(data());

@@ -35,13 +35,8 @@ class HostArray final : public Array {
 
   std::byte* data() const { return memory_.data(); }
 
-  /// Whoever writes through `data` says so, for the plans that keep what they made of it.
-  void note_change() { ++changes_; }
-  std::uint64_t changes() const { return changes_; }
-
  private:
   Memory memory_;
-  std::uint64_t changes_ = 0;
 };
 
 }  // namespace tanml::autodiff::detail::cpu

@@ -89,7 +89,7 @@ CompiledFunction::~CompiledFunction() = default;
 
 std::vector<Tensor> CompiledFunction::operator()(const std::vector<Tensor>& arguments) {
   State::Entry& entry = state_->load(arguments);
-  entry.plan.run();
+  entry.plan.start();
   std::vector<Tensor> results;
   results.reserve(entry.results);
   for (std::size_t i = 0; i < entry.results; ++i) results.push_back(entry.store.get(result_name(i)));

@@ -23,6 +23,10 @@ class Sequence final : public Executable {
     }
   }
 
+  void wait() override {
+    for (const auto& part : parts_) part->wait();
+  }
+
   /// The parts must take turns, so only the last replay is timed.
   std::string profile(std::size_t replays) override {
     run(replays - 1);
@@ -63,6 +67,8 @@ class Repetition final : public Executable {
   void run(std::size_t /*replays*/) override {
     repeat([&](std::size_t steps) { body_->run(steps); });
   }
+
+  void wait() override { body_->wait(); }
 
   std::string profile(std::size_t /*replays*/) override {
     std::string text;
@@ -136,6 +142,7 @@ void call_for_each_task(const std::string& name, const HostFunction& f,
     }
     std::ranges::copy(value.values<double>(), std::back_inserter(numbers));
   }
+  result.note_change();
   result.write(Tensor(result.type().full_shape(), std::move(numbers)).to(result.type().precision));
 }
 

@@ -17,6 +17,8 @@ Device::Device() {
 
 std::string Device::description() const { return backend_->description(); }
 
+bool Device::is_accelerator() const { return backend_->is_accelerator(); }
+
 void Device::run_jobs(std::size_t count, const std::function<void(std::size_t)>& job) const {
   backend_->run_jobs(count, job);
 }
@@ -26,7 +28,12 @@ Plan::Plan(Plan&& other) noexcept = default;
 Plan& Plan::operator=(Plan&& other) noexcept = default;
 Plan::~Plan() = default;
 
-void Plan::run(std::size_t replays) { executable_->run(replays); }
+void Plan::run(std::size_t replays) {
+  start(replays);
+  executable_->wait();
+}
+
+void Plan::start(std::size_t replays) { executable_->run(replays); }
 
 std::string Plan::profile(std::size_t replays) {
   if (replays == 0) throw Error("profile: needs at least one replay");

@@ -16,6 +16,7 @@ std::string describe(const Shape& shape, std::size_t tasks) {
 }
 
 void write(backend::Array& array, const Tensor& values) {
+  array.note_change();
   if (values.precision() == array.type().precision) return array.write(values);
   array.write(values.to(array.type().precision));
 }

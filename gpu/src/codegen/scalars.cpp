@@ -6,6 +6,8 @@
 #include <cmath>
 #include <span>
 
+#include "device/sources.hpp"
+#include "mapping/division.hpp"
 #include "tanml/autodiff/backend/scalar.hpp"
 
 namespace tanml::gpu::detail {
@@ -44,7 +46,8 @@ std::string prelude(Precision precision, bool wide_indices) {
   for (const auto& [name, arity, formula] : std::span(op_rows).first(elementwise_op_count))
     source +=
         fmt::format("static inline __device__ T op_{}({}) {{ return {}; }}\n", name, parameters, formula);
-  return source;
+  return fmt::format("{}constexpr int unrolled_terms = {};\nconstexpr T cancellation_ratio = {};\n{}", source, unrolled_terms,
+                     literal(cancellation_ratio, precision), routines_text);
 }
 
 std::string literal(double value, Precision precision) {

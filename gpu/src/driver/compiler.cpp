@@ -1,9 +1,9 @@
 #include "driver/compiler.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
-#include <array>
 #include <vector>
 
 namespace tanml::gpu::detail {
@@ -18,8 +18,15 @@ Compiler::Compiler(const std::string& library, int architecture) : nvrtc_(librar
     throw Error(
         fmt::format("the GPU is sm_{}, but CUDA {} starts at sm_{}", architecture, cuda_major, known.at(0)));
   }
-  architecture_ = *std::prev(newer);
-  native_ = architecture_ == architecture;
+  const int target = *std::prev(newer);
+  native_ = target == architecture;
+  // Fused across instructions, a product would be rounded for one reader and not for another: x − max(x)
+  // could miss 0. The kernels call fma where they mean it.
+  options_ = {fmt::format("--gpu-architecture={}_{}", native_ ? "sm" : "compute", target), "--std=c++17", "--minimal", "--fmad=false"};
+  int major = 0;
+  int minor = 0;
+  nvrtc_.version(&major, &minor);
+  identity_ = fmt::format("NVRTC {}.{} {}\n", major, minor, fmt::join(options_, " "));
 }
 
 std::string Compiler::compile(const std::string& source) const {
@@ -38,12 +45,9 @@ std::string Compiler::build(nvrtcProgram program) const {
     get_bytes(program, bytes.data());
     return bytes;
   };
-  const std::string target =
-      fmt::format("--gpu-architecture={}_{}", native_ ? "sm" : "compute", architecture_);
-  // Fused across instructions, a product would be rounded for one reader and not for another: x − max(x)
-  // could miss 0. The kernels call fma where they mean it.
-  const std::array options{target.c_str(), "--std=c++17", "--minimal", "--fmad=false"};
-  const nvrtcResult status = nvrtc_.compile.attempt(program, options.size(), options.data());
+  std::vector<const char*> options(options_.size());
+  std::ranges::transform(options_, options.begin(), [](const std::string& option) { return option.c_str(); });
+  const nvrtcResult status = nvrtc_.compile.attempt(program, static_cast<int>(options.size()), options.data());
   if (status != NVRTC_SUCCESS) {
     throw Error(fmt::format("nvrtcCompileProgram failed: {}\n{}", nvrtc_.explain(status),
                             fetch(nvrtc_.log_size, nvrtc_.get_log).c_str()));

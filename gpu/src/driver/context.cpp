@@ -54,7 +54,7 @@ Owned<std::byte*> Context::allocate(std::size_t bytes, std::string_view purpose)
     std::size_t free = 0;
     std::size_t total = 0;
     driver_.memory_left(&free, &total);
-    throw Error(fmt::format("out of GPU memory: {} needs {}, but {} of {} are free", purpose,
+    throw OutOfMemory(fmt::format("out of GPU memory: {} needs {}, but {} of {} are free", purpose,
                             in_mebibytes(bytes), in_mebibytes(free), in_mebibytes(total)));
   }
   driver_.allocate.check(status);

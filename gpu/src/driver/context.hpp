@@ -30,8 +30,9 @@ class Context {
 
   /// Does `work` with the context current and other threads kept out. All calls to the GPU go through here.
   void use(const std::function<void()>& work);
+  /// The same for a destructor, which cannot throw: a failure is thrown by the next `use`.
+  void use_quietly(const std::function<void()>& work) noexcept;
 
-  /// A destructor cannot throw, so a failure to release the handle is thrown by the next `use`.
   template <class Handle, class Status>
   Owned<Handle> own(Handle handle, const Function<Status(Handle)>& release) {
     return {handle, [this, &release](Handle owned) { use_quietly([&] { release(owned); }); }};
@@ -49,8 +50,6 @@ class Context {
   Owned<std::byte*> allocate(std::size_t bytes, std::string_view purpose);
 
  private:
-  void use_quietly(const std::function<void()>& work) noexcept;
-
   Driver driver_;
   Hardware hardware_;
   CUcontext context_ = nullptr;

@@ -22,13 +22,11 @@ void Stream::follow(const Stream& other) const {
 
 void Stream::clear(std::byte* address, std::size_t bytes) const {
   context_->driver().fill(as_number(address), 0, bytes, get());
-  finish();
 }
 
 void Stream::upload(std::span<const std::byte> bytes, std::byte* to) const {
   if (bytes.empty()) return;
   context_->driver().upload(as_number(to), bytes.data(), bytes.size(), get());
-  finish();
 }
 
 void Stream::download(std::byte* from, std::span<std::byte> bytes) const {

@@ -19,9 +19,10 @@ class Stream {
   /// Makes later work wait for the other stream's work so far.
   void follow(const Stream& other) const;
 
-  /// Each of these is complete when it returns.
+  /// These only join the queue. The driver has its own copy of the bytes when `upload` returns.
   void clear(std::byte* address, std::size_t bytes) const;
   void upload(std::span<const std::byte> bytes, std::byte* to) const;
+  /// Waits for the work so far, and for the copy.
   void download(std::byte* from, std::span<std::byte> bytes) const;
 
   /// Records, without running it, what `enqueue` puts on this stream and on those that follow it.

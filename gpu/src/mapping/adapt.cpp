@@ -2,7 +2,9 @@
 
 #include <utility>
 
+#include "mapping/division.hpp"
 #include "mapping/gemm.hpp"
+#include "mapping/rows.hpp"
 
 namespace tanml::gpu::detail {
 namespace {
@@ -70,8 +72,7 @@ Instruction reduce_pieces(Instruction reduce, std::size_t begin, std::size_t cou
   return reduce;
 }
 
-}  // namespace
-
+/// Marks large products as external. cuBLAS only multiplies, so what was fused into them becomes maps again.
 void leave_products_to_cublas(Draft& draft, const Tuning& tuning) {
   for (Instruction& instruction : std::exchange(draft.code, {})) {
     if (suits_cublas(draft, instruction, tuning)) {
@@ -82,9 +83,15 @@ void leave_products_to_cublas(Draft& draft, const Tuning& tuning) {
   }
 }
 
+/// At most one warp works on each result of a reduction. A long one therefore becomes a tree of short ones.
 void split_long_reductions(Draft& draft, const Tuning& tuning) {
   const std::size_t piece = tuning.longest_reduction;
   for (Instruction& reduce : std::exchange(draft.code, {})) {
+    const bool is_bare = reduce.kind == Kind::product && reduce.op == Op::identity && !reduce.has_addend();
+    if (is_bare && !reduce.external && reduce.extent.back() > piece) {
+      reduce.kind = Kind::reduce;
+      reduce.op = Op::sum;
+    }
     while (reduce.kind == Kind::reduce && reduce.extent.back() > piece) {
       const std::size_t whole = reduce.extent.back() / piece;
       const std::size_t rest = reduce.extent.back() % piece;
@@ -103,6 +110,32 @@ void split_long_reductions(Draft& draft, const Tuning& tuning) {
     }
     draft.code.push_back(std::move(reduce));
   }
+}
+
+}  // namespace
+
+Target gpu_target(Precision precision, const Tuning& tuning) {
+  // A tile is one task. Buffers start on the 32-byte sectors that loads fetch.
+  return {.lanes = 1, .alignment = 32 / scalar_bytes(precision), .large_work = tuning.block_work, .large_matrix = SIZE_MAX};
+}
+
+void adapt_to_gpu(Draft& draft, const Tuning& tuning) {
+  leave_products_to_cublas(draft, tuning);
+  give_rows_to_tasks(draft, tuning);
+  split_long_reductions(draft, tuning);
+  for (Instruction& instruction : draft.code) {
+    if (instruction.external) continue;
+    sort_loops(instruction);
+    instruction.spread = is_worth_spreading(instruction, tuning);
+  }
+}
+
+bool is_worth_spreading(const Instruction& instruction, const Tuning& tuning) {
+  // A term of a product costs less than an element of a map.
+  constexpr std::size_t terms_of_an_element = 4;
+  if (instruction.result_loops() == 0 || (!instruction.tasks.shared() && instruction.tasks.size() >= tuning.multiprocessors)) return false;
+  const std::size_t limit = instruction.tasks.shared() ? tuning.block_work : tuning.task_work;
+  return instruction.work() > limit * (instruction.kind == Kind::product ? terms_of_an_element : 1);
 }
 
 }  // namespace tanml::gpu::detail

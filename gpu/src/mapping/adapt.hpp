@@ -6,10 +6,11 @@
 
 namespace tanml::gpu::detail {
 
-/// Marks large products as external. cuBLAS only multiplies, so what was fused into them becomes maps again.
-void leave_products_to_cublas(Draft& draft, const Tuning& tuning);
+Target gpu_target(Precision precision, const Tuning& tuning);
 
-/// At most one warp works on each result of a reduction. A long one therefore becomes a tree of short ones.
-void split_long_reductions(Draft& draft, const Tuning& tuning);
+void adapt_to_gpu(Draft& draft, const Tuning& tuning);
+
+/// Whether an instruction would keep one block busy for long while others stand idle.
+bool is_worth_spreading(const Instruction& instruction, const Tuning& tuning);
 
 }  // namespace tanml::gpu::detail

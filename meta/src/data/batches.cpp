@@ -62,7 +62,7 @@ Batches deal_into_batches(const TasksToDeal& given, const LandmarkPlaces& landma
   std::iota(by_size.begin(), by_size.end(), 0);
   std::ranges::stable_sort(by_size, {}, rows);
 
-  Batches batches{.shards = share.shards};
+  Batches batches{.shards = share.shards, .thread_safe = true};
   const auto stretch = [&](std::size_t slot) {
     const std::size_t begin = slot * tasks.size() / share.size;
     return std::span(by_size).subspan(begin, (slot + 1) * tasks.size() / share.size - begin);

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "table/phase.hpp"
+#include "tanml/autodiff/device.hpp"
 #include "tanml/meta/algorithm.hpp"
 
 namespace tanml::meta::detail {
@@ -25,10 +26,11 @@ struct SplitCost {
 /// Calls work(splits, callback) for some splits at a time, as a phase of this name. The callback is for
 /// reports from within the step.
 template <class AnySplit, class Work>
-void for_each_step(std::span<const AnySplit> splits, const SplitCost& cost, std::string_view name,
+void for_each_step(std::span<const AnySplit> splits, const SplitCost& cost, const autodiff::Device& device, std::string_view name,
                    const PhaseCallback& phase, const Work& work) {
   // A piece of short tasks fits in one step. Smaller ones would leave more of an adapter's batches part full.
-  constexpr std::size_t step_cost = 400'000;
+  // An accelerator is far quicker with large batches.
+  const std::size_t step_cost = device.is_accelerator() ? 20'000'000 : 400'000;
   constexpr std::size_t small_batch = 16;
   for (std::size_t first = 0, end = 0; first < splits.size(); first = end) {
     const auto limit = [&] { return (end - first) % small_batch == 0 ? step_cost : 2 * step_cost; };

@@ -38,7 +38,7 @@ ScreenNotes Judge::judge(std::vector<Split> splits, const Cadence& cadence,
 
   const PredictOptions options{.quantiles = gives_intervals(model, learned) ? quantiles : Numbers{}};
   for_each_step<Split>(
-      splits, cost_in_ensemble(data, learned.spec.head_rows), "evaluating", run.phase,
+      splits, cost_in_ensemble(data, learned.spec.head_rows), run.device, "evaluating", run.phase,
       [&](std::span<const Split> some, const PhaseCallback& phase) {
         const TargetPrediction predictions = predict_splits(model, target, data, some, run.device, options);
         Pulse pulse(phase);

@@ -26,8 +26,10 @@ constexpr std::size_t extra_outputs = 3;
 /// A width in units, where its logarithm is 0.
 constexpr double usual_width = 1.6;
 
-/// One size of batch, so that a row's prediction does not depend on which others are asked for.
+/// The CPU has one size of batch, so that a row's prediction does not depend on which others are asked for.
 constexpr std::size_t examples_at_once = 256;
+/// An accelerator's batch grows as needed, since each has to be waited for.
+constexpr std::size_t most_accelerated_examples = 65'536;
 
 Tensor vector_of(const Numbers& values) { return {{values.size()}, values}; }
 
@@ -406,6 +408,7 @@ Regressor::Regressor(const Regression& regression, const autodiff::Device& devic
             return total / static_cast<double>(regression.weights.size());
           },
           {.device = device, .precision = autodiff::Precision::float32}),
+      largest_batch_(device.is_accelerator() ? most_accelerated_examples : examples_at_once),
       inputs_(blank_inputs(regression, examples_at_once)) {
   for (const Numbers& own : regression.bases) {
     for (std::size_t i = 0; i < base_.size(); ++i)
@@ -416,7 +419,11 @@ Regressor::Regressor(const Regression& regression, const autodiff::Device& devic
 void Regressor::add(const Example& example) {
   standardise(regression_, example, inputs_, waiting_.size());
   waiting_.emplace_back(example.anchor + dot(base_, example.terms), regression_.unit * example.unit);
-  if (waiting_.size() == examples_at_once) run_batch();
+  if (waiting_.size() == largest_batch_) return run_batch();
+  if (waiting_.size() < inputs_[0].shape()[0]) return;
+  std::vector<Tensor> larger = blank_inputs(regression_, 4 * waiting_.size());
+  for (std::size_t i = 0; i < larger.size(); ++i) std::ranges::copy(inputs_[i].values<float>(), larger[i].values<float>().begin());
+  inputs_ = std::move(larger);
 }
 
 void Regressor::run_batch() {

@@ -85,6 +85,7 @@ class Regressor {
   const Regression& regression_;
   Numbers base_;
   autodiff::CompiledFunction outputs_;
+  std::size_t largest_batch_;
   /// The descriptors and the terms of a batch, and the centre and the unit of each that is in it so far.
   std::vector<Tensor> inputs_;
   std::vector<std::pair<double, double>> waiting_;

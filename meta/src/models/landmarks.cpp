@@ -63,7 +63,7 @@ Descriptors describe_tasks(Adapter& adapter, std::span<const Task> tasks, const 
         descriptors[first + task].push_back(copy_of_row(rows, task));
     }
   };
-  for_each_step(tasks, {}, "choosing landmarks", phase, describe);
+  for_each_step(tasks, {}, adapter.device(), "choosing landmarks", phase, describe);
   return descriptors;
 }
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <compare>
 #include <map>
 #include <utility>
@@ -14,28 +13,12 @@
 #include "learner/heads/head.hpp"
 #include "learner/parts.hpp"
 #include "tanml/autodiff/ops.hpp"
+#include "training/tasks/size_classes.hpp"
 
 namespace tanml::meta {
 namespace {
 
 using namespace detail;
-
-/// A longer query is cut up and its pieces are treated as tasks, which bounds a plan's memory.
-constexpr std::size_t most_query_rows = 512;
-
-/// The next of 4, 6, 8, 12, 16, 24 and so on, so that a few plans serve all sizes with little padding.
-std::size_t size_class(std::size_t rows) {
-  const std::size_t power = std::bit_ceil(std::max<std::size_t>(rows, 4));
-  return power > 4 && rows <= power / 4 * 3 ? power / 4 * 3 : power;
-}
-
-/// Beside a long support a few more query rows cost little, and fewer classes mean fewer plans and fuller
-/// batches.
-std::size_t query_class(std::size_t rows, std::size_t support_rows) {
-  constexpr std::size_t short_support = 8;
-  if (support_rows > short_support) rows = std::max({rows, short_support, size_class(support_rows) / 8});
-  return rows == 1 ? 1 : size_class(std::min(rows, most_query_rows));
-}
 
 /// In the order of a plan's results.
 constexpr std::array prediction_fields{&Prediction::mean, &Prediction::lower, &Prediction::upper};
@@ -65,18 +48,21 @@ class Adapter::State {
 
   State(Learner learner, const Parameters& parameters, const autodiff::Device& device,
         autodiff::Precision precision)
-      : learner_(std::move(learner)), store_(device, precision) {
+      : learner_(std::move(learner)), device_(device), store_(device, precision), classes_(device, precision) {
     if (parameters.contains(iterations_done_name))
       throw Error("these are a checkpoint: restore a Trainer from it, and take its parameters()");
     const Start start = start_learner(learner_, count_training_tasks(parameters), 0);
     intervals_ = has_intervals(learner_);
     learned_ = shapes_of(start.learned);
     references_ = start.references;
+    for (const auto& [name, shape] : learned_) weights_ += group_of(name) == "theta0" ? autodiff::element_count(shape) : 0;
     ParameterShapes all = learned_;
     all.insert(references_.begin(), references_.end());
     check_all_parameters(parameters, all);
     for (const auto& [name, value] : parameters) store_.set(name, value);
   }
+
+  const autodiff::Device& device() const { return device_; }
 
   /// `task(i)` gives a task's support and query points.
   template <class GetTask>
@@ -120,13 +106,13 @@ class Adapter::State {
       check_points(tasks[index].support, *learner_.predictor,
                    {.part = "support", .kind = "new", .task = index});
       const PointRange known = support_range(learner_, all_of(tasks[index].support));
-      PlanKey key{.result = result, .support_rows = size_class(known.count), .others = others};
+      PlanKey key{.result = result, .support_rows = classes_.rows(known.count), .others = others};
       PointRange query;
       if (result == Result::losses) {
         check_points(tasks[index].query, *learner_.predictor,
                      {.part = "query", .kind = "new", .task = index});
         query = all_of(tasks[index].query);
-        key.query_rows = size_class(query.count);
+        key.query_rows = classes_.rows(query.count);
       }
       by_size[key].push_back({known, query, index});
     }
@@ -203,10 +189,10 @@ class Adapter::State {
   void add_pieces(const Piece& whole, std::map<PlanKey, std::vector<Piece>>& by_size) const {
     const auto& [points, first, count] = whole.query;
     const PointRange known = support_range(learner_, whole.support);
-    const PlanKey key{.support_rows = size_class(known.count), .query_rows = query_class(count, known.count)};
-    for (std::size_t done = 0; done < count; done += most_query_rows)
+    const PlanKey key{.support_rows = classes_.rows(known.count), .query_rows = classes_.query_rows(count, known.count)};
+    for (std::size_t done = 0; done < count; done += longest_query)
       by_size[key].push_back(
-          {known, {points, first + done, std::min(most_query_rows, count - done)}, whole.task});
+          {known, {points, first + done, std::min(longest_query, count - done)}, whole.task});
   }
 
   void predict_pieces(const std::map<PlanKey, std::vector<Piece>>& by_size,
@@ -216,24 +202,13 @@ class Adapter::State {
     });
   }
 
-  /// For so many of all the pieces of one size.
-  std::size_t batch_size(const PlanKey& key, std::size_t waiting, std::size_t all) const {
-    // A tile of the CPU's, which costs no more than one task.
-    const std::size_t small = store_.precision() == autodiff::Precision::float64 ? 8 : 16;
-    constexpr std::size_t large = 256;
-    constexpr std::size_t most_numbers = std::size_t{1} << 20;  // Of the inputs of a batch.
-    const std::size_t numbers = (key.support_rows + key.query_rows) * learner_.predictor->inputs();
-    if (waiting >= large && large * numbers <= most_numbers) return large;
-    return all > 1 && small * numbers <= most_numbers ? small : 1;
-  }
-
   /// Calls read(plan, pieces) after each replay.
   template <class Read>
   void run_in_batches(const std::map<PlanKey, std::vector<Piece>>& by_size, const Read& read) {
     for (const auto& [sizes, all] : by_size) {
       for (std::span<const Piece> rest = all; !rest.empty();) {
         PlanKey key = sizes;
-        key.tasks = batch_size(key, rest.size(), all.size());
+        key.tasks = classes_.tasks({key.support_rows + key.query_rows, learner_.predictor->inputs(), weights_}, rest.size(), all.size());
         const std::span<const Piece> pieces = rest.first(std::min(key.tasks, rest.size()));
         CompiledPlan& compiled = plan_for(key);
         std::vector<PointRange> ranges(pieces.size());
@@ -241,7 +216,7 @@ class Adapter::State {
         compiled.support.write_all(store_, ranges);
         std::ranges::transform(pieces, ranges.begin(), &Piece::query);
         compiled.query.write_all(store_, ranges, key.query_targets());
-        compiled.plan.run();
+        compiled.plan.start();
         read(compiled, pieces);
         rest = rest.subspan(pieces.size());
       }
@@ -314,10 +289,13 @@ class Adapter::State {
   }
 
   Learner learner_;
+  autodiff::Device device_;
   bool intervals_ = false;
   ParameterShapes learned_;
   ParameterShapes references_;
+  std::size_t weights_ = 0;
   autodiff::Store store_;
+  SizeClasses classes_;
   std::map<PlanKey, CompiledPlan> plans_;
 };
 
@@ -327,6 +305,8 @@ Adapter::Adapter(Learner learner, const Parameters& parameters, const autodiff::
 Adapter::Adapter(Adapter&& other) noexcept = default;
 Adapter& Adapter::operator=(Adapter&& other) noexcept = default;
 Adapter::~Adapter() = default;
+
+const autodiff::Device& Adapter::device() const { return state_->device(); }
 
 Prediction Adapter::predict(const Points& support, const Tensor& x) {
   const Points query{.x = x};

@@ -72,7 +72,8 @@ Learning::Learning(Learner& learner, std::span<const Task> training, std::span<c
       stored_references_(shapes_of(options.references)),
       uncertainty_(options.uncertain, learned_, options.seed),
       optimiser_(options, learned_),
-      store_(options.device, options.precision),
+      device_(options.device),
+      store_(device_, options.precision),
       training_("training", learner_, slots_for(training), options.splits, options.seed),
       shards_(make_shards(learner_, options)),
       validation_("validation", learner_, slots_for(validation)) {
@@ -97,7 +98,8 @@ void Learning::load_batch(std::size_t iteration) {
   for (const TaskSet& shard : shards_) {
     const auto number = [&](std::size_t position) { return shard.slots()[position].number; };
     shard.write_for_drawing(
-        store_, [&](std::size_t position) { return batches_->draw(iteration, number(position)); });
+        store_, [&](std::size_t position) { return batches_->draw(iteration, number(position)); },
+        batches_->thread_safe ? &device_ : nullptr);
     shard.write_places(store_, [&](std::size_t position) {
       const auto landmark =
           batches_->landmark ? batches_->landmark(iteration, number(position)) : std::nullopt;
@@ -210,7 +212,7 @@ void Learning::sum_shards() {
   const std::size_t rows = std::max<std::size_t>(batches_->shards, 1);
   std::vector<double> all;
   for (std::size_t own = 0; own < plans_.size(); ++own) {
-    plans_[own].run();
+    plans_[own].start();
     const Tensor share = store_.get(share_name).to(autodiff::Precision::float64);
     all.resize(rows * share.size());
     std::copy_n(share.values<double>().begin(), share.size(),
@@ -224,11 +226,11 @@ void Learning::sum_shards() {
 }
 
 double Learning::iterate(std::size_t first, std::size_t count) {
-  if (!batches_) plan().run(count);
+  if (!batches_) plan().start(count);
   for (std::size_t iteration = first; batches_ && iteration < first + count; ++iteration) {
     load_batch(iteration);
     if (step_) sum_shards();
-    (step_ ? *step_ : plan()).run();
+    (step_ ? *step_ : plan()).start();
   }
   return store_.get(last_objective_name).item();
 }
@@ -236,7 +238,7 @@ double Learning::iterate(std::size_t first, std::size_t count) {
 template <class Record>
 void Learning::run_once(std::optional<autodiff::Plan>& plan, Record assignments) {
   if (!plan) plan = store_.compile(assignments(read_parameters({}, learned_)));
-  plan->run();
+  plan->start();
 }
 
 double Learning::objective(std::size_t iteration) {

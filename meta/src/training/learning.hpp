@@ -76,6 +76,7 @@ class Learning {
   ParameterShapes stored_references_;
   Uncertainty uncertainty_;
   Optimiser optimiser_;
+  autodiff::Device device_;
   autodiff::Store store_;
   TaskSet training_;
   std::vector<TaskSet> shards_;  // Of the batch, in order.

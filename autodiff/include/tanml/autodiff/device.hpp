@@ -22,8 +22,12 @@ class Device {
   /// For example "cpu (AVX2, 2 threads)".
   std::string description() const;
 
-  /// Calls `job` with each number below `count`: side by side on a CPU device's threads, and else in turn. A
-  /// plan that one of several jobs runs stays on its thread. Throws what the lowest job that fails threw.
+  /// Whether it has memory of its own, and the host waits for each result. A few large batches then suit it
+  /// better than many small ones.
+  bool is_accelerator() const;
+
+  /// Calls `job` with each number below `count`, side by side on as many of the host's threads as the device
+  /// has. On the CPU, a plan that one of several jobs runs stays on its thread. Throws what the lowest job that fails threw.
   void run_jobs(std::size_t count, const std::function<void(std::size_t)>& job) const;
 
   /// Whether they are copies of one device, as all default devices are.

@@ -40,6 +40,9 @@ class Plan {
 
   /// Replays the computation. All assignments take effect together, at the end of each replay.
   void run(std::size_t replays = 1);
+  /// The same, but an accelerator goes on with it while the host prepares more. Whatever uses the store later
+  /// sees the results, and may be the one to report a failure.
+  void start(std::size_t replays = 1);
 
   /// Replays the computation on one thread and returns its listing with the time of each stage and
   /// instruction.

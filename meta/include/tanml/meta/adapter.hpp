@@ -35,6 +35,8 @@ class Adapter {
   Adapter& operator=(Adapter&& other) noexcept;
   ~Adapter();
 
+  const autodiff::Device& device() const;
+
   /// Adapts to the support points and predicts at x, which is (n, inputs).
   Prediction predict(const Points& support, const Tensor& x);
 

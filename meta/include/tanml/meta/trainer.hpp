@@ -78,6 +78,8 @@ struct Batches {
   std::function<Task(std::size_t iteration, std::size_t slot_number)> draw;
   /// If some of those tasks are the landmarks: which one, if any, a task is.
   std::function<std::optional<std::size_t>(std::size_t iteration, std::size_t slot_number)> landmark{};
+  /// Whether several threads may call `draw` at once. A large batch is then drawn sooner.
+  bool thread_safe = false;
 };
 
 /// Makes up a task from these random numbers alone.

@@ -197,7 +197,7 @@ TargetPrediction predict_splits(const ModelData& model, std::size_t target, cons
     check_finite(own, data, some);
     return own;
   };
-  if (splits.size() <= tasks_of_a_job) return predict(splits);
+  if (splits.size() <= tasks_of_a_job || device.is_accelerator()) return predict(splits);
   std::vector<std::size_t> firsts;
   std::size_t rows = 0;
   for (std::size_t i = 0; i < splits.size(); rows += splits[i++].query.size()) {

@@ -11,6 +11,21 @@
 #include "training/tasks/size_groups.hpp"
 
 namespace tanml::meta::detail {
+namespace {
+
+template <class Visit>
+void for_each_task(std::size_t count, const autodiff::Device* device, const Visit& visit) {
+  // Enough to repay waking a thread.
+  constexpr std::size_t tasks_of_a_job = 512;
+  const auto visit_range = [&](std::size_t first, std::size_t end) {
+    for (std::size_t task = first; task < end; ++task) visit(task);
+  };
+  if (device == nullptr || count < 2 * tasks_of_a_job) return visit_range(0, count);
+  const std::size_t jobs = count / tasks_of_a_job;
+  device->run_jobs(jobs, [&](std::size_t job) { visit_range(job * count / jobs, (job + 1) * count / jobs); });
+}
+
+}  // namespace
 
 std::vector<Batches::Slot> slots_for(std::span<const Task> tasks) {
   std::vector<Batches::Slot> slots;
@@ -58,29 +73,29 @@ Task TaskSet::checked(const Source& source, std::size_t position) const {
                   slot.number, support.size(), query.size(), slot.support_rows, slot.query_rows));
 }
 
-void TaskSet::write_as_given(autodiff::Store& store, const Source& source) const {
+void TaskSet::write_as_given(autodiff::Store& store, const Source& source, const autodiff::Device* device) const {
   for (const Stored& stored : groups_) {
     PaddedPoints::Draft supports = stored.support.draft(store);
     PaddedPoints::Draft queries = stored.query.draft(store);
-    for (std::size_t i = 0; i < stored.tasks.size(); ++i) {
+    for_each_task(stored.tasks.size(), device, [&](std::size_t i) {
       const Task task = checked(source, stored.tasks[i]);
       supports.append(i, support_range(*learner_, all_of(task.support)));
       queries.append(i, all_of(task.query));
-    }
+    });
     stored.support.write(store, std::move(supports));
     stored.query.write(store, std::move(queries));
   }
 }
 
-void TaskSet::write_for_drawing(autodiff::Store& store, const Source& source) const {
-  if (splits_ == Splits::fixed) return write_as_given(store, source);
+void TaskSet::write_for_drawing(autodiff::Store& store, const Source& source, const autodiff::Device* device) const {
+  if (splits_ == Splits::fixed) return write_as_given(store, source, device);
   for (const Stored& stored : groups_) {
     PaddedPoints::Draft both = stored.all.draft(store);
-    for (std::size_t i = 0; i < stored.tasks.size(); ++i) {
+    for_each_task(stored.tasks.size(), device, [&](std::size_t i) {
       const Task task = checked(source, stored.tasks[i]);
       both.append(i, all_of(task.support));
       both.append(i, all_of(task.query));
-    }
+    });
     stored.all.write(store, std::move(both));
   }
 }

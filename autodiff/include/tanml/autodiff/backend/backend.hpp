@@ -1,12 +1,13 @@
 // The interface for back ends, which this folder holds in full. Programs that only use tanml do not need it.
 //
 // A back end implements Backend, Array and Executable, and gives its Backend to a Device. It gets its code
-// from compile_program (program.hpp), and the formulas of elementwise operations from op.hpp or scalar.hpp.
+// from compile_executable (program.hpp), and the formulas of elementwise operations from op.hpp or scalar.hpp.
 //
 // The engine checks names, shapes and tapes before it calls a back end. The interface may change with the
 // minor version, so build a back end against the release that it runs with.
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <string>
 
@@ -36,8 +37,13 @@ class Array {
   virtual void write(const Tensor& values) = 0;
   virtual Tensor read() const = 0;
 
+  /// The engine counts the changes to an array, for the plans that keep what they made of it.
+  void note_change() { ++changes_; }
+  std::uint64_t changes() const { return changes_; }
+
  private:
   ArrayType type_;
+  std::uint64_t changes_ = 0;
 };
 
 /// What a plan is to compute, for compile_program. Its arrays all come from the back end that compiles it.
@@ -48,7 +54,9 @@ class Executable {
  public:
   virtual ~Executable() = default;
 
+  /// It may return before the work is done, if `wait` and all later work on the back end's arrays wait for it.
   virtual void run(std::size_t replays) = 0;
+  virtual void wait() {}
   virtual std::string profile(std::size_t replays) = 0;
   virtual std::string listing() const = 0;
   virtual PlanSummary summary() const = 0;
@@ -63,6 +71,8 @@ class Backend {
   virtual std::shared_ptr<Array> allocate(const ArrayType& type) const = 0;
   /// The computation lasts only for the call.
   virtual std::unique_ptr<Executable> compile(const Computation& computation, Precision precision) const = 0;
+  /// As Device::is_accelerator.
+  virtual bool is_accelerator() const { return false; }
   /// As Device::run_jobs.
   virtual void run_jobs(std::size_t count, const std::function<void(std::size_t)>& job) const {
     for (std::size_t number = 0; number < count; ++number) job(number);

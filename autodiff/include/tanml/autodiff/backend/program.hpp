@@ -120,8 +120,7 @@ enum class Kind : std::uint8_t {
   /// Loops (1, width). Copies inputs[0] to row inputs[1] of out's `argument` contiguous rows, if that is in
   /// range, and leaves the other rows. The position is shared.
   put,
-  /// One contiguous loop. Copies each task's input to its row of the shared output; rows are `argument`
-  /// apart.
+  /// Copies each task's input to its row of the shared output; rows are `argument` apart. The compiler gives it one contiguous loop.
   stack,
   /// The reverse of stack.
   unstack,
@@ -144,6 +143,8 @@ struct Instruction {
   TaskAxis tasks{};
   /// The back end leaves it to a library, so it gets a wide stage whatever its size.
   bool external = false;
+  /// The back end spreads its results over the whole device, so it goes in a stage of elements.
+  bool spread = false;
 
   bool has_addend() const { return inputs.size() == (op == Op::gate ? 4U : 3U); }
   bool is_copy() const { return kind == Kind::map && op == Op::identity; }
@@ -151,9 +152,17 @@ struct Instruction {
   bool multiplies_long_rows() const;
   /// The number of loop iterations for one task.
   std::size_t work() const;
+  /// The leading loops, each turn of which gives one result apart from the others. None if the kind has to work
+  /// on a whole matrix.
+  std::size_t result_loops() const;
+  /// The turns of those.
+  std::size_t results() const;
+  /// Whether, of this one of its operands, result i takes element i and no other.
+  bool goes_by_element(const Operand& operand) const;
   /// The output, then the inputs.
   std::vector<Operand*> operands();
   void erase_loop(std::size_t loop);
+  void swap_loops(std::size_t first, std::size_t second);
   bool operator==(const Instruction&) const = default;
 };
 
@@ -171,6 +180,9 @@ enum class Domain : std::uint8_t {
   /// One large instruction for the back end to divide as it likes: a shared one, an external one, or a
   /// product whose first input is a large shared matrix and whose n is 1.
   wide,
+  /// Spread instructions, and maps of their results, with the same tasks and number of results. Result i of each depends
+  /// on no other result of the stage but those numbered i.
+  elements,
 };
 
 struct Stage {
@@ -203,10 +215,19 @@ struct Draft {
   bool is_temporary(const Operand& operand) const { return buffer_of(operand).home == Home::arena; }
 };
 
+/// Rewrites the instructions to suit a back end, just before they are cut into stages.
+using AdaptDraft = std::function<void(Draft&)>;
+using LoadProgram = std::function<std::unique_ptr<Executable>(Program)>;
+
 /// In the result, no instruction reads what has not been written, and all assignments take effect together.
-/// `adapt` may rewrite the instructions to suit a back end, just before they are cut into stages.
 Program compile_program(const Computation& computation, Precision precision, const Target& target,
-                        const std::function<void(Draft&)>& adapt = {});
+                        const AdaptDraft& adapt = {});
+
+/// The same, loaded. Where one replay feeds the next, dear work on arrays that it does not assign becomes a second
+/// program, which runs only after those change. A back end compiles all its computations this way, or none.
+std::unique_ptr<Executable> compile_executable(const Computation& computation, Precision precision,
+                                               const Target& target, const Backend& backend,
+                                               const LoadProgram& load, const AdaptDraft& adapt = {});
 
 /// `microseconds`, if given, has an entry for each instruction in order.
 std::string listing(const Program& program, const std::vector<double>& microseconds = {});

@@ -103,7 +103,7 @@ class PiecePredictor {
           copy_rows(predictions, done++, whole, places[data.row_in(piece, task, row)]);
       }
     };
-    for_each_step<Split>(splits, cost_in_ensemble(data, learned.spec.head_rows), "predicting", phase,
+    for_each_step<Split>(splits, cost_in_ensemble(data, learned.spec.head_rows), run_.device, "predicting", phase,
                          predict_some);
   }
 

@@ -42,7 +42,7 @@ std::vector<Task> shortened(std::span<const Task> tasks) {
 std::vector<Prediction> predict_in_steps(Adapter adapter, std::span<const Task> tasks,
                                          const PhaseCallback& phase) {
   std::vector<Prediction> predictions;
-  for_each_step(tasks, {}, "calibrating", phase,
+  for_each_step(tasks, {}, adapter.device(), "calibrating", phase,
                 [&](std::span<const Task> some, const PhaseCallback& /*step*/) {
                   std::ranges::move(adapter.predict(some), std::back_inserter(predictions));
                 });
@@ -142,7 +142,7 @@ void warn_of_misfit(const ModelData& model, std::size_t target, const TaskData& 
     }
     rows += static_cast<double>(place);
   };
-  for_each_step(tasks, cost_in_ensemble(data, model.targets[target].spec.head_rows), "calibrating", run.phase,
+  for_each_step(tasks, cost_in_ensemble(data, model.targets[target].spec.head_rows), run.device, "calibrating", run.phase,
                 count);
   // The root is the room for chance.
   if (covered >= 0.8 * rows - std::sqrt(rows)) return;

@@ -177,7 +177,7 @@ void add_ensemble(const Job& job, const RunOptions& run, ModelData& model) {
 
 Trainer make_trainer(const Job& job, const RunOptions& run) {
   report_phase(run.phase, {"compiling"});
-  return make_if_it_fits(job.size, [&] {
+  return make_if_it_fits(job.size, run.device, [&] {
     return Trainer(job.learner, job.options.batches ? job.landmarks : job.training, job.validation,
                    job.options);
   });

@@ -143,7 +143,7 @@ void update_learner(const ModelData& old_model, const TaskData& data, std::span<
   };
   const auto train = [&](const TrainOptions& own) {
     report_phase(run.phase, {"compiling"});
-    Trainer trainer = make_if_it_fits(size_of_job(data, spec, true), [&] {
+    Trainer trainer = make_if_it_fits(size_of_job(data, spec, true), run.device, [&] {
       return Trainer(make_learner(spec, shape), std::vector<Task>(landmarks.size()), {}, own);
     });
     return checkpoints.train(trainer);
