@@ -113,7 +113,8 @@ int main(int argc, char** argv) {
   program.flag("--profile", options.profile,
                "Also print the time of each stage and instruction, on one thread");
   program.flag("--predict", options.predict, "Time a loaded model on one new task, in place of training");
-  program.flag("--interpret", options.interpret, "On a GPU, time the interpreter, which short runs use, in place of specialised kernels");
+  program.flag("--interpret", options.interpret,
+               "On a GPU, time the interpreter, which short runs use, in place of specialised kernels");
   program.option("--export", options.export_folder, "Write each workload's inputs there, for a peer to read")
       .value_name("FOLDER");
   options.device.add_to(program);

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 #include <fstream>
+#include <regex>
 
 #include "common/command.hpp"
 
@@ -24,7 +25,7 @@ enum class Variant {
 struct BenchShape {
   std::string name;
   MlpOptions network;
-  std::size_t tasks = 0;
+  std::size_t tasks = 0;   // 0 if the name gives it.
   std::size_t points = 0;  // In the support set, and again in the query set.
   bool classes = false;
   std::size_t steps = 1;          // Of MAML.
@@ -45,9 +46,7 @@ std::vector<BenchShape> shapes() {
           {"width-13", {.widths = {1, 13, 13, 1}}, 100, 10},
           {"width-64", {.widths = {1, 64, 64, 1}}, 100, 10},
           {"tanh", {.widths = small.widths, .activation = Activation::tanh}, 100, 10},
-          {"tasks-37", small, 37, 10},
-          {"tasks-1000", small, 1000, 10},
-          {"tasks-16384", small, 16'384, 10},
+          {"tasks-N", small, 0, 10},
           {"steps-5", small, 100, 10, false, 5},
           {"ragged", small, 100, 24, false, 1, 2},
           {"ragged-mean", small, 100, 13},
@@ -56,12 +55,19 @@ std::vector<BenchShape> shapes() {
 }
 
 BenchShape find_shape(const std::string& name) {
+  std::smatch count;
+  const bool is_counted = std::regex_match(name, count, std::regex("tasks-([1-9][0-9]{0,5})"));
   std::vector<std::string> names;
-  for (const BenchShape& shape : shapes()) {
-    if (shape.name == name) return shape;
+  for (BenchShape& shape : shapes()) {
+    if (shape.tasks == 0 && is_counted) {
+      shape.name = name;
+      shape.tasks = std::stoul(count[1]);
+    }
+    if (shape.name == name && shape.tasks > 0) return shape;
     names.push_back(shape.name);
   }
-  throw UsageError(fmt::format("there is no shape \"{}\"; the shapes are {}", name, fmt::join(names, ", ")));
+  throw UsageError(fmt::format("there is no shape \"{}\"; the shapes are {}, where N is below a million",
+                               name, fmt::join(names, ", ")));
 }
 
 std::vector<std::string> algorithm_names() { return {"maml", "meta_sgd", "tanml_cosine", "tanml_gaussian"}; }

@@ -24,13 +24,18 @@ constexpr std::size_t replays_per_graph = 10;
 class CudaExecutable final : public Executable {
  public:
   CudaExecutable(std::shared_ptr<Gpu> gpu, Code code, const Tuning& tuning)
-      : gpu_(std::move(gpu)), code_(std::move(code)), tuning_(tuning), may_specialise_(can_specialise(code_, tuning)) {
+      : gpu_(std::move(gpu)),
+        code_(std::move(code)),
+        tuning_(tuning),
+        may_specialise_(can_specialise(code_, tuning)) {
     // Memory comes first, so that a plan that is too large is refused before any wait for the compiler.
     gpu_->context().use([&] { allocate_memory(); });
     const bool may_interpret = can_interpret(code_);
     if (!may_interpret && !may_specialise_) {
-      throw Error(fmt::format("a plan with a value of over 2^30 numbers may have at most {} instructions on a GPU, but this has {}",
-                              tuning.most_specialised, summarise(code_.program, 0).instructions));
+      throw Error(
+          fmt::format("a plan with a value of over 2^30 numbers may have at most {} instructions on a GPU, "
+                      "but this has {}",
+                      tuning.most_specialised, summarise(code_.program, 0).instructions));
     }
     if (may_specialise_ && (!may_interpret || gpu_->options().specialise_after == 0)) {
       specialise();
@@ -132,10 +137,9 @@ class CudaExecutable final : public Executable {
   void enqueue_kernel(const Launch& launch, Kernels::Call call) const {
     std::vector<void*> pointers(call.arguments.size());
     std::ranges::transform(call.arguments, pointers.begin(), [](std::byte*& argument) { return &argument; });
-    gpu_->context().driver().launch_kernel(call.function, static_cast<unsigned>(launch.blocks), 1, 1,
-                                           static_cast<unsigned>(launch.threads), 1, 1,
-                                           static_cast<unsigned>(launch.shared_bytes), gpu_->stream().get(),
-                                           pointers.data(), nullptr);
+    gpu_->context().driver().launch_kernel(
+        call.function, static_cast<unsigned>(launch.blocks), 1, 1, static_cast<unsigned>(launch.threads), 1,
+        1, static_cast<unsigned>(launch.shared_bytes), gpu_->stream().get(), pointers.data(), nullptr);
   }
 
   void enqueue_phase(const Phase& phase) const {

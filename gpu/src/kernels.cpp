@@ -14,7 +14,8 @@ Kernels interpreted_kernels(Gpu& gpu, const Code& code, const Addresses& address
     kernels.tables = gpu.context().allocate(table_bytes(code), "the plan");
     Tables tables = write_tables(code, addresses, kernels.tables.get());
     gpu.stream().upload(tables.bytes, kernels.tables.get());
-    for (std::vector<std::byte*>& arguments : tables.arguments) kernels.calls.push_back({interpreter, std::move(arguments)});
+    for (std::vector<std::byte*>& arguments : tables.arguments)
+      kernels.calls.push_back({interpreter, std::move(arguments)});
   });
   return kernels;
 }
@@ -31,7 +32,8 @@ Kernels specialised_kernels(Gpu& gpu, const Code& code, const Addresses& address
       Kernels::Call& call = kernels.calls[index];
       call = {gpu.function(kernels.modules[unit].get(), kernel_name(phase), phase.launch->shared_bytes),
               {addresses.working_memory, addresses.working_memory}};
-      for (const BufferId array : phase.launch->usage.arrays) call.arguments.push_back(addresses.of_array(code.program.buffers[array]));
+      for (const BufferId array : phase.launch->usage.arrays)
+        call.arguments.push_back(addresses.of_array(code.program.buffers[array]));
     }
   }
   return kernels;

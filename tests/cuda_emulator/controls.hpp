@@ -16,7 +16,8 @@ struct Controls {
   std::size_t memory_bytes = std::size_t{80} << 30;
   /// The call with this number, counting from 1, fails.
   std::size_t failing_call = 0;
-  /// If not, kernels and products do nothing and memory starts as zeros, which is quick for counting what a large job asks of the GPU.
+  /// If not, kernels and products do nothing and memory starts as zeros, which is quick for counting what a
+  /// large job asks of the GPU.
   bool computes = true;
 
   // ---- What it can look at ----

@@ -1,5 +1,6 @@
-// swapcontext would make two system calls at each of millions of barriers, so it only enters a new stack. After that
-// the compiler's own jumps switch between them. The sanitizers cannot follow those, and are off for this file.
+// swapcontext would make two system calls at each of millions of barriers, so it only enters a new stack.
+// After that the compiler's own jumps switch between them. The sanitizers cannot follow those, and are off
+// for this file.
 #include "cuda_emulator/fibers.hpp"
 
 #include <ucontext.h>
@@ -39,7 +40,8 @@ void serve() {
 [[gnu::noinline]] void enter_stack() {
   ucontext_t context;
   getcontext(&context);
-  context.uc_stack = {.ss_sp = running_fiber->stack.data(), .ss_flags = 0, .ss_size = running_fiber->stack.size()};
+  context.uc_stack = {
+      .ss_sp = running_fiber->stack.data(), .ss_flags = 0, .ss_size = running_fiber->stack.size()};
   context.uc_link = nullptr;
   makecontext(&context, serve, 0);
   setcontext(&context);

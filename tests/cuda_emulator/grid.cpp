@@ -34,7 +34,8 @@ void exchange(std::span<Thread> warp) {
   for (Thread& thread : warp) {
     thread.received = votes;
     if (thread.wait != Wait::shuffle) continue;
-    require(thread.partner < warp_size && warp[thread.partner].wait == Wait::shuffle, "a shuffle reads a thread that takes part");
+    require(thread.partner < warp_size && warp[thread.partner].wait == Wait::shuffle,
+            "a shuffle reads a thread that takes part");
     thread.received = warp[thread.partner].offered;
   }
 }
@@ -59,7 +60,8 @@ class Grid {
     const std::span<std::byte> shared = kernel_.shared.first(launch_.shared_bytes + guard_bytes);
     std::fill(shared.begin(), shared.end(), poison);
     for (unsigned index = 0; index < threads_.size(); ++index)
-      threads_[index] = {.index = {index}, .block = {block}, .block_size = {launch_.threads}, .pause = pause_fiber};
+      threads_[index] = {
+          .index = {index}, .block = {block}, .block_size = {launch_.threads}, .pause = pause_fiber};
     do {
       for (const std::size_t warp : warps_)
         run_to_barrier(std::span(threads_).subspan(warp * warp_size, warp_size));
@@ -74,7 +76,8 @@ class Grid {
   void run_to_barrier(std::span<Thread> warp) const {
     while (true) {
       for (const unsigned lane : lanes_) advance(warp[lane]);
-      const auto first = std::ranges::find_if(warp, [](const Thread& thread) { return thread.wait != Wait::nothing; });
+      const auto first =
+          std::ranges::find_if(warp, [](const Thread& thread) { return thread.wait != Wait::nothing; });
       if (first == warp.end() || first->wait == Wait::barrier) return;
       const auto agrees = [&](const Thread& thread) {
         return thread.wait == Wait::nothing || (thread.wait == first->wait && thread.line == first->line);
@@ -86,7 +89,8 @@ class Grid {
 
   void advance(Thread& thread) const {
     *kernel_.running = &thread;
-    if (!std::exchange(thread.started, true)) return start_fiber(thread.index.x, kernel_.start, launch_.arguments.data());
+    if (!std::exchange(thread.started, true))
+      return start_fiber(thread.index.x, kernel_.start, launch_.arguments.data());
     if (std::exchange(thread.wait, Wait::nothing) != Wait::nothing) resume_fiber(thread.index.x);
   }
 

@@ -31,7 +31,8 @@ void* build_and_load(const std::string& source) {
   require(close(mkstemp(path.data())) == 0, "a temporary file can be made");
   // The interpreter is compiled once and does most of the work, so it alone repays optimising.
   const bool is_interpreter = source.find("phase_from_tables") != std::string::npos;
-  const std::string command = fmt::format("{}{} -shared -nostdlib -x c++ - -o '{}'", TANML_COMPILE_KERNELS, is_interpreter ? " -O1" : "", path);
+  const std::string command = fmt::format("{}{} -shared -nostdlib -x c++ - -o '{}'", TANML_COMPILE_KERNELS,
+                                          is_interpreter ? " -O1" : "", path);
   std::FILE* compiler = popen(command.c_str(), "w");
   const bool sent = compiler != nullptr && std::fputs(source.c_str(), compiler) >= 0;
   const bool built = compiler != nullptr && pclose(compiler) == 0;

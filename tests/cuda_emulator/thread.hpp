@@ -16,7 +16,8 @@ struct Thread {
   /// Lets the other threads run.
   void (*pause)() = nullptr;
 
-  /// What it has paused for, at which line. Once it has started, a thread that waits for nothing has finished.
+  /// What it has paused for, at which line. Once it has started, a thread that waits for nothing has
+  /// finished.
   bool started = false;
   Wait wait = Wait::nothing;
   int line = 0;

@@ -17,7 +17,8 @@ namespace {
 
 void check_reference_cases(const OpenDevice& open) { test::check_meta_cases(open({}), Precision::float64); }
 
-double error_against_cpu(const meta::Learner& learner, const std::vector<meta::Task>& tasks, const Device& device) {
+double error_against_cpu(const meta::Learner& learner, const std::vector<meta::Task>& tasks,
+                         const Device& device) {
   const auto train_and_predict = [&](const Device& on) {
     meta::Trainer trainer(learner, tasks, {}, {.device = on});
     trainer.step(12);
@@ -38,7 +39,8 @@ void check_training(const OpenDevice& open) {
 
 void check_unequal_tasks(const OpenDevice& open) {
   std::vector<meta::AlgorithmPtr> algorithms = test::all_algorithms();
-  algorithms.insert(algorithms.end(), {meta::make_multi_step_meta_sgd(2), meta::make_reptile(), meta::make_anil(), meta::make_imaml(), meta::make_normalised_tanml()});
+  algorithms.insert(algorithms.end(), {meta::make_multi_step_meta_sgd(2), meta::make_reptile(),
+                                       meta::make_anil(), meta::make_imaml(), meta::make_normalised_tanml()});
   const Device device = open({});
   for (const meta::AlgorithmPtr& algorithm : algorithms)
     CHECK(error_against_cpu(one_layer(algorithm), test::sine_tasks(36, 1, 6), device) <= 1e-3);
@@ -48,7 +50,10 @@ void check_default_recipe(const OpenDevice& open) {
   const meta::Table table = test::sine_table(10, 4, 12);
   const auto error_on = [&](const Device& device) {
     const meta::RunOptions run{.device = device};
-    return meta::Model::train(table, {.iterations = 2}, run).evaluate(table, {}, run).front().overall.model.rmse;
+    return meta::Model::train(table, {.iterations = 2}, run)
+        .evaluate(table, {}, run)
+        .front()
+        .overall.model.rmse;
   };
   CHECK(error_on(open({})) == doctest::Approx(error_on(autodiff::cpu_device())).epsilon(1e-2).scale(0));
 }
@@ -56,16 +61,18 @@ void check_default_recipe(const OpenDevice& open) {
 void check_images(const OpenDevice& open) {
   autodiff::Random random(1);
   std::vector<meta::ImageClass> classes;
-  for (const char* name : {"a", "b", "c"}) classes.push_back({name, random.uniform_tensor({3, 8, 8, 1}, 0, 1)});
+  for (const char* name : {"a", "b", "c"})
+    classes.push_back({name, random.uniform_tensor({3, 8, 8, 1}, 0, 1)});
   // Fewer tasks than multiprocessors, whose larger instructions then spread.
   const Device device = open({.task_work = 256});
   using Kind = meta::AlgorithmKind;
   for (const std::optional<Kind>& algorithm : {std::optional<Kind>(), {Kind::protonet}, {Kind::maml}}) {
     meta::Settings settings{.algorithm = algorithm, .hidden = {{4, 4}}, .iterations = 2};
- settings.batch = settings.ways = 2;
- settings.image_size = 8;
+    settings.batch = settings.ways = 2;
+    settings.image_size = 8;
     const auto chances_on = [&](const Device& on) {
-      return meta::ImageModel::train(classes, settings, {.device = on}).predict(std::span(classes).first(2), classes[2].images, {.device = on});
+      return meta::ImageModel::train(classes, settings, {.device = on})
+          .predict(std::span(classes).first(2), classes[2].images, {.device = on});
     };
     CHECK(autodiff::relative_error(chances_on(device), chances_on(autodiff::cpu_device())) <= 1e-2);
   }

@@ -73,12 +73,16 @@ TEST_SUITE("gpu-host") {
     CHECK(std::filesystem::exists(scratch / "kernels/notes.txt"));
   }
 
-  TEST_CASE_FIXTURE(test::Emulation, "kernels are compiled with reports unless the cache has them for this architecture") {
+  TEST_CASE_FIXTURE(test::Emulation,
+                    "kernels are compiled with reports unless the cache has them for this architecture") {
     const test::Scratch scratch;
     const auto reports_with = [&](const std::filesystem::path& folder) {
       std::string reports;
-      const auto report = [&](std::size_t done, std::size_t parts) { reports += std::to_string(done) + "/" + std::to_string(parts) + " "; };
-      const autodiff::Device device = open({}, {.specialise_after = 0, .cache_folder = folder, .on_compile = report});
+      const auto report = [&](std::size_t done, std::size_t parts) {
+        reports += std::to_string(done) + "/" + std::to_string(parts) + " ";
+      };
+      const autodiff::Device device =
+          open({}, {.specialise_after = 0, .cache_folder = folder, .on_compile = report});
       const autodiff::Var x = autodiff::Tape().constant(autodiff::Tensor({2}, {3, 4}));
       CHECK(evaluate(sum(x * x), device).item() == 25);
       return reports;

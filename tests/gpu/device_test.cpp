@@ -46,7 +46,9 @@ void check_replays(const OpenDevice& open) {
 void check_specialising(const OpenDevice& open) {
   std::size_t reports = 0;
   const auto run = [&](std::size_t specialise_after) {
-    Store store(open({}, {.specialise_after = specialise_after, .on_compile = [&](std::size_t, std::size_t) { ++reports; }}));
+    Store store(open({}, {.specialise_after = specialise_after,
+                          .cache_folder = "",
+                          .on_compile = [&](std::size_t, std::size_t) { ++reports; }}));
     store.set("x", Random(1).normal_tensor({9, 40}));
     const Var x = Tape().input("x", {9, 40});
     Plan plan = store.compile({{"x", sin(x + matmul(matmul(x, transpose(x)), x) / 40)}});
@@ -233,10 +235,12 @@ TEST_SUITE("gpu-host") {
     CHECK_CONTAINS(machine.sources[0], "phase_from_tables");
   }
 
-  TEST_CASE_FIXTURE(Emulation, "a job too large for the GPU is held against the GPU's memory and told what to do") {
+  TEST_CASE_FIXTURE(Emulation,
+                    "a job too large for the GPU is held against the GPU's memory and told what to do") {
     machine.computes = false;
     machine.memory_bytes = 1 << 20;
-    CHECK_FAILS(meta::Model::train(test::sine_table(300, 4, 60), {}, {.device = open()}), " of 1.0 MiB are free: use --batch");
+    CHECK_FAILS(meta::Model::train(test::sine_table(300, 4, 60), {}, {.device = open()}),
+                " of 1.0 MiB are free: use --batch");
   }
 
   TEST_CASE("NVIDIA's own libraries have every function that is imported") {

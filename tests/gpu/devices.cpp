@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <cstdlib>
 #include <iostream>
 #include <set>
 
@@ -21,9 +22,11 @@ emulator::Controls& load_controls() {
 }  // namespace
 
 autodiff::Device OpenDevice::operator()(const Tuning& tuning, gpu::CudaOptions options) const {
-  if (!options.cache_folder) options.cache_folder = "";
+  const bool emulated = libraries.nvrtc == TANML_CUDA_EMULATOR;
+  if (!options.cache_folder && (emulated || std::getenv("TANML_CACHE_DIR") == nullptr))
+    options.cache_folder = "";
   // The emulated compiler is for one thread at a time.
-  if (libraries.nvrtc == TANML_CUDA_EMULATOR) options.threads = 1;
+  if (emulated) options.threads = 1;
   return gpu::detail::open_device(options, libraries, tuning);
 }
 
@@ -37,7 +40,7 @@ Tuning everything_large() {
   return {.multiprocessors = 4,
           .shared_bytes = 64,
           .block_work = 1,
-.task_work = 1,
+          .task_work = 1,
           .longest_reduction = 4,
           .cublas_terms = 0,
           .folded_terms = 0,
@@ -49,7 +52,8 @@ Tuning small_teams() { return {.largest_team = 8}; }
 
 meta::Table sine_table(std::size_t tasks, std::size_t least, std::size_t most) {
   std::vector<meta::NamedPoints> named;
-  for (const meta::Task& task : sine_tasks(tasks, least, most)) named.push_back({std::to_string(named.size()), task.support});
+  for (const meta::Task& task : sine_tasks(tasks, least, most))
+    named.push_back({std::to_string(named.size()), task.support});
   return {{.task = "task", .targets = {"y"}, .features = {"x"}}, named};
 }
 

@@ -14,7 +14,8 @@ namespace tanml::test {
 
 using gpu::detail::Tuning;
 
-/// Opens devices that map code as a tuning says. They keep no kernels on disk, unless the options name a folder.
+/// Opens devices that map code as a tuning says. They keep no kernels on disk, unless the options name a
+/// folder, or $TANML_CACHE_DIR does for a real GPU.
 struct OpenDevice {
   autodiff::Device operator()(const Tuning& tuning, gpu::CudaOptions options = {}) const;
   /// One that interprets plans, and one that specialises them at once.

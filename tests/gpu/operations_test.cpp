@@ -17,10 +17,12 @@ using test::OpenDevice;
 namespace {
 
 /// Each specialised plan costs a start of the compiler, so several cases share one.
-void check_in_groups(std::span<const apps::OpCase> cases, const std::vector<Device>& devices, Precision precision) {
+void check_in_groups(std::span<const apps::OpCase> cases, const std::vector<Device>& devices,
+                     Precision precision) {
   constexpr std::size_t group = 12;
   for (std::size_t first = 0; first < cases.size(); first += group)
-    test::check_agreement(cases.subspan(first, std::min(group, cases.size() - first)), devices, precision, test::Bits::same);
+    test::check_agreement(cases.subspan(first, std::min(group, cases.size() - first)), devices, precision,
+                          test::Bits::same);
 }
 
 void check_table_in_float32(const OpenDevice& open) {
@@ -70,7 +72,8 @@ void check_random_graphs(const OpenDevice& open) {
   for (const test::Tuning& tuning : {test::Tuning(), test::everything_large(), test::small_teams()}) {
     const std::vector<Device> devices = open.both(tuning);
     for (std::uint64_t seed = 0; seed < 20; ++seed) {
-      const apps::OpCase graph = test::random_graph(seed + 100 * tuning.block_work + tuning.largest_team, false);
+      const apps::OpCase graph =
+          test::random_graph(seed + 100 * tuning.block_work + tuning.largest_team, false);
       check_in_groups({&graph, 1}, seed < 2 ? devices : std::vector{devices[0]}, Precision::float64);
     }
   }
@@ -81,9 +84,15 @@ void check_stacked_rows(const OpenDevice& open) {
   const std::vector<std::function<Var(const Var&, const Var&)>> works{
       [](const Var& rows, const Var& other) { return matmul(exp(-squared_distances(rows, rows)), other); },
       [](const Var& rows, const Var& other) { return matmul(matmul(rows, transpose(other)), rows); },
-      [](const Var& rows, const Var& other) { return matmul(rows, matmul(transpose(rows), other * rows)) / (1 + sum(rows * rows, 1, Keep::yes)); },
-      [](const Var& rows, const Var& other) { return concatenate({slice(rows, 1, 1, 3) * slice(other, 1, 0, 2), rows - mean(rows, 0)}, 1); },
-      [](const Var& rows, const Var& other) { return sin(matmul(rows, transpose(rows))) * transpose(matmul(other, transpose(rows))); }};
+      [](const Var& rows, const Var& other) {
+        return matmul(rows, matmul(transpose(rows), other * rows)) / (1 + sum(rows * rows, 1, Keep::yes));
+      },
+      [](const Var& rows, const Var& other) {
+        return concatenate({slice(rows, 1, 1, 3) * slice(other, 1, 0, 2), rows - mean(rows, 0)}, 1);
+      },
+      [](const Var& rows, const Var& other) {
+        return sin(matmul(rows, transpose(rows))) * transpose(matmul(other, transpose(rows)));
+      }};
   Random random(1);
   std::vector<apps::OpCase> cases;
   for (const std::size_t width : {3, 6}) {
@@ -92,11 +101,14 @@ void check_stacked_rows(const OpenDevice& open) {
         const TaskAxis tasks = x[0].tape().task_axis(x[0].shape()[0]);
         return cos(unstack_tasks(work(stack_tasks(sin(unstack_tasks(x[0], tasks))), x[1]), tasks));
       };
-      cases.push_back({"rows " + std::to_string(cases.size()), function, {random.normal_tensor({6, width}, 0.5), random.normal_tensor({6, width}, 0.5)}});
+      cases.push_back({"rows " + std::to_string(cases.size()),
+                       function,
+                       {random.normal_tensor({6, width}, 0.5), random.normal_tensor({6, width}, 0.5)}});
     }
   }
   check_in_groups(cases, open.both({}), Precision::float64);
-  for (const test::Tuning& tuning : {test::small_teams(), test::Tuning{.block_work = 1}}) check_in_groups(cases, {open(tuning)}, Precision::float64);
+  for (const test::Tuning& tuning : {test::small_teams(), test::Tuning{.block_work = 1}})
+    check_in_groups(cases, {open(tuning)}, Precision::float64);
 }
 
 /// Shapes at which a thread has several items, and a warp shares a sum.
@@ -175,7 +187,9 @@ void check_special_values_on(const Device& gpu) {
   }
 }
 
-void check_special_values(const OpenDevice& open) { std::ranges::for_each(open.both({}), check_special_values_on); }
+void check_special_values(const OpenDevice& open) {
+  std::ranges::for_each(open.both({}), check_special_values_on);
+}
 
 void check_cancellation_on(const Device& gpu) {
   const Tape tape;
@@ -192,7 +206,9 @@ void check_cancellation_on(const Device& gpu) {
   CHECK(relative_error(store.get("softmax"), Tensor({2}, {0.5, 0.5})) <= 1e-6);
 }
 
-void check_cancellation(const OpenDevice& open) { std::ranges::for_each(open.both({}), check_cancellation_on); }
+void check_cancellation(const OpenDevice& open) {
+  std::ranges::for_each(open.both({}), check_cancellation_on);
+}
 
 }  // namespace
 
@@ -200,7 +216,8 @@ TEST_ON_BOTH("the op table gives the interpreter's results in float32", Cubins::
 TEST_ON_BOTH("the op table gives them in float64 by the paths for large shapes", Cubins::yes,
              check_table_in_float64)
 TEST_ON_BOTH("the op table gives them where tasks share a warp", Cubins::no, check_table_in_small_teams)
-TEST_ON_BOTH("tasks that compute their own rows of shared matrices give them too", Cubins::no, check_stacked_rows)
+TEST_ON_BOTH("tasks that compute their own rows of shared matrices give them too", Cubins::no,
+             check_stacked_rows)
 TEST_ON_BOTH("random graphs give the interpreter's results", Cubins::no, check_random_graphs)
 TEST_ON_BOTH("loops longer than a block give the interpreter's results", Cubins::no, check_long_cases)
 TEST_ON_BOTH("NaN and infinity go where the interpreter sends them", Cubins::yes, check_special_values)

@@ -113,9 +113,9 @@ class Workers {
       bar_.update(static_cast<std::size_t>(steps * done_), static_cast<std::size_t>(steps) * jobs_,
                   fmt::format("{}: {}", job.setting->name, job.method->name));
     };
-    Outcome outcome = attempt_method(
-        *job.method, job.setting->draw(job.seed),
-        {job.metric, results_.protocol.iterations, job.seed, job.detailed, device_, progress});
+    Outcome outcome =
+        attempt_method(*job.method, job.setting->draw(job.seed),
+                       {job.metric, results_.protocol.iterations, job.seed, job.detailed, device_, progress});
     progress(1);
     return outcome;
   }

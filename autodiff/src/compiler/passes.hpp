@@ -41,7 +41,8 @@ struct StageKey {
   std::size_t results = 0;  ///< In a stage of elements.
 
   static StageKey of_elements(const Instruction& instruction) {
-    return {.domain = Domain::elements, .which = Access::id(instruction.tasks), .results = instruction.results()};
+    return {
+        .domain = Domain::elements, .which = Access::id(instruction.tasks), .results = instruction.results()};
   }
 
   // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the comparison with 0 for a pointer.

@@ -84,7 +84,8 @@ class Placement {
     life.last_stage = &stage;
     life.last = &instruction;
     const Buffer& buffer = program_.buffers[operand.buffer];
-    if (stage.domain == Domain::wide || stage.domain == Domain::elements || (stage.domain == Domain::tasks && buffer.tasks == 0) ||
+    if (stage.domain == Domain::wide || stage.domain == Domain::elements ||
+        (stage.domain == Domain::tasks && buffer.tasks == 0) ||
         (stage.domain == Domain::chunks && !keeps_to_rows(program_, instruction, operand))) {
       life.tiled = false;
     }

@@ -77,8 +77,9 @@ class Scheduler {
 
   bool meet_by_element(const Touch& a, const Touch& b) const {
     const Instruction& first = code_[a.instruction];
-    return a.operand->offset == b.operand->offset && draft_.buffer_of(*a.operand).tasks == first.tasks.size() &&
-           first.goes_by_element(*a.operand) && code_[b.instruction].goes_by_element(*b.operand);
+    return a.operand->offset == b.operand->offset &&
+           draft_.buffer_of(*a.operand).tasks == first.tasks.size() && first.goes_by_element(*a.operand) &&
+           code_[b.instruction].goes_by_element(*b.operand);
   }
 
   Touch touch_of(std::size_t index, const Operand& operand) const {
@@ -106,7 +107,9 @@ class Scheduler {
   /// A small map joins the elements that it reads, if that saves a phase: Adam's step after a sum over tasks.
   void follow_elements(std::size_t index, const std::vector<std::pair<Touch, Touch>>& clashes) {
     Entry& entry = entries_[index];
-    const auto is_elements = [&](const Dependency& d) { return entries_[d.on].key.domain == Domain::elements; };
+    const auto is_elements = [&](const Dependency& d) {
+      return entries_[d.on].key.domain == Domain::elements;
+    };
     if (entry.key.domain != Domain::serial || code_[index].kind != Kind::map ||
         std::ranges::none_of(entry.dependencies, is_elements))
       return;

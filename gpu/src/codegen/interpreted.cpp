@@ -86,7 +86,8 @@ class TableWriter {
       ends.push_back(as_int(strand.end_block));
       strands.push_back({.first_step = first,
                          .end_step = first + all.size(),
-                         .spill = reinterpret_cast<std::uintptr_t>(addresses_.working_memory) + strand.spill_start * scalar_,
+                         .spill = reinterpret_cast<std::uintptr_t>(addresses_.working_memory) +
+                                  strand.spill_start * scalar_,
                          .spill_bytes = static_cast<long long>(strand.scratch.spill_size * scalar_),
                          .shared_bytes = as_int(strand.scratch.shared_size * scalar_),
                          .first_block = as_int(strand.first_block),
@@ -100,12 +101,14 @@ class TableWriter {
   steps::Place place_of(const Instruction& instruction, const Operand& operand, const Strand& strand) const {
     const auto [memory, start, task_step] = strand.scratch.find(program_, instruction, operand);
     const Buffer& buffer = program_.buffers[operand.buffer];
-    const std::byte* base = buffer.home == Home::store ? addresses_.of_array(buffer) : addresses_.working_memory;
-    return {.start = (memory == Memory::global ? reinterpret_cast<std::uintptr_t>(base) : 0) + start * scalar_,
-            .task_step = task_step * scalar_,
-            .memory = memory,
-            .outer_step = as_int(operand.strides.front()),
-            .term_step = as_int(operand.strides.back())};
+    const std::byte* base =
+        buffer.home == Home::store ? addresses_.of_array(buffer) : addresses_.working_memory;
+    return {
+        .start = (memory == Memory::global ? reinterpret_cast<std::uintptr_t>(base) : 0) + start * scalar_,
+        .task_step = task_step * scalar_,
+        .memory = memory,
+        .outer_step = as_int(operand.strides.front()),
+        .term_step = as_int(operand.strides.back())};
   }
 
   steps::Step step_of(const Instruction& instruction, const Pass& pass, const Strand& strand) {
@@ -124,7 +127,8 @@ class TableWriter {
       step.activation = instruction.op == Op::gate ? steps::Activation::gate : steps::Activation::relu;
     std::vector<steps::Loop> inner(std::max<std::size_t>(loops, 1) - 1);
     for (std::size_t index = 0; index < steps::most_operands; ++index) {
-      const Operand& operand = index == 0 ? instruction.out : instruction.inputs[std::min(index, instruction.inputs.size()) - 1];
+      const Operand& operand =
+          index == 0 ? instruction.out : instruction.inputs[std::min(index, instruction.inputs.size()) - 1];
       step.places[index] = place_of(instruction, operand, strand);
       for (std::size_t loop = 1; loop < loops; ++loop) {
         inner[loops - 1 - loop].length = static_cast<unsigned>(instruction.extent[loop]);
@@ -164,8 +168,10 @@ bool can_interpret(const Code& code) {
   std::size_t largest = 0;
   for_each_pass(code, [&](const Pass& pass) {
     for (const Instruction& instruction : pass.code) {
-      largest = std::max({largest, pass.parts, instruction.extent.back(), code.program.buffers[instruction.out.buffer].size});
-      for (const Operand& input : instruction.inputs) largest = std::max(largest, code.program.buffers[input.buffer].size);
+      largest = std::max({largest, pass.parts, instruction.extent.back(),
+                          code.program.buffers[instruction.out.buffer].size});
+      for (const Operand& input : instruction.inputs)
+        largest = std::max(largest, code.program.buffers[input.buffer].size);
     }
   });
   return largest <= most;
@@ -174,9 +180,11 @@ bool can_interpret(const Code& code) {
 std::size_t table_bytes(const Code& code) {
   std::size_t bytes = 0;
   // As if each instruction were a phase of its own, with padding before each of its four tables.
-  constexpr std::size_t fixed = sizeof(steps::Step) + sizeof(steps::Strand) + sizeof(int) + 4 * table_alignment;
+  constexpr std::size_t fixed =
+      sizeof(steps::Step) + sizeof(steps::Strand) + sizeof(int) + 4 * table_alignment;
   for_each_pass(code, [&](const Pass& pass) {
-    for (const Instruction& instruction : pass.code) bytes += fixed + instruction.result_loops() * sizeof(steps::Loop);
+    for (const Instruction& instruction : pass.code)
+      bytes += fixed + instruction.result_loops() * sizeof(steps::Loop);
   });
   return bytes;
 }

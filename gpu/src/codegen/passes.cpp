@@ -15,7 +15,9 @@ namespace tanml::gpu::detail {
 namespace {
 
 /// The text of a + b, either of which may be "0".
-std::string plus(const std::string& a, const std::string& b) { return a == "0" ? b : b == "0" ? a : a + " + " + b; }
+std::string plus(const std::string& a, const std::string& b) {
+  return a == "0" ? b : b == "0" ? a : a + " + " + b;
+}
 
 /// The text of a · factor. `a` binds at least as tightly as a product.
 std::string times(const std::string& a, std::size_t factor) {
@@ -46,26 +48,35 @@ std::string element(const Instruction& instruction, const Operand& operand, cons
   std::string base = scope.usage.changed.contains(operand.buffer) ? "memory" : "settled";
   if (scope.usage.arrays.contains(operand.buffer)) base = array_name(operand.buffer);
   if (memory != Memory::global) base = memory == Memory::shared ? "scratch" : "spill";
-  return fmt::format("{}[{}]", base, plus(plus(std::to_string(start), times("task", task_step)), position(instruction, operand.strides)));
+  return fmt::format(
+      "{}[{}]", base,
+      plus(plus(std::to_string(start), times("task", task_step)), position(instruction, operand.strides)));
 }
 
 std::string matrix_source(const Instruction& instruction, const Scope& scope) {
   const auto matrix = [&](const Operand& operand) {
-    return fmt::format("{{&{}, {}, {}}}", element(instruction, operand, scope), operand.strides[0], operand.strides[1]);
+    return fmt::format("{{&{}, {}, {}}}", element(instruction, operand, scope), operand.strides[0],
+                       operand.strides[1]);
   };
   const Kind kind = instruction.kind;
   return fmt::format("{}({{{}, {}, {}, {}, {}, {}, thread, {}}});\n",
-                     kind == Kind::cholesky ? "cholesky" : kind == Kind::scatter ? "scatter" : "solve_triangular",
-                     matrix(instruction.out), matrix(instruction.inputs.front()), matrix(instruction.inputs.back()),
-                     instruction.extent[0], instruction.extent[1], instruction.argument, scope.strand.team);
+                     kind == Kind::cholesky  ? "cholesky"
+                     : kind == Kind::scatter ? "scatter"
+                                             : "solve_triangular",
+                     matrix(instruction.out), matrix(instruction.inputs.front()),
+                     matrix(instruction.inputs.back()), instruction.extent[0], instruction.extent[1],
+                     instruction.argument, scope.strand.team);
 }
 
-/// Within a pass, results go from one instruction to the next in registers. All are stored at its end, so that no load
-/// waits for a store, and only if something else reads them.
+/// Within a pass, results go from one instruction to the next in registers. All are stored at its end, so
+/// that no load waits for a store, and only if something else reads them.
 class LoopWriter {
  public:
   LoopWriter(const Pass& pass, const Scope& scope)
-      : pass_(pass), scope_(scope), results_(pass.code.front().results()), has_helpers_(pass.parts > results_) {}
+      : pass_(pass),
+        scope_(scope),
+        results_(pass.code.front().results()),
+        has_helpers_(pass.parts > results_) {}
 
   std::string source() {
     for (const Instruction& instruction : pass_.code) add(instruction);
@@ -76,16 +87,20 @@ class LoopWriter {
         stores += fmt::format(" {} = {};", element(*value.writer, value.writer->out, scope_), value.name);
     }
     // Threads past the last result repeat its sum.
-    const std::string head = has_helpers_ ? fmt::format("  const Index i = part < {0} ? part / {1} : {2};\n"
-                                                        "  const bool owns = part < {0} && part % {1} == 0;\n",
-                                                        results_ * pass_.ways, pass_.ways, results_ - 1)
+    const std::string head = has_helpers_ ? fmt::format(
+                                                "  const Index i = part < {0} ? part / {1} : {2};\n"
+                                                "  const bool owns = part < {0} && part % {1} == 0;\n",
+                                                results_ * pass_.ways, pass_.ways, results_ - 1)
                                           : "";
     const std::string body = fmt::format("{}{}  {}{{{} }}\n", head, body_, if_owner(), stores);
     const std::string_view part = has_helpers_ ? "part" : "i";
     if (pass_.parts <= scope_.strand.team)
       return fmt::format("if (const Index {0} = thread; {0} < {1}) {{\n{2}}}\n", part, pass_.parts, body);
-    return fmt::format("#pragma unroll {4}\nfor (Index {0} = thread; {0} < {1}; {0} += {2}) {{\n{3}}}\n", part, pass_.parts,
-                       scope_.strand.team, body, has_loops_ ? 1 : pass_.code.size() > 2 ? 2 : 4);
+    return fmt::format("#pragma unroll {4}\nfor (Index {0} = thread; {0} < {1}; {0} += {2}) {{\n{3}}}\n",
+                       part, pass_.parts, scope_.strand.team, body,
+                       has_loops_              ? 1
+                       : pass_.code.size() > 2 ? 2
+                                               : 4);
   }
 
  private:
@@ -95,12 +110,15 @@ class LoopWriter {
   };
 
   std::string_view if_owner() const { return has_helpers_ ? "if (owns) " : ""; }
-  std::string for_owner(const std::string& value) const { return has_helpers_ ? fmt::format("(owns ? {} : 0)", value) : value; }
+  std::string for_owner(const std::string& value) const {
+    return has_helpers_ ? fmt::format("(owns ? {} : 0)", value) : value;
+  }
 
   std::string read(const Instruction& instruction, const Operand& input) {
     const Program& program = scope_.program;
     const Buffer& buffer = program.buffers[input.buffer];
-    if (buffer.home == Home::constants && buffer.size == 1) return literal(program.constants[buffer.address], program.precision);
+    if (buffer.home == Home::constants && buffer.size == 1)
+      return literal(program.constants[buffer.address], program.precision);
     const auto made = std::ranges::find_if(values_, [&](const Value& value) {
       return value.writer->out.buffer == input.buffer && value.writer->out.offset == input.offset;
     });
@@ -124,7 +142,8 @@ class LoopWriter {
 
   std::string sum(const Instruction& instruction) {
     const std::string share = fmt::format("{{{}, {}, {}}}", instruction.extent.back(),
-                                          pass_.ways > 1 ? fmt::format("int(part % {})", pass_.ways) : "0", std::countr_zero(pass_.ways));
+                                          pass_.ways > 1 ? fmt::format("int(part % {})", pass_.ways) : "0",
+                                          std::countr_zero(pass_.ways));
     if (instruction.inputs.size() == 1)
       return together(fmt::format("{}_of({}, {})", name_of(instruction.op), terms(instruction, 0), share));
     return together(fmt::format("dot_of({}, {}, {})", terms(instruction, 0), terms(instruction, 1), share));
@@ -133,14 +152,16 @@ class LoopWriter {
   std::string product(const Instruction& instruction) {
     std::vector<std::string> operands{sum(instruction)};
     if (instruction.has_addend()) operands[0] += " + " + read(instruction, instruction.inputs[2]);
-    if (instruction.op == Op::gate) operands.insert(operands.begin(), read(instruction, instruction.inputs.back()));
+    if (instruction.op == Op::gate)
+      operands.insert(operands.begin(), read(instruction, instruction.inputs.back()));
     return expression(instruction.op, operands);
   }
 
   std::string distance(const Instruction& instruction) {
     return together(fmt::format("finish_distance({}, {}, {}, {}, {}, {}, {})", has_helpers_ ? "owns" : "true",
-                                for_owner(read(instruction, instruction.inputs[0])), for_owner(read(instruction, instruction.inputs[1])),
-                                terms(instruction, 2), terms(instruction, 3), instruction.extent[2],
+                                for_owner(read(instruction, instruction.inputs[0])),
+                                for_owner(read(instruction, instruction.inputs[1])), terms(instruction, 2),
+                                terms(instruction, 3), instruction.extent[2],
                                 std::countr_zero(std::min(scope_.strand.team, warp_size))));
   }
 
@@ -172,11 +193,13 @@ class LoopWriter {
       case Kind::finish_distances:
         return define(instruction, distance(instruction));
       case Kind::gather:
-        return define(instruction, fmt::format("gather({{&{}, {}}}, {}u, {})", element(instruction, in[0], scope_),
-                                               instruction.extent[1], instruction.argument, read(instruction, in[1])));
+        return define(instruction,
+                      fmt::format("gather({{&{}, {}}}, {}u, {})", element(instruction, in[0], scope_),
+                                  instruction.extent[1], instruction.argument, read(instruction, in[1])));
       case Kind::put:
-        body_ += fmt::format("  {}put(&{}, {}, {}u, {}, {});\n", if_owner(), element(instruction, instruction.out, scope_),
-                             instruction.extent[1], instruction.argument, read(instruction, in[1]), read(instruction, in[0]));
+        body_ += fmt::format("  {}put(&{}, {}, {}u, {}, {});\n", if_owner(),
+                             element(instruction, instruction.out, scope_), instruction.extent[1],
+                             instruction.argument, read(instruction, in[1]), read(instruction, in[0]));
         return;
       case Kind::cholesky:
       case Kind::solve_triangular:
@@ -202,7 +225,8 @@ std::string array_name(BufferId buffer) { return fmt::format("store{}", buffer);
 std::string pass_source(const Pass& pass, const Scope& scope) {
   const std::string barrier = pass.waits ? fmt::format("wait_for_team({});\n", scope.strand.team) : "";
   const Instruction& first = pass.code.front();
-  return barrier + (first.result_loops() == 0 ? matrix_source(first, scope) : LoopWriter(pass, scope).source());
+  return barrier +
+         (first.result_loops() == 0 ? matrix_source(first, scope) : LoopWriter(pass, scope).source());
 }
 
 }  // namespace tanml::gpu::detail

@@ -8,8 +8,8 @@
 
 namespace tanml::gpu::detail {
 
-/// The kernel provides `memory`, the plan's working memory; `settled`, the same for what the kernel only reads; a pointer for each array
-/// of the store; `thread` and `task`; and the team's `scratch` and `spill`.
+/// The kernel provides `memory`, the plan's working memory; `settled`, the same for what the kernel only
+/// reads; a pointer for each array of the store; `thread` and `task`; and the team's `scratch` and `spill`.
 struct Scope {
   const Program& program;
   /// For each buffer, the inputs of the whole program that read it.

@@ -46,8 +46,8 @@ std::string prelude(Precision precision, bool wide_indices) {
   for (const auto& [name, arity, formula] : std::span(op_rows).first(elementwise_op_count))
     source +=
         fmt::format("static inline __device__ T op_{}({}) {{ return {}; }}\n", name, parameters, formula);
-  return fmt::format("{}constexpr int unrolled_terms = {};\nconstexpr T cancellation_ratio = {};\n{}", source, unrolled_terms,
-                     literal(cancellation_ratio, precision), routines_text);
+  return fmt::format("{}constexpr int unrolled_terms = {};\nconstexpr T cancellation_ratio = {};\n{}", source,
+                     unrolled_terms, literal(cancellation_ratio, precision), routines_text);
 }
 
 std::string literal(double value, Precision precision) {

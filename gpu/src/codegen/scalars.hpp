@@ -9,7 +9,8 @@
 
 namespace tanml::gpu::detail {
 
-/// What every module starts with: the types `T` and `Index`, a function for each elementwise operation, and device/routines.cu.
+/// What every module starts with: the types `T` and `Index`, a function for each elementwise operation, and
+/// device/routines.cu.
 std::string prelude(Precision precision, bool wide_indices);
 
 /// The number exactly as the precision holds it.

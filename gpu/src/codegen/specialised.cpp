@@ -46,33 +46,42 @@ std::string parameters(const Usage& usage) {
 std::string strand_source(const Scope& scope, std::size_t threads) {
   const Strand& strand = scope.strand;
   // From the thread's number in its block alone, the compiler can tell how small `thread` is.
-  const std::string position = fmt::format("((blockIdx.x - {}) * {} + threadIdx.x)", strand.first_block, threads);
-  std::string text = strand.team == threads
-          ? fmt::format("const Index slot = blockIdx.x - {};\nconst Index thread = threadIdx.x;\n", strand.first_block)
-          : fmt::format("const Index slot = {0} / {1};\nconst Index thread = {0} % {1};\nif (slot >= {2}) return;\n",
-                        position, strand.team, strand.teams);
+  const std::string position =
+      fmt::format("((blockIdx.x - {}) * {} + threadIdx.x)", strand.first_block, threads);
+  std::string text =
+      strand.team == threads
+          ? fmt::format("const Index slot = blockIdx.x - {};\nconst Index thread = threadIdx.x;\n",
+                        strand.first_block)
+          : fmt::format(
+                "const Index slot = {0} / {1};\nconst Index thread = {0} % {1};\nif (slot >= {2}) return;\n",
+                position, strand.team, strand.teams);
   if (strand.scratch.shared_size > 0) {
     text += strand.team == threads ? "T* const scratch = shared;\n"
-                                   : fmt::format("T* const scratch = shared + threadIdx.x / {} * {};\n", strand.team, strand.scratch.shared_size);
+                                   : fmt::format("T* const scratch = shared + threadIdx.x / {} * {};\n",
+                                                 strand.team, strand.scratch.shared_size);
   }
   if (strand.scratch.spill_size > 0)
-    text += fmt::format("T* const spill = memory + {} + slot * {};\n", strand.spill_start, strand.scratch.spill_size);
+    text += fmt::format("T* const spill = memory + {} + slot * {};\n", strand.spill_start,
+                        strand.scratch.spill_size);
   std::string body;
   for (const Pass& pass : strand.passes) body += pass_source(pass, scope);
   if (strand.teams == strand.tiles) return text + "const Index task = slot;\n" + body;
-  return fmt::format("{}#pragma unroll 1\nfor (Index task = slot; task < {}; task += {}) {{\n{}wait_for_team({});\n}}\n",
-                     text, strand.tiles, strand.teams, body, strand.team);
+  return fmt::format(
+      "{}#pragma unroll 1\nfor (Index task = slot; task < {}; task += {}) {{\n{}wait_for_team({});\n}}\n",
+      text, strand.tiles, strand.teams, body, strand.team);
 }
 
-std::string kernel_source(const Program& program, const std::vector<std::size_t>& readers, const Phase& phase) {
+std::string kernel_source(const Program& program, const std::vector<std::size_t>& readers,
+                          const Phase& phase) {
   const Launch& launch = *phase.launch;
   std::string body;
   for (const Strand& strand : launch.strands) {
     body += fmt::format("{}if (blockIdx.x < {}) {{\n{}}}\n", body.empty() ? "" : "else ", strand.end_block,
                         strand_source({program, readers, launch.usage, strand}, launch.threads));
   }
-  return fmt::format("\nextern \"C\" __global__ void __launch_bounds__({}, {}) {}({}) {{\n{}}}\n", launch.threads,
-                     launch.resident_blocks, kernel_name(phase), parameters(launch.usage), body);
+  return fmt::format("\nextern \"C\" __global__ void __launch_bounds__({}, {}) {}({}) {{\n{}}}\n",
+                     launch.threads, launch.resident_blocks, kernel_name(phase), parameters(launch.usage),
+                     body);
 }
 
 }  // namespace
@@ -80,11 +89,13 @@ std::string kernel_source(const Program& program, const std::vector<std::size_t>
 bool can_specialise(const Code& code, const Tuning& tuning) {
   // A kernel's parameters have room for 32,764 bytes.
   constexpr std::size_t most_arrays = 4000;
-  return summarise(code.program, 0).instructions <= tuning.most_specialised && code.program.arrays.size() <= most_arrays;
+  return summarise(code.program, 0).instructions <= tuning.most_specialised &&
+         code.program.arrays.size() <= most_arrays;
 }
 
 std::vector<Unit> specialise(const Code& code, const Tuning& tuning) {
-  // Units are compiled side by side, but each start of the compiler costs about as much as a kernel of this many bytes.
+  // Units are compiled side by side, but each start of the compiler costs about as much as a kernel of this
+  // many bytes.
   constexpr std::size_t least_source = 6000;
   const std::string start = prelude(code.program.precision, largest_index(code) > tuning.narrow_index);
   const std::vector<std::size_t> readers = count_readers(code.program);

@@ -8,8 +8,8 @@
 
 namespace tanml::gpu::detail {
 
-/// The source of some kernels, to be compiled together. Each takes the plan's working memory, twice, and then the arrays of its
-/// launch's usage.
+/// The source of some kernels, to be compiled together. Each takes the plan's working memory, twice, and then
+/// the arrays of its launch's usage.
 struct Unit {
   std::string source;
   std::vector<std::size_t> phases{};  ///< Their places in Code::phases.

@@ -1,4 +1,5 @@
-// One kernel that runs any phase from its tables. The prelude, routines.cu, steps.hpp and `apply` come before it.
+// One kernel that runs any phase from its tables. The prelude, routines.cu, steps.hpp and `apply` come before
+// it.
 
 using namespace tanml::gpu::steps;
 
@@ -11,13 +12,15 @@ struct Worker {
   unsigned long long spill;
 
   __device__ __forceinline__ T* find(const Place& place) const {
-    const unsigned long long base = place.memory == Memory::shared ? shared : place.memory == Memory::spill ? spill : 0;
+    const unsigned long long base = place.memory == Memory::shared  ? shared
+                                    : place.memory == Memory::spill ? spill
+                                                                    : 0;
     return reinterpret_cast<T*>(base + place.start + task * place.task_step);
   }
 };
 
-/// Calls work(elements, share, owns) for each of the thread's parts. The elements are those of the first `count`
-/// operands, and `owns` says whether this thread is the one to write the result.
+/// Calls work(elements, share, owns) for each of the thread's parts. The elements are those of the first
+/// `count` operands, and `owns` says whether this thread is the one to write the result.
 template <int count, class Work>
 static __device__ __forceinline__ void for_each_part(const Step& step, const Worker& worker, Work work) {
 #pragma unroll 1
@@ -45,11 +48,17 @@ static __device__ __forceinline__ MatrixWork matrices_of(const Step& step, const
   return {{worker.find(places[0]), places[0].outer_step, places[0].term_step},
           {worker.find(places[1]), places[1].outer_step, places[1].term_step},
           {worker.find(places[2]), places[2].outer_step, places[2].term_step},
-          step.results, step.terms, int(step.argument), worker.thread, worker.team};
+          step.results,
+          step.terms,
+          int(step.argument),
+          worker.thread,
+          worker.team};
 }
 
 static __device__ __forceinline__ void run_step(const Step& step, const Worker& worker) {
-  const auto terms = [&](T* const* at, int operand) { return Terms{at[operand], step.places[operand].term_step}; };
+  const auto terms = [&](T* const* at, int operand) {
+    return Terms{at[operand], step.places[operand].term_step};
+  };
   switch (step.routine) {
     case Routine::map:
       return for_each_part<4>(step, worker, [&](T* const* at, Share, bool owns) {
@@ -59,8 +68,9 @@ static __device__ __forceinline__ void run_step(const Step& step, const Worker& 
     case Routine::max:
     case Routine::min:
       return for_each_part<2>(step, worker, [&](T* const* at, Share share, bool owns) {
-        const T total = step.routine == Routine::sum ? sum_of(terms(at, 1), share)
-                        : step.routine == Routine::max ? max_of(terms(at, 1), share) : min_of(terms(at, 1), share);
+        const T total = step.routine == Routine::sum   ? sum_of(terms(at, 1), share)
+                        : step.routine == Routine::max ? max_of(terms(at, 1), share)
+                                                       : min_of(terms(at, 1), share);
         if (owns) *at[0] = total;
       });
     case Routine::product:
@@ -74,7 +84,8 @@ static __device__ __forceinline__ void run_step(const Step& step, const Worker& 
     case Routine::distances:
       return for_each_part<5>(step, worker, [&](T* const* at, Share, bool owns) {
         const int lane_bits = worker.team < 32 ? __ffs(worker.team) - 1 : 5;
-        const T distance = finish_distance(owns, owns ? *at[1] : 0, owns ? *at[2] : 0, terms(at, 3), terms(at, 4), step.terms, lane_bits);
+        const T distance = finish_distance(owns, owns ? *at[1] : 0, owns ? *at[2] : 0, terms(at, 3),
+                                           terms(at, 4), step.terms, lane_bits);
         if (owns) *at[0] = distance;
       });
     case Routine::gather:
@@ -96,7 +107,8 @@ static __device__ __forceinline__ void run_step(const Step& step, const Worker& 
   }
 }
 
-/// A step is read once by each multiprocessor, so without this each would begin with a wait for the far cache.
+/// A step is read once by each multiprocessor, so without this each would begin with a wait for the far
+/// cache.
 static __device__ __forceinline__ void prefetch(const void* address) {
 #ifdef __CUDA_ARCH__
   asm volatile("prefetch.global.L1 [%0];" : : "l"(address));
@@ -104,7 +116,8 @@ static __device__ __forceinline__ void prefetch(const void* address) {
 }
 
 /// `ends` has, for each strand, the number of the block after its last.
-extern "C" __global__ void __launch_bounds__(1024, 1) phase_from_tables(const int* __restrict__ ends, const Strand* __restrict__ strands) {
+extern "C" __global__ void __launch_bounds__(1024, 1)
+    phase_from_tables(const int* __restrict__ ends, const Strand* __restrict__ strands) {
   int index = 0;
   while (int(blockIdx.x) >= ends[index]) ++index;
   const Strand& strand = strands[index];
@@ -119,7 +132,8 @@ extern "C" __global__ void __launch_bounds__(1024, 1) phase_from_tables(const in
   for (; worker.task < strand.tiles; worker.task += strand.teams) {
     if (worker.task != slot) wait_for_team(worker.team);
     for (const Step* step = strand.first_step; step != end; ++step) {
-      if (end - step > 2) prefetch(reinterpret_cast<const char*>(step + 2) + threadIdx.x % (sizeof(Step) / 32) * 32);
+      if (end - step > 2)
+        prefetch(reinterpret_cast<const char*>(step + 2) + threadIdx.x % (sizeof(Step) / 32) * 32);
       if (step->waits) wait_for_team(worker.team);
       run_step(*step, worker);
     }

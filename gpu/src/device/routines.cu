@@ -1,5 +1,5 @@
-// What the interpreter and the specialised kernels both call, so that they add in one order and get the same bits.
-// The prelude before it defines the types T and Index, and a function for each elementwise operation.
+// What the interpreter and the specialised kernels both call, so that they add in one order and get the same
+// bits. The prelude before it defines the types T and Index, and a function for each elementwise operation.
 
 /// The threads that share a tile are its team: a part of a warp, a warp or a block.
 static __device__ __forceinline__ void wait_for_team(Index size) {
@@ -25,7 +25,8 @@ struct Share {
   int way_bits;  ///< The base-2 logarithm of the ways.
 };
 
-/// Each of the threads gets the whole result. All threads of a warp that have not ended must call it together.
+/// Each of the threads gets the whole result. All threads of a warp that have not ended must call it
+/// together.
 template <class Take, class Join>
 static __device__ __forceinline__ T fold(T total, Share share, Take take, Join join) {
   const Index rounds = share.length >> share.way_bits;
@@ -66,9 +67,10 @@ static __device__ __forceinline__ Terms terms_of_lane(Terms own, int lane) {
   return {reinterpret_cast<const T*>(__shfl_sync(whole_warp, address, lane)), own.step};
 }
 
-/// Few distances cancel. The team's threads in this warp, 2 to the power of `lane_bits`, recompute each in turn.
-static __device__ __forceinline__ T finish_distance(bool wanted, T partial, T norm, Terms a, Terms b, Index length,
-                                    int lane_bits) {
+/// Few distances cancel. The team's threads in this warp, 2 to the power of `lane_bits`, recompute each in
+/// turn.
+static __device__ __forceinline__ T finish_distance(bool wanted, T partial, T norm, Terms a, Terms b,
+                                                    Index length, int lane_bits) {
   T distance = partial + norm;
   bool cancels = wanted && !(distance > norm * cancellation_ratio);
   if (cancels && a.first == b.first && a.step == b.step && norm < infinity()) {
@@ -110,7 +112,8 @@ struct Matrix {
   }
 };
 
-/// An instruction on whole matrices, as one thread of its team sees it. `second` is there if it has two inputs.
+/// An instruction on whole matrices, as one thread of its team sees it. `second` is there if it has two
+/// inputs.
 struct MatrixWork {
   Matrix<T> out;
   Matrix<const T> first;
@@ -142,8 +145,8 @@ static __device__ __forceinline__ void cholesky(MatrixWork work) {
   }
 }
 
-/// Row by row, each thread takes the newest row of the solution off its own entries. The entries of the next row
-/// are then complete, and are divided by their pivot.
+/// Row by row, each thread takes the newest row of the solution off its own entries. The entries of the next
+/// row are then complete, and are divided by their pivot.
 static __device__ __forceinline__ void solve_triangular(MatrixWork work) {
   const auto [x, lower, b, rows, columns, transposed, thread, team] = work;
 #pragma unroll 1
@@ -155,15 +158,16 @@ static __device__ __forceinline__ void solve_triangular(MatrixWork work) {
       const Index row = transposed ? next - i / columns : next + i / columns;
       const Index column = i % columns;
       const T rest = step == 0 ? b(row, column)
-                               : fma(transposed ? -lower(newest, row) : -lower(row, newest), x(newest, column), x(row, column));
+                               : fma(transposed ? -lower(newest, row) : -lower(row, newest),
+                                     x(newest, column), x(row, column));
       x(row, column) = row == next ? rest / lower(row, row) : rest;
     }
     wait_for_team(team);
   }
 }
 
-/// A thread owns one column of some of the rows, and looks at every position in turn. So there are no atomics, and the
-/// order of the sums is fixed.
+/// A thread owns one column of some of the rows, and looks at every position in turn. So there are no
+/// atomics, and the order of the sums is fixed.
 static __device__ __forceinline__ void scatter(MatrixWork work) {
   const auto [out, values, positions, count, width, rows, thread, team] = work;
   const Index owners = team < width ? 1 : team / width < rows ? team / width : rows;
@@ -174,7 +178,8 @@ static __device__ __forceinline__ void scatter(MatrixWork work) {
     for (Index row = owner; row < rows; row += owners) column[row * width] = 0;
     for (Index k = 0; k < count; ++k) {
       const unsigned row = to_word(positions(k, 0));
-      if (row < unsigned(rows) && Index(row) % owners == owner) column[Index(row) * width] += values(k, i % width);
+      if (row < unsigned(rows) && Index(row) % owners == owner)
+        column[Index(row) * width] += values(k, i % width);
     }
   }
 }

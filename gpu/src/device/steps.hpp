@@ -13,8 +13,8 @@ enum class Activation : int { none, relu, gate };
 
 enum class Memory : int { global, shared, spill };
 
-/// An operand. Its first element for a task is start + task · task_step bytes into its memory. The other steps
-/// are in numbers.
+/// An operand. Its first element for a task is start + task · task_step bytes into its memory. The other
+/// steps are in numbers.
 struct alignas(16) Place {
   unsigned long long start;
   unsigned long long task_step;

@@ -17,9 +17,12 @@ namespace fs = std::filesystem;
 /// Only files with this ending are ever removed.
 constexpr std::string_view suffix = ".tanml-kernels";
 
-std::string hash_of(std::string_view bytes) { return fmt::format("{:016x}", std::hash<std::string_view>()(bytes)); }
+std::string hash_of(std::string_view bytes) {
+  return fmt::format("{:016x}", std::hash<std::string_view>()(bytes));
+}
 
-/// An entry is this and then the value. With the whole key in it, two keys that share a file name cannot be confused.
+/// An entry is this and then the value. With the whole key in it, two keys that share a file name cannot be
+/// confused.
 std::string heading(std::string_view key, std::string_view value) {
   return fmt::format("{} {:016x}\n{}", hash_of(value), key.size(), key);
 }
@@ -58,10 +61,12 @@ void DiskCache::keep(std::string_view key, std::string_view value) const {
 void DiskCache::trim() const {
   std::vector<std::tuple<fs::file_time_type, std::uintmax_t, fs::path>> entries;
   std::error_code failure;
-  for (fs::directory_iterator entry(folder_, failure); !failure && entry != fs::directory_iterator(); entry.increment(failure)) {
+  for (fs::directory_iterator entry(folder_, failure); !failure && entry != fs::directory_iterator();
+       entry.increment(failure)) {
     std::error_code gone;
     const std::uintmax_t bytes = entry->file_size(gone);
-    if (!gone && entry->path().extension() == suffix) entries.emplace_back(entry->last_write_time(gone), bytes, entry->path());
+    if (!gone && entry->path().extension() == suffix)
+      entries.emplace_back(entry->last_write_time(gone), bytes, entry->path());
   }
   std::ranges::sort(entries, std::greater());
   std::uintmax_t total = 0;

@@ -9,8 +9,8 @@
 
 namespace tanml::gpu::detail {
 
-/// Values by key, in a folder that any number of processes may share. An entry that is damaged counts as missing, and so does
-/// all of a folder that cannot be written.
+/// Values by key, in a folder that any number of processes may share. An entry that is damaged counts as
+/// missing, and so does all of a folder that cannot be written.
 class DiskCache {
  public:
   /// With an empty path it keeps nothing. Past `most_bytes`, the entries that were used longest ago go.

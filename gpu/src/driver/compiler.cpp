@@ -22,7 +22,8 @@ Compiler::Compiler(const std::string& library, int architecture) : nvrtc_(librar
   native_ = target == architecture;
   // Fused across instructions, a product would be rounded for one reader and not for another: x − max(x)
   // could miss 0. The kernels call fma where they mean it.
-  options_ = {fmt::format("--gpu-architecture={}_{}", native_ ? "sm" : "compute", target), "--std=c++17", "--minimal", "--fmad=false"};
+  options_ = {fmt::format("--gpu-architecture={}_{}", native_ ? "sm" : "compute", target), "--std=c++17",
+              "--minimal", "--fmad=false"};
   int major = 0;
   int minor = 0;
   nvrtc_.version(&major, &minor);
@@ -47,7 +48,8 @@ std::string Compiler::build(nvrtcProgram program) const {
   };
   std::vector<const char*> options(options_.size());
   std::ranges::transform(options_, options.begin(), [](const std::string& option) { return option.c_str(); });
-  const nvrtcResult status = nvrtc_.compile.attempt(program, static_cast<int>(options.size()), options.data());
+  const nvrtcResult status =
+      nvrtc_.compile.attempt(program, static_cast<int>(options.size()), options.data());
   if (status != NVRTC_SUCCESS) {
     throw Error(fmt::format("nvrtcCompileProgram failed: {}\n{}", nvrtc_.explain(status),
                             fetch(nvrtc_.log_size, nvrtc_.get_log).c_str()));

@@ -16,7 +16,8 @@ class Compiler {
   /// Its version and options: all but the source that decides what it makes.
   const std::string& identity() const { return identity_; }
 
-  /// Several threads may call it at once. A cubin; or, for a GPU that NVRTC does not know, PTX for the driver to finish.
+  /// Several threads may call it at once. A cubin; or, for a GPU that NVRTC does not know, PTX for the driver
+  /// to finish.
   std::string compile(const std::string& source) const;
 
  private:

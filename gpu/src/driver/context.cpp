@@ -55,7 +55,7 @@ Owned<std::byte*> Context::allocate(std::size_t bytes, std::string_view purpose)
     std::size_t total = 0;
     driver_.memory_left(&free, &total);
     throw OutOfMemory(fmt::format("out of GPU memory: {} needs {}, but {} of {} are free", purpose,
-                            in_mebibytes(bytes), in_mebibytes(free), in_mebibytes(total)));
+                                  in_mebibytes(bytes), in_mebibytes(free), in_mebibytes(total)));
   }
   driver_.allocate.check(status);
   return {reinterpret_cast<std::byte*>(address),  // NOLINT(performance-no-int-to-ptr)

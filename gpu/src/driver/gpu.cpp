@@ -64,7 +64,8 @@ std::vector<Owned<CUmodule>> Gpu::load(const std::vector<std::string>& sources) 
   std::vector<Owned<CUmodule>> modules;
   context_.use([&] {
     for (const std::string& image : images)
-      modules.push_back(context_.make(context_.driver().load_module, context_.driver().unload_module, image.data()));
+      modules.push_back(
+          context_.make(context_.driver().load_module, context_.driver().unload_module, image.data()));
   });
   return modules;
 }
@@ -81,7 +82,8 @@ CUfunction Gpu::function(CUmodule module, const std::string& name, std::size_t s
   context_.use([&] {
     context_.driver().get_function(&found, module, name.c_str());
     // A kernel gets more than 48 KiB only if it asks.
-    context_.driver().set_function_attribute(found, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, static_cast<int>(shared_bytes));
+    context_.driver().set_function_attribute(found, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                             static_cast<int>(shared_bytes));
   });
   return found;
 }

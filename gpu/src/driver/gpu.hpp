@@ -30,8 +30,8 @@ class Gpu {
   /// Handles are made on first use, since each costs time and memory. That must not be during a capture.
   const Blas& blas(std::size_t index);
 
-  /// Compiles, side by side, those of the sources that are not in the cache. These two are for use outside Context::use, so that
-  /// other threads can go on.
+  /// Compiles, side by side, those of the sources that are not in the cache. These two are for use outside
+  /// Context::use, so that other threads can go on.
   std::vector<Owned<CUmodule>> load(const std::vector<std::string>& sources);
   /// The same for a source that many plans share. It stays loaded.
   CUmodule load_once(const std::string& source);

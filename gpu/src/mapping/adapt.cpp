@@ -116,7 +116,10 @@ void split_long_reductions(Draft& draft, const Tuning& tuning) {
 
 Target gpu_target(Precision precision, const Tuning& tuning) {
   // A tile is one task. Buffers start on the 32-byte sectors that loads fetch.
-  return {.lanes = 1, .alignment = 32 / scalar_bytes(precision), .large_work = tuning.block_work, .large_matrix = SIZE_MAX};
+  return {.lanes = 1,
+          .alignment = 32 / scalar_bytes(precision),
+          .large_work = tuning.block_work,
+          .large_matrix = SIZE_MAX};
 }
 
 void adapt_to_gpu(Draft& draft, const Tuning& tuning) {
@@ -133,7 +136,9 @@ void adapt_to_gpu(Draft& draft, const Tuning& tuning) {
 bool is_worth_spreading(const Instruction& instruction, const Tuning& tuning) {
   // A term of a product costs less than an element of a map.
   constexpr std::size_t terms_of_an_element = 4;
-  if (instruction.result_loops() == 0 || (!instruction.tasks.shared() && instruction.tasks.size() >= tuning.multiprocessors)) return false;
+  if (instruction.result_loops() == 0 ||
+      (!instruction.tasks.shared() && instruction.tasks.size() >= tuning.multiprocessors))
+    return false;
   const std::size_t limit = instruction.tasks.shared() ? tuning.block_work : tuning.task_work;
   return instruction.work() > limit * (instruction.kind == Kind::product ? terms_of_an_element : 1);
 }

@@ -6,7 +6,8 @@
 
 namespace tanml::gpu::detail {
 
-std::vector<std::vector<Instruction>> split_into_strands(const Program& program, const Stage& stage, const Usage& usage) {
+std::vector<std::vector<Instruction>> split_into_strands(const Program& program, const Stage& stage,
+                                                         const Usage& usage) {
   const std::vector<Instruction>& code = stage.instructions;
   // A union-find over instructions, which joins those that touch a buffer that any of them writes.
   std::vector<std::size_t> parent(code.size());
@@ -37,7 +38,8 @@ std::vector<std::vector<Instruction>> split_into_strands(const Program& program,
   return strands;
 }
 
-std::vector<Footprint::Access> Footprint::accesses_of(const Instruction& instruction, std::size_t ways) const {
+std::vector<Footprint::Access> Footprint::accesses_of(const Instruction& instruction,
+                                                      std::size_t ways) const {
   const auto access = [&](const Operand& operand) {
     const Buffer& buffer = program_.buffers[operand.buffer];
     const Location location = scratch_.find(program_, instruction, operand);

@@ -9,14 +9,16 @@ namespace tanml::gpu::detail {
 
 /// Cuts a stage into parts that have nothing to do with each other, such as the work on different layers.
 /// In blocks of their own they run side by side.
-std::vector<std::vector<Instruction>> split_into_strands(const Program& program, const Stage& stage, const Usage& usage);
+std::vector<std::vector<Instruction>> split_into_strands(const Program& program, const Stage& stage,
+                                                         const Usage& usage);
 
 /// What a team has touched since its last barrier.
 class Footprint {
  public:
   Footprint(const Program& program, const Scratch& scratch) : program_(program), scratch_(scratch) {}
 
-  /// Whether, divided so many ways, the instruction may touch what another thread has, one of the two by writing.
+  /// Whether, divided so many ways, the instruction may touch what another thread has, one of the two by
+  /// writing.
   bool clashes(const Instruction& instruction, std::size_t ways) const;
   void add(const Instruction& instruction, std::size_t ways);
   void clear() { accesses_.clear(); }

@@ -26,7 +26,8 @@ std::size_t lines_per_term(const Instruction& sum, std::size_t ways) {
     std::array<std::size_t, warp_size> lines{};
     for (std::size_t thread = 0; thread < warp_size; ++thread) {
       const std::size_t own = thread % threads;
-      lines[thread] = (locate(own / ways, results, input.strides) + own % ways * input.strides.back()) / scalars_per_line;
+      lines[thread] =
+          (locate(own / ways, results, input.strides) + own % ways * input.strides.back()) / scalars_per_line;
     }
     std::ranges::sort(lines);
     count += std::unique(lines.begin(), lines.end()) - lines.begin();
@@ -34,8 +35,8 @@ std::size_t lines_per_term(const Instruction& sum, std::size_t ways) {
   return count;
 }
 
-/// The time for a team to get through its items, at `latency` cycles each unless the loads of all the warps on a
-/// multiprocessor take longer.
+/// The time for a team to get through its items, at `latency` cycles each unless the loads of all the warps
+/// on a multiprocessor take longer.
 double cycles_for(std::size_t items, const Team& team, double latency, double loads) {
   const auto threads = static_cast<double>(std::min(round_up(items, warp_size), team.threads));
   const double warps = std::max(threads / warp_size / team.multiprocessors, 1.0);
@@ -50,7 +51,8 @@ void sort_loops(Instruction& instruction) {
   // A loop of one turn may have any stride.
   const auto rank = [&](std::size_t loop) { return instruction.extent[loop] == 1 ? 0 : strides[loop]; };
   for (std::size_t next = 1; next < instruction.result_loops(); ++next) {
-    for (std::size_t loop = next; loop > 0 && rank(loop - 1) < rank(loop); --loop) instruction.swap_loops(loop - 1, loop);
+    for (std::size_t loop = next; loop > 0 && rank(loop - 1) < rank(loop); --loop)
+      instruction.swap_loops(loop - 1, loop);
   }
 }
 
@@ -77,7 +79,8 @@ Division::Division(const Program& program, const Instruction& instruction) : ite
       reads_far_ = std::ranges::any_of(instruction.inputs, [&](const Operand& input) {
         return input.strides.back() != 0 && program.buffers[input.buffer].home != Home::scratch;
       });
-      for (std::size_t ways = 1; ways <= std::min(warp_size, terms_); ways *= 2) lines_.push_back(lines_per_term(instruction, ways));
+      for (std::size_t ways = 1; ways <= std::min(warp_size, terms_); ways *= 2)
+        lines_.push_back(lines_per_term(instruction, ways));
       break;
     case Kind::cholesky:
       items_ = extent[0];

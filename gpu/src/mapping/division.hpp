@@ -24,8 +24,9 @@ void sort_loops(Instruction& instruction);
 /// Whether its threads must wait for each other as it runs, which only those of one block can do.
 bool has_inner_barriers(const Instruction& instruction);
 
-/// The ways to divide one instruction. Each result has some *ways*: neighbouring threads that share its sum, a power of two
-/// up to a warp. That keeps more threads busy when results are few, and lets a warp read along the summed loop.
+/// The ways to divide one instruction. Each result has some *ways*: neighbouring threads that share its sum,
+/// a power of two up to a warp. That keeps more threads busy when results are few, and lets a warp read along
+/// the summed loop.
 class Division {
  public:
   Division(const Program& program, const Instruction& instruction);

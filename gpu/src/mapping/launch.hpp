@@ -1,4 +1,5 @@
-// How the threads of one kernel divide a phase's stages. The interpreter and a specialised kernel follow it alike.
+// How the threads of one kernel divide a phase's stages. The interpreter and a specialised kernel follow it
+// alike.
 #pragma once
 
 #include <span>
@@ -9,8 +10,8 @@
 
 namespace tanml::gpu::detail {
 
-/// One instruction on whole matrices, or several that one loop over their results can do. Thread t of a team takes the
-/// *parts* t, t + team, and so on, and part p belongs to result p / ways.
+/// One instruction on whole matrices, or several that one loop over their results can do. Thread t of a team
+/// takes the *parts* t, t + team, and so on, and part p belongs to result p / ways.
 struct Pass {
   bool waits = false;  ///< Whether a barrier comes first.
   std::size_t ways = 1;
@@ -19,8 +20,8 @@ struct Pass {
   std::vector<Instruction> code{};
 };
 
-/// A part of a stage with blocks of its own. Their threads, in order, make up teams, and team t takes the tiles t, t + teams, and so on.
-/// A team that spans several blocks has one tile, no barriers and no scratch.
+/// A part of a stage with blocks of its own. Their threads, in order, make up teams, and team t takes the
+/// tiles t, t + teams, and so on. A team that spans several blocks has one tile, no barriers and no scratch.
 struct Strand {
   std::size_t tiles = 1;
   std::size_t team = 1;  ///< Its threads.

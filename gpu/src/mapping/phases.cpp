@@ -15,8 +15,9 @@ namespace {
 std::string describe(const Launch& launch) {
   std::set<std::size_t> teams;
   for (const Strand& strand : launch.strands) teams.insert(strand.team);
-  return fmt::format("kernel in {} blocks of {} threads, teams of {}, {} bytes of shared memory{}", launch.blocks,
-                     launch.threads, fmt::join(teams, " or "), launch.shared_bytes, launch.spill_size > 0 ? ", spills" : "");
+  return fmt::format("kernel in {} blocks of {} threads, teams of {}, {} bytes of shared memory{}",
+                     launch.blocks, launch.threads, fmt::join(teams, " or "), launch.shared_bytes,
+                     launch.spill_size > 0 ? ", spills" : "");
 }
 
 std::string describe(const Gemm& gemm) {

@@ -27,13 +27,16 @@ Usage::Usage(const Program& program, std::span<const Stage* const> stages) {
   }
   for (const BufferId id : used) {
     const Home home = program.buffers[id].home;
-    const auto overlaps = [&](const Range& range) { return range.first < in_arena(id).second && in_arena(id).first < range.second; };
+    const auto overlaps = [&](const Range& range) {
+      return range.first < in_arena(id).second && in_arena(id).first < range.second;
+    };
     if (home == Home::store) arrays.insert(id);
     if (home == Home::arena && std::any_of(written.begin(), written.end(), overlaps)) changed.insert(id);
   }
 }
 
-Scratch::Scratch(const Program& program, std::span<const Instruction> code, std::size_t limit) : shared_limit(limit) {
+Scratch::Scratch(const Program& program, std::span<const Instruction> code, std::size_t limit)
+    : shared_limit(limit) {
   for (const Instruction& instruction : code) {
     const Buffer& buffer = program.buffers[instruction.out.buffer];
     if (buffer.home != Home::scratch) continue;
@@ -50,9 +53,12 @@ Location Scratch::find(const Program& program, const Instruction& instruction, c
             .start = buffer.address + operand.offset};
   }
   const Kind kind = instruction.kind;
-  const bool has_task_rows = &operand == &instruction.out ? kind == Kind::stack || kind == Kind::sum_tile : kind == Kind::unstack;
+  const bool has_task_rows =
+      &operand == &instruction.out ? kind == Kind::stack || kind == Kind::sum_tile : kind == Kind::unstack;
   return {.start = (buffer.home == Home::store ? 0 : start_of(program, buffer)) + operand.offset,
-          .task_step = has_task_rows ? instruction.argument : buffer.tasks > 0 ? buffer.size : 0};
+          .task_step = has_task_rows      ? instruction.argument
+                       : buffer.tasks > 0 ? buffer.size
+                                          : 0};
 }
 
 }  // namespace tanml::gpu::detail

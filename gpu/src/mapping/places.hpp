@@ -19,8 +19,8 @@ struct Usage {
   std::set<BufferId> changed;  ///< Those, in the store or the arena, whose memory the kernel writes.
 };
 
-/// An operand's first element for a task is `start` + task · `task_step` scalars into a team's shared memory or spill, into its
-/// array of the store, or else into the plan's working memory.
+/// An operand's first element for a task is `start` + task · `task_step` scalars into a team's shared memory
+/// or spill, into its array of the store, or else into the plan's working memory.
 struct Location {
   Memory memory = Memory::global;
   std::size_t start = 0;

@@ -48,7 +48,8 @@ class RowRewriter {
   }
 
  private:
-  /// A shared buffer with a row for each task, and the per-task value that it was stacked from, if that lasts.
+  /// A shared buffer with a row for each task, and the per-task value that it was stacked from, if that
+  /// lasts.
   struct Rows {
     TaskAxis tasks;
     std::size_t length = 0;
@@ -76,7 +77,8 @@ class RowRewriter {
   }
 
   /// The per-task operand with the same numbers, if each task reads its own row alone.
-  std::optional<Operand> own_row(const Instruction& reader, const Operand& input, std::size_t task_step) const {
+  std::optional<Operand> own_row(const Instruction& reader, const Operand& input,
+                                 std::size_t task_step) const {
     const auto found = rows_.find(input.buffer);
     if (found == rows_.end()) return std::nullopt;
     const auto& [tasks, length, own] = found->second;
@@ -99,11 +101,16 @@ class RowRewriter {
   /// Copies what a task reads of a shared buffer to a temporary of its own.
   Operand fetch(const Instruction& reader, const Operand& input, std::size_t task_step) {
     Shape extent = reader.extent;
-    for (std::size_t loop = 0; loop < extent.size(); ++loop) extent[loop] = input.strides[loop] == 0 ? 1 : extent[loop];
+    for (std::size_t loop = 0; loop < extent.size(); ++loop)
+      extent[loop] = input.strides[loop] == 0 ? 1 : extent[loop];
     Operand own{.buffer = draft_.add_buffer({.size = element_count(extent), .tasks = reader.tasks.size()}),
-                      .strides = row_major(extent)};
-    Instruction unstack{.kind = Kind::unstack, .extent = extent, .out = own, .inputs = {input},
-                        .argument = task_step, .tasks = reader.tasks};
+                .strides = row_major(extent)};
+    Instruction unstack{.kind = Kind::unstack,
+                        .extent = extent,
+                        .out = own,
+                        .inputs = {input},
+                        .argument = task_step,
+                        .tasks = reader.tasks};
     merge_loops(unstack, extent.size());
     draft_.code.push_back(std::move(unstack));
     return own;
@@ -117,26 +124,35 @@ class RowRewriter {
     const auto source = rows_.find(factor.buffer);
     const Operand copy{.buffer = draft_.add_buffer({.size = rows * length}), .strides = {0, 1, rows}};
     if (source == rows_.end()) {
-      draft_.code.push_back({.extent = {length, rows}, .out = Operand{copy.buffer, 0, {rows, 1}},
+      draft_.code.push_back({.extent = {length, rows},
+                             .out = Operand{copy.buffer, 0, {rows, 1}},
                              .inputs = {{factor.buffer, factor.offset, {1, factor.strides[1]}}}});
       return copy;
     }
     const auto& [tasks, apart, own] = source->second;
-    if (!own || tasks.size() != rows || factor.strides[1] != apart || factor.offset + length > apart) return factor;
-    draft_.code.push_back({.kind = Kind::stack, .extent = {length}, .out = Operand{copy.buffer, 0, {rows}},
-                           .inputs = {{own->buffer, own->offset + factor.offset, {1}}}, .argument = 1, .tasks = tasks});
+    if (!own || tasks.size() != rows || factor.strides[1] != apart || factor.offset + length > apart)
+      return factor;
+    draft_.code.push_back({.kind = Kind::stack,
+                           .extent = {length},
+                           .out = Operand{copy.buffer, 0, {rows}},
+                           .inputs = {{own->buffer, own->offset + factor.offset, {1}}},
+                           .argument = 1,
+                           .tasks = tasks});
     return copy;
   }
 
   /// The part of a shared instruction that makes the first task's row of its result.
   std::optional<Instruction> first_row(const Instruction& whole) const {
-    const auto stacked = std::ranges::find_if(whole.inputs, [&](const Operand& input) { return rows_.contains(input.buffer); });
+    const auto stacked = std::ranges::find_if(
+        whole.inputs, [&](const Operand& input) { return rows_.contains(input.buffer); });
     if (stacked == whole.inputs.end()) return std::nullopt;
     Instruction row = whole;
     row.tasks = rows_.at(stacked->buffer).tasks;
     if (row.extent[0] % row.tasks.size() != 0) return std::nullopt;
     row.extent[0] /= row.tasks.size();
-    const auto is_own = [&](const Operand& input) { return own_row(row, input, input.strides[0] * row.extent[0]).has_value(); };
+    const auto is_own = [&](const Operand& input) {
+      return own_row(row, input, input.strides[0] * row.extent[0]).has_value();
+    };
     // A length that the tasks merely divide need have nothing to do with them.
     if (row.extent[0] > 1 && std::ranges::none_of(row.inputs, is_own)) return std::nullopt;
     return is_worth_spreading(row, tuning_) ? std::nullopt : std::optional(row);
@@ -144,7 +160,8 @@ class RowRewriter {
 
   bool divide_by_rows(Instruction whole) {
     const bool divisible = whole.kind != Kind::gather && whole.kind != Kind::put && whole.result_loops() > 0;
-    if (!divisible || whole.external || !fills(whole, whole.results()) || !wanted_[whole.out.buffer]) return false;
+    if (!divisible || whole.external || !fills(whole, whole.results()) || !wanted_[whole.out.buffer])
+      return false;
     sort_loops(whole);
     std::optional<Instruction> row = whole.goes_by_element(whole.out) ? first_row(whole) : std::nullopt;
     if (!row) return false;
@@ -162,8 +179,12 @@ class RowRewriter {
     row->out.buffer = draft_.add_buffer({.size = length, .tasks = row->tasks.size()});
     draft_.code.push_back(*row);
     // If no other task reads the row, this is dead code.
-    emit({.kind = Kind::stack, .extent = {length}, .out = Operand{whole.out.buffer, 0, {1}},
-          .inputs = {{row->out.buffer, 0, {1}}}, .argument = length, .tasks = row->tasks});
+    emit({.kind = Kind::stack,
+          .extent = {length},
+          .out = Operand{whole.out.buffer, 0, {1}},
+          .inputs = {{row->out.buffer, 0, {1}}},
+          .argument = length,
+          .tasks = row->tasks});
     return true;
   }
 

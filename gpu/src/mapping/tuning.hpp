@@ -4,8 +4,8 @@
 
 namespace tanml::gpu::detail {
 
-/// Where one way of running code gives way to another. The defaults suit an H100; tests lower them to reach every way with small
-/// shapes.
+/// Where one way of running code gives way to another. The defaults suit an H100; tests lower them to reach
+/// every way with small shapes.
 struct Tuning {
   /// Both are lowered to what the GPU has.
   std::size_t multiprocessors = 132;
@@ -33,8 +33,8 @@ struct Tuning {
 
   /// NVRTC takes too long over a plan with more instructions, so that is always interpreted.
   std::size_t most_specialised = 2000;
-  /// Specialised kernels have indices of 32 bits if no array or loop is longer than this, which leaves room for 32 threads an
-  /// element.
+  /// Specialised kernels have indices of 32 bits if no array or loop is longer than this, which leaves room
+  /// for 32 threads an element.
   std::size_t narrow_index = 1 << 25;
 };
 

@@ -26,8 +26,8 @@ struct SplitCost {
 /// Calls work(splits, callback) for some splits at a time, as a phase of this name. The callback is for
 /// reports from within the step.
 template <class AnySplit, class Work>
-void for_each_step(std::span<const AnySplit> splits, const SplitCost& cost, const autodiff::Device& device, std::string_view name,
-                   const PhaseCallback& phase, const Work& work) {
+void for_each_step(std::span<const AnySplit> splits, const SplitCost& cost, const autodiff::Device& device,
+                   std::string_view name, const PhaseCallback& phase, const Work& work) {
   // A piece of short tasks fits in one step. Smaller ones would leave more of an adapter's batches part full.
   // An accelerator is far quicker with large batches.
   const std::size_t step_cost = device.is_accelerator() ? 20'000'000 : 400'000;

@@ -41,7 +41,8 @@ std::vector<Check> consult_in_steps(const EnsembleInput& input, const History& h
     std::ranges::move(consult(input, history, some, std::vector(some.size(), wanted)),
                       std::back_inserter(checks));
   };
-  for_each_step(splits, cost_in_ensemble(input.data, input.learner_rows), input.device, "blending", input.phase, ask);
+  for_each_step(splits, cost_in_ensemble(input.data, input.learner_rows), input.device, "blending",
+                input.phase, ask);
   return checks;
 }
 

@@ -422,7 +422,8 @@ void Regressor::add(const Example& example) {
   if (waiting_.size() == largest_batch_) return run_batch();
   if (waiting_.size() < inputs_[0].shape()[0]) return;
   std::vector<Tensor> larger = blank_inputs(regression_, 4 * waiting_.size());
-  for (std::size_t i = 0; i < larger.size(); ++i) std::ranges::copy(inputs_[i].values<float>(), larger[i].values<float>().begin());
+  for (std::size_t i = 0; i < larger.size(); ++i)
+    std::ranges::copy(inputs_[i].values<float>(), larger[i].values<float>().begin());
   inputs_ = std::move(larger);
 }
 

@@ -30,11 +30,13 @@ JobSize size_of_job(const TaskData& data, const ModelSpec& spec, bool in_batches
 
 void check_fits(const JobSize& job) { check_memory(job.bytes, job.what, job.remedy); }
 
-Trainer make_if_it_fits(const JobSize& job, const autodiff::Device& device, const std::function<Trainer()>& make) {
+Trainer make_if_it_fits(const JobSize& job, const autodiff::Device& device,
+                        const std::function<Trainer()>& make) {
   check_fits(job);
   try {
     Trainer trainer = make();
-    // An accelerator has taken a plan's working memory from its own by now. The host's is only reserved, until the plan runs.
+    // An accelerator has taken a plan's working memory from its own by now. The host's is only reserved,
+    // until the plan runs.
     if (device.is_accelerator()) return trainer;
     check_memory(job.bytes + static_cast<double>(trainer.plan().summary().working_bytes), job.what,
                  job.remedy);

@@ -24,6 +24,7 @@ void check_fits(const JobSize& job);
 
 /// Returns what `make` does, unless that would not fit in memory: then it throws, before any iteration has
 /// run.
-Trainer make_if_it_fits(const JobSize& job, const autodiff::Device& device, const std::function<Trainer()>& make);
+Trainer make_if_it_fits(const JobSize& job, const autodiff::Device& device,
+                        const std::function<Trainer()>& make);
 
 }  // namespace tanml::meta::detail

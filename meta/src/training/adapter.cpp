@@ -48,14 +48,18 @@ class Adapter::State {
 
   State(Learner learner, const Parameters& parameters, const autodiff::Device& device,
         autodiff::Precision precision)
-      : learner_(std::move(learner)), device_(device), store_(device, precision), classes_(device, precision) {
+      : learner_(std::move(learner)),
+        device_(device),
+        store_(device, precision),
+        classes_(device, precision) {
     if (parameters.contains(iterations_done_name))
       throw Error("these are a checkpoint: restore a Trainer from it, and take its parameters()");
     const Start start = start_learner(learner_, count_training_tasks(parameters), 0);
     intervals_ = has_intervals(learner_);
     learned_ = shapes_of(start.learned);
     references_ = start.references;
-    for (const auto& [name, shape] : learned_) weights_ += group_of(name) == "theta0" ? autodiff::element_count(shape) : 0;
+    for (const auto& [name, shape] : learned_)
+      weights_ += group_of(name) == "theta0" ? autodiff::element_count(shape) : 0;
     ParameterShapes all = learned_;
     all.insert(references_.begin(), references_.end());
     check_all_parameters(parameters, all);
@@ -189,7 +193,8 @@ class Adapter::State {
   void add_pieces(const Piece& whole, std::map<PlanKey, std::vector<Piece>>& by_size) const {
     const auto& [points, first, count] = whole.query;
     const PointRange known = support_range(learner_, whole.support);
-    const PlanKey key{.support_rows = classes_.rows(known.count), .query_rows = classes_.query_rows(count, known.count)};
+    const PlanKey key{.support_rows = classes_.rows(known.count),
+                      .query_rows = classes_.query_rows(count, known.count)};
     for (std::size_t done = 0; done < count; done += longest_query)
       by_size[key].push_back(
           {known, {points, first + done, std::min(longest_query, count - done)}, whole.task});
@@ -208,7 +213,9 @@ class Adapter::State {
     for (const auto& [sizes, all] : by_size) {
       for (std::span<const Piece> rest = all; !rest.empty();) {
         PlanKey key = sizes;
-        key.tasks = classes_.tasks({key.support_rows + key.query_rows, learner_.predictor->inputs(), weights_}, rest.size(), all.size());
+        key.tasks =
+            classes_.tasks({key.support_rows + key.query_rows, learner_.predictor->inputs(), weights_},
+                           rest.size(), all.size());
         const std::span<const Piece> pieces = rest.first(std::min(key.tasks, rest.size()));
         CompiledPlan& compiled = plan_for(key);
         std::vector<PointRange> ranges(pieces.size());

@@ -27,7 +27,8 @@ class Device {
   bool is_accelerator() const;
 
   /// Calls `job` with each number below `count`, side by side on as many of the host's threads as the device
-  /// has. On the CPU, a plan that one of several jobs runs stays on its thread. Throws what the lowest job that fails threw.
+  /// has. On the CPU, a plan that one of several jobs runs stays on its thread. Throws what the lowest job
+  /// that fails threw.
   void run_jobs(std::size_t count, const std::function<void(std::size_t)>& job) const;
 
   /// Whether they are copies of one device, as all default devices are.

@@ -19,10 +19,11 @@ struct CudaOptions {
   bool allow_tf32 = false;
   /// The host's threads, for compiling and for Device::run_jobs; 0 uses every core.
   std::size_t threads = 0;
-  /// A plan is interpreted for up to this many replays. Then it gets kernels of its own, which take seconds to compile and run
-  /// faster. This never changes a result.
+  /// A plan is interpreted for up to this many replays. Then it gets kernels of its own, which take seconds
+  /// to compile and run faster. This never changes a result.
   std::size_t specialise_after = 10'000;
-  /// Where compiled kernels are kept; an empty path keeps none. By default $TANML_CACHE_DIR, or else tanml in $XDG_CACHE_HOME or
+  /// Where compiled kernels are kept; an empty path keeps none. By default $TANML_CACHE_DIR, or else tanml in
+  /// $XDG_CACHE_HOME or
   /// ~/.cache.
   std::optional<std::filesystem::path> cache_folder{};
   /// Called as compiling begins, and as each of its parts ends. It may be called from any thread.

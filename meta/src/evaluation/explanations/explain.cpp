@@ -34,8 +34,8 @@ std::vector<Explanation> Model::explain(const Table& table, std::size_t neighbou
     };
     // Each is compared with up to 8,192 training tasks.
     constexpr std::size_t comparing_cost = 400;
-    for_each_step<Split>(tasks, {data_->targets[target].spec.head_rows, comparing_cost}, run.device, "explaining",
-                         run.phase, explain_some);
+    for_each_step<Split>(tasks, {data_->targets[target].spec.head_rows, comparing_cost}, run.device,
+                         "explaining", run.phase, explain_some);
     if (options.effects) {
       Random random(0);
       for (Split& task : tasks) task.support = as_met(data, std::move(task.support), random);

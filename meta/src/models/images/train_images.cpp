@@ -83,8 +83,8 @@ ImageModel ImageModel::train(std::vector<ImageClass> classes, Settings settings,
   const ImageEpisodes episodes(std::move(classes), options, run.note);
   Trainer trainer =
       make_if_it_fits({.what = fmt::format("training on {} episodes at a time", *settings.batch),
-                       .remedy = "use a smaller --batch, --image-size or --hidden"}, run.device,
-                      [&] { return make_trainer(episodes, settings, run); });
+                       .remedy = "use a smaller --batch, --image-size or --hidden"},
+                      run.device, [&] { return make_trainer(episodes, settings, run); });
   ImageModelData model{settings, resolve_for_images(settings), episodes.channels(), episodes.class_names(),
                        checkpoints.train(trainer)};
   if (lacks_output_layer(settings)) model.parameters.erase(fmt::format("theta0.{}", settings.hidden->size()));

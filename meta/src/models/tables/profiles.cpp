@@ -40,7 +40,8 @@ Numbers learner_means(const ModelData& model, std::size_t target, const TaskData
     const Tensor own = learner_predictions(model, target, data, views_of(some), run.device, probes).mean;
     std::ranges::copy(own.values<double>(), std::back_inserter(means));
   };
-  for_each_step(splits, {model.targets[target].spec.head_rows}, run.device, "profiling tasks", run.phase, predict);
+  for_each_step(splits, {model.targets[target].spec.head_rows}, run.device, "profiling tasks", run.phase,
+                predict);
   return means;
 }
 

@@ -14,7 +14,8 @@ std::size_t accelerated_batch(const SizeClasses::TaskShape& shape, std::size_t w
   constexpr std::size_t most_numbers = std::size_t{1} << 27;
   // Fewer take as long.
   constexpr std::size_t least = 32;
-  return std::min(std::bit_ceil(std::max(waiting, least)), std::bit_floor(std::max<std::size_t>(most_numbers / numbers, 1)));
+  return std::min(std::bit_ceil(std::max(waiting, least)),
+                  std::bit_floor(std::max<std::size_t>(most_numbers / numbers, 1)));
 }
 
 }  // namespace

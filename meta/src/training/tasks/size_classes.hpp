@@ -10,8 +10,8 @@ namespace tanml::meta::detail {
 /// A longer query is cut up and its pieces are treated as tasks, which bounds a plan's memory.
 constexpr std::size_t longest_query = 512;
 
-/// The sizes that new tasks are padded to, so that a few plans serve all. The CPU pays for each padded row, and an
-/// accelerator for each batch.
+/// The sizes that new tasks are padded to, so that a few plans serve all. The CPU pays for each padded row,
+/// and an accelerator for each batch.
 class SizeClasses {
  public:
   struct TaskShape {

@@ -73,7 +73,8 @@ Task TaskSet::checked(const Source& source, std::size_t position) const {
                   slot.number, support.size(), query.size(), slot.support_rows, slot.query_rows));
 }
 
-void TaskSet::write_as_given(autodiff::Store& store, const Source& source, const autodiff::Device* device) const {
+void TaskSet::write_as_given(autodiff::Store& store, const Source& source,
+                             const autodiff::Device* device) const {
   for (const Stored& stored : groups_) {
     PaddedPoints::Draft supports = stored.support.draft(store);
     PaddedPoints::Draft queries = stored.query.draft(store);
@@ -87,7 +88,8 @@ void TaskSet::write_as_given(autodiff::Store& store, const Source& source, const
   }
 }
 
-void TaskSet::write_for_drawing(autodiff::Store& store, const Source& source, const autodiff::Device* device) const {
+void TaskSet::write_for_drawing(autodiff::Store& store, const Source& source,
+                                const autodiff::Device* device) const {
   if (splits_ == Splits::fixed) return write_as_given(store, source, device);
   for (const Stored& stored : groups_) {
     PaddedPoints::Draft both = stored.all.draft(store);

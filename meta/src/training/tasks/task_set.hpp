@@ -39,8 +39,10 @@ class TaskSet {
 
   /// These take a task for each slot, and throw if it does not suit the learner or the slot.
   /// What `read` needs, and what `draw` needs. Given a device, its threads share the calls to the source.
-  void write_as_given(autodiff::Store& store, const Source& source, const autodiff::Device* device = nullptr) const;
-  void write_for_drawing(autodiff::Store& store, const Source& source, const autodiff::Device* device = nullptr) const;
+  void write_as_given(autodiff::Store& store, const Source& source,
+                      const autodiff::Device* device = nullptr) const;
+  void write_for_drawing(autodiff::Store& store, const Source& source,
+                         const autodiff::Device* device = nullptr) const;
   /// Episode::place, for the slot at each position.
   void write_places(autodiff::Store& store, const std::function<double(std::size_t position)>& place) const;
 

@@ -1,7 +1,8 @@
 // The interface for back ends, which this folder holds in full. Programs that only use tanml do not need it.
 //
 // A back end implements Backend, Array and Executable, and gives its Backend to a Device. It gets its code
-// from compile_executable (program.hpp), and the formulas of elementwise operations from op.hpp or scalar.hpp.
+// from compile_executable (program.hpp), and the formulas of elementwise operations from op.hpp or
+// scalar.hpp.
 //
 // The engine checks names, shapes and tapes before it calls a back end. The interface may change with the
 // minor version, so build a back end against the release that it runs with.
@@ -54,7 +55,8 @@ class Executable {
  public:
   virtual ~Executable() = default;
 
-  /// It may return before the work is done, if `wait` and all later work on the back end's arrays wait for it.
+  /// It may return before the work is done, if `wait` and all later work on the back end's arrays wait for
+  /// it.
   virtual void run(std::size_t replays) = 0;
   virtual void wait() {}
   virtual std::string profile(std::size_t replays) = 0;

@@ -120,7 +120,8 @@ enum class Kind : std::uint8_t {
   /// Loops (1, width). Copies inputs[0] to row inputs[1] of out's `argument` contiguous rows, if that is in
   /// range, and leaves the other rows. The position is shared.
   put,
-  /// Copies each task's input to its row of the shared output; rows are `argument` apart. The compiler gives it one contiguous loop.
+  /// Copies each task's input to its row of the shared output; rows are `argument` apart. The compiler gives
+  /// it one contiguous loop.
   stack,
   /// The reverse of stack.
   unstack,
@@ -152,8 +153,8 @@ struct Instruction {
   bool multiplies_long_rows() const;
   /// The number of loop iterations for one task.
   std::size_t work() const;
-  /// The leading loops, each turn of which gives one result apart from the others. None if the kind has to work
-  /// on a whole matrix.
+  /// The leading loops, each turn of which gives one result apart from the others. None if the kind has to
+  /// work on a whole matrix.
   std::size_t result_loops() const;
   /// The turns of those.
   std::size_t results() const;
@@ -180,7 +181,8 @@ enum class Domain : std::uint8_t {
   /// One large instruction for the back end to divide as it likes: a shared one, an external one, or a
   /// product whose first input is a large shared matrix and whose n is 1.
   wide,
-  /// Spread instructions, and maps of their results, with the same tasks and number of results. Result i of each depends
+  /// Spread instructions, and maps of their results, with the same tasks and number of results. Result i of
+  /// each depends
   /// on no other result of the stage but those numbered i.
   elements,
 };
@@ -223,8 +225,9 @@ using LoadProgram = std::function<std::unique_ptr<Executable>(Program)>;
 Program compile_program(const Computation& computation, Precision precision, const Target& target,
                         const AdaptDraft& adapt = {});
 
-/// The same, loaded. Where one replay feeds the next, dear work on arrays that it does not assign becomes a second
-/// program, which runs only after those change. A back end compiles all its computations this way, or none.
+/// The same, loaded. Where one replay feeds the next, dear work on arrays that it does not assign becomes a
+/// second program, which runs only after those change. A back end compiles all its computations this way, or
+/// none.
 std::unique_ptr<Executable> compile_executable(const Computation& computation, Precision precision,
                                                const Target& target, const Backend& backend,
                                                const LoadProgram& load, const AdaptDraft& adapt = {});

@@ -103,8 +103,8 @@ class PiecePredictor {
           copy_rows(predictions, done++, whole, places[data.row_in(piece, task, row)]);
       }
     };
-    for_each_step<Split>(splits, cost_in_ensemble(data, learned.spec.head_rows), run_.device, "predicting", phase,
-                         predict_some);
+    for_each_step<Split>(splits, cost_in_ensemble(data, learned.spec.head_rows), run_.device, "predicting",
+                         phase, predict_some);
   }
 
   void count_unsupported(std::size_t target, const TableData& piece, const TaskData& data,

@@ -142,8 +142,8 @@ void warn_of_misfit(const ModelData& model, std::size_t target, const TaskData& 
     }
     rows += static_cast<double>(place);
   };
-  for_each_step(tasks, cost_in_ensemble(data, model.targets[target].spec.head_rows), run.device, "calibrating", run.phase,
-                count);
+  for_each_step(tasks, cost_in_ensemble(data, model.targets[target].spec.head_rows), run.device,
+                "calibrating", run.phase, count);
   // The root is the room for chance.
   if (covered >= 0.8 * rows - std::sqrt(rows)) return;
   run.note(fmt::format(
