@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "driver/gpu.hpp"
+#include "gpu.hpp"
 #include "mapping/engine.hpp"
 #include "mapping/tuning.hpp"
 

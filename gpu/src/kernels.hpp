@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "codegen/interpreted.hpp"
-#include "driver/gpu.hpp"
+#include "gpu.hpp"
 
 namespace tanml::gpu::detail {
 

@@ -1,8 +1,7 @@
-"""Run whole jobs on the GPU and on the CPU, with the programs on the PATH and data made in the current folder.
+"""Run whole jobs on the GPU and on the CPU, on data made in the current folder: gpu_jobs.py [JOB ...]
 
-    gpu_jobs.py JOB ...
-
-$TANML_CACHE_DIR must name an empty folder. Fails if the two devices disagree, or if a second run compiles anything. Speed is only reported.
+The programs must be on the PATH, and $TANML_CACHE_DIR must name an empty folder.
+Fails if the two devices disagree, or if a second run compiles anything. Speed is only reported.
 """
 
 import csv
@@ -93,7 +92,9 @@ def compare_predictions(arguments: str, column: str) -> None:
 def compare_errors() -> None:
     """Rounding sends two runs of training apart, but they must end as good as each other."""
     write_table("other.csv", 300, 60, open_rows=2)
-    outputs = [run(f"tanml evaluate {on}.safetensors other.csv --json --device {on}").output for on in DEVICES]
+    outputs = [
+        run(f"tanml evaluate {on}.safetensors other.csv --json --device {on}").output for on in DEVICES
+    ]
     gpu, cpu = (json.loads(text)["model"]["rmse"] for text in outputs)
     print(f"  The RMSE on other tasks is {gpu:.4f} and {cpu:.4f}.")
     require(math.isclose(gpu, cpu, rel_tol=0.05), "Those differ by more than 5 %.")
@@ -114,7 +115,10 @@ def images() -> None:
     write_images("training", 80)
     write_images("other", 5)
     train_on_both("80 classes of images", "training --ways 5 --shots 1 --iterations 100")
-    outputs = [run(f"tanml evaluate {on}.safetensors other --episodes 200 --json --device {on}").output for on in DEVICES]
+    outputs = [
+        run(f"tanml evaluate {on}.safetensors other --episodes 200 --json --device {on}").output
+        for on in DEVICES
+    ]
     gpu, cpu = (json.loads(text)["model"]["accuracy"] for text in outputs)
     print(f"  The accuracy on other classes is {gpu:.3f} and {cpu:.3f}.")
     require(abs(gpu - cpu) <= 0.1, "Those differ by more than 0.1.")
@@ -124,13 +128,19 @@ def images() -> None:
 
 def many_tasks() -> None:
     write_table("table.csv", 16384, 60)
-    train_on_both("16,384 tasks of 4 to 60 rows, all in each batch", f"table.csv {COLUMNS} --batch 16384 --iterations 100")
+    train_on_both(
+        "16,384 tasks of 4 to 60 rows, all in each batch",
+        f"table.csv {COLUMNS} --batch 16384 --iterations 100",
+    )
     compare_errors()
 
 
 def large_batches() -> None:
     write_table("table.csv", 131072, 12)
-    train_on_both("131,072 tasks of 4 to 12 rows in batches of 65,536", f"table.csv {COLUMNS} --batch 65536 --iterations 100")
+    train_on_both(
+        "131,072 tasks of 4 to 12 rows in batches of 65,536",
+        f"table.csv {COLUMNS} --batch 65536 --iterations 100",
+    )
     compare_errors()
 
 
@@ -138,14 +148,23 @@ def crossover() -> None:
     sizes = (16, 64, 256, 1024, 4096, 16384, 65536)
     workloads = " ".join(f"tasks-{size}:maml" for size in sizes)
     gpu, cpu = (
-        [json.loads(line)["us_per_iteration"] for line in run(f"tanml-bench {workloads} --json --device {on}").output.splitlines()]
+        [
+            json.loads(line)["us_per_iteration"]
+            for line in run(f"tanml-bench {workloads} --json --device {on}").output.splitlines()
+        ]
         for on in DEVICES
     )
     print("Microseconds for an iteration of MAML:\n\n| tasks | GPU | CPU |\n| ---: | ---: | ---: |")
     for size, on_gpu, on_cpu in zip(sizes, gpu, cpu, strict=True):
         print(f"| {size:,} | {on_gpu:,.1f} | {on_cpu:,.1f} |")
-    ahead = [size for i, size in enumerate(sizes) if all(a < b for a, b in zip(gpu[i:], cpu[i:], strict=True))]
-    print(f"\nThe GPU overtakes the CPU at {ahead[0]:,} tasks." if ahead else "\nThe GPU does not overtake the CPU.")
+    ahead = [
+        size for i, size in enumerate(sizes) if all(a < b for a, b in zip(gpu[i:], cpu[i:], strict=True))
+    ]
+    print(
+        f"\nThe GPU overtakes the CPU at {ahead[0]:,} tasks."
+        if ahead
+        else "\nThe GPU does not overtake the CPU."
+    )
 
 
 JOBS = {job.__name__: job for job in (unequal_tasks, images, many_tasks, large_batches, crossover)}

@@ -58,6 +58,16 @@ void check_default_recipe(const OpenDevice& open) {
   CHECK(error_on(open({})) == doctest::Approx(error_on(autodiff::cpu_device())).epsilon(1e-2).scale(0));
 }
 
+/// Enough rows for the history's batch to grow twice.
+void check_many_predictions(const OpenDevice& open) {
+  const meta::Model model = meta::Model::train(test::sine_table(20, 4, 12), {.iterations = 20});
+  const meta::Table table = test::sine_table(200, 8, 16);
+  const auto error_on = [&](const Device& device) {
+    return model.evaluate(table, {}, {.device = device}).front().overall.model.rmse;
+  };
+  CHECK(error_on(open({})) == doctest::Approx(error_on(autodiff::cpu_device())).epsilon(1e-5).scale(0));
+}
+
 void check_images(const OpenDevice& open) {
   autodiff::Random random(1);
   std::vector<meta::ImageClass> classes;
@@ -83,6 +93,7 @@ void check_images(const OpenDevice& open) {
 TEST_ON_BOTH("the reference cases pass in float64", Cubins::no, check_reference_cases)
 TEST_ON_BOTH("each algorithm trains and predicts as it does on the CPU", Cubins::yes, check_training)
 TEST_ON_BOTH("each algorithm does so on tasks of unequal size", Cubins::no, check_unequal_tasks)
+TEST_ON_BOTH("a model from the CPU predicts many rows alike", Cubins::no, check_many_predictions)
 TEST_ON_BOTH("image models train and predict as they do on the CPU", Cubins::no, check_images)
 TEST_ON_BOTH("the default recipe trains and predicts as it does on the CPU", Cubins::no, check_default_recipe)
 

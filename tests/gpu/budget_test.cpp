@@ -39,7 +39,7 @@ struct Counting : test::Emulation {
     workload.options.device = open({}, options);
     const std::string all =
         meta::Trainer(workload.learner, workload.tasks, {}, workload.options).plan().listing();
-    return all.substr(all.find("in each replay:") + 1);
+    return all.substr(all.starts_with("once") ? all.find("in each replay:") : 0);
   }
 };
 

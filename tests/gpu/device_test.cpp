@@ -5,11 +5,14 @@
 
 #include "devices.hpp"
 #include "support/messages.hpp"
+#include "support/tasks.hpp"
 #include "tanml/autodiff/check.hpp"
 #include "tanml/autodiff/ops.hpp"
 #include "tanml/autodiff/plan.hpp"
 #include "tanml/autodiff/random.hpp"
+#include "tanml/meta/adapter.hpp"
 #include "tanml/meta/model.hpp"
+#include "tanml/meta/trainer.hpp"
 
 using namespace tanml;
 using namespace tanml::autodiff;
@@ -241,6 +244,19 @@ TEST_SUITE("gpu-host") {
     machine.memory_bytes = 1 << 20;
     CHECK_FAILS(meta::Model::train(test::sine_table(300, 4, 60), {}, {.device = open()}),
                 " of 1.0 MiB are free: use --batch");
+  }
+
+  TEST_CASE_FIXTURE(Emulation, "new tasks that do not fit in one batch go in several") {
+    const meta::Learner learner{.predictor = meta::make_mlp({.widths = {1, 2000, 1}}),
+                                .algorithm = meta::make_maml({.alpha = 1e-4})};
+    const std::vector<meta::Task> tasks = test::sine_tasks(17, 8, 8);
+    const meta::Parameters parameters = meta::Trainer(learner, tasks, {}, {}).parameters();
+    const Device device = open();
+    machine.memory_bytes = 3 << 20;
+    const std::vector<double> losses = meta::Adapter(learner, parameters, device).losses(tasks);
+    CHECK(machine.synchronisations > 2);
+    CHECK(relative_error(Tensor({17}, losses),
+                         Tensor({17}, meta::Adapter(learner, parameters).losses(tasks))) <= 1e-4);
   }
 
   TEST_CASE("NVIDIA's own libraries have every function that is imported") {

@@ -129,6 +129,9 @@ std::vector<apps::OpCase> long_cases() {
        [](Arguments x) { return relu(matmul(x[0], x[1]) + x[2]); },
        {numbers({3, 700}), numbers({700, 7}), numbers({7})}},
       {"distances", [](Arguments x) { return exp(-squared_distances(x[0], x[0])); }, {numbers({13, 70})}},
+      {"powers",
+       [](Arguments x) { return pow(0.9, 30 * x[0]) + pow(2 + x[0], 2.5) + atan2(0.3, x[0]); },
+       {numbers({2000})}},
       {"solves", solve, {numbers({40, 30})}},
       {"gather and scatter", look_up, {numbers({50, 30}), numbers({150})}},
   };
@@ -136,7 +139,8 @@ std::vector<apps::OpCase> long_cases() {
 
 void check_long_cases(const OpenDevice& open) {
   std::vector<apps::OpCase> cases = long_cases();
-  check_in_groups(cases, open.both({}), Precision::float64);
+  for (const Precision precision : {Precision::float32, Precision::float64})
+    check_in_groups(cases, open.both({}), precision);
   for (apps::OpCase& example : cases) example = apps::for_tasks(example, 2, 1);
   check_in_groups(cases, open.both({}), Precision::float64);
 }

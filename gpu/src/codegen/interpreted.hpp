@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "mapping/phases.hpp"
+#include "launch/phases.hpp"
 
 namespace tanml::gpu::detail {
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <map>
 #include <stdexcept>
@@ -117,7 +118,11 @@ class LoopWriter {
   std::string read(const Instruction& instruction, const Operand& input) {
     const Program& program = scope_.program;
     const Buffer& buffer = program.buffers[input.buffer];
-    if (buffer.home == Home::constants && buffer.size == 1)
+    // The compiler would work out part of a maths function for itself, and might round unlike the hardware. A
+    // copy may feed one.
+    const bool may_fold =
+        std::ranges::count(std::array{Op::identity, Op::pow, Op::atan2, Op::polygamma}, instruction.op) == 0;
+    if (buffer.home == Home::constants && buffer.size == 1 && may_fold)
       return literal(program.constants[buffer.address], program.precision);
     const auto made = std::ranges::find_if(values_, [&](const Value& value) {
       return value.writer->out.buffer == input.buffer && value.writer->out.offset == input.offset;
@@ -180,7 +185,6 @@ class LoopWriter {
   void add(const Instruction& instruction) {
     const std::vector<Operand>& in = instruction.inputs;
     switch (instruction.kind) {
-      // A tile is one task, so its sum is a copy.
       case Kind::sum_tile:
       case Kind::stack:
       case Kind::unstack:

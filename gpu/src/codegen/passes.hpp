@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "mapping/launch.hpp"
+#include "launch/launch.hpp"
 
 namespace tanml::gpu::detail {
 

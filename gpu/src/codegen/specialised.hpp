@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "mapping/phases.hpp"
+#include "launch/phases.hpp"
 
 namespace tanml::gpu::detail {
 

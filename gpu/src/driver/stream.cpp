@@ -27,6 +27,8 @@ void Stream::clear(std::byte* address, std::size_t bytes) const {
 void Stream::upload(std::span<const std::byte> bytes, std::byte* to) const {
   if (bytes.empty()) return;
   context_->driver().upload(as_number(to), bytes.data(), bytes.size(), get());
+  // Otherwise the driver has had to make a copy.
+  if (context_->hardware().reads_host_pages) finish();
 }
 
 void Stream::download(std::byte* from, std::span<std::byte> bytes) const {

@@ -19,7 +19,7 @@ class Stream {
   /// Makes later work wait for the other stream's work so far.
   void follow(const Stream& other) const;
 
-  /// These only join the queue. The driver has its own copy of the bytes when `upload` returns.
+  /// These only join the queue. The bytes may be freed when `upload` returns.
   void clear(std::byte* address, std::size_t bytes) const;
   void upload(std::span<const std::byte> bytes, std::byte* to) const;
   /// Waits for the work so far, and for the copy.

@@ -122,7 +122,7 @@ class RowRewriter {
     const std::size_t rows = product.extent[1];
     const std::size_t length = product.extent[2];
     const auto source = rows_.find(factor.buffer);
-    const Operand copy{.buffer = draft_.add_buffer({.size = rows * length}), .strides = {0, 1, rows}};
+    Operand copy{.buffer = draft_.add_buffer({.size = rows * length}), .strides = {0, 1, rows}};
     if (source == rows_.end()) {
       draft_.code.push_back({.extent = {length, rows},
                              .out = Operand{copy.buffer, 0, {rows, 1}},

@@ -6,6 +6,7 @@
 #include <array>
 #include <compare>
 #include <map>
+#include <set>
 #include <utility>
 
 #include "learner/episodes/parameters.hpp"
@@ -216,8 +217,8 @@ class Adapter::State {
         key.tasks =
             classes_.tasks({key.support_rows + key.query_rows, learner_.predictor->inputs(), weights_},
                            rest.size(), all.size());
+        CompiledPlan& compiled = plan_that_fits(key);
         const std::span<const Piece> pieces = rest.first(std::min(key.tasks, rest.size()));
-        CompiledPlan& compiled = plan_for(key);
         std::vector<PointRange> ranges(pieces.size());
         std::ranges::transform(pieces, ranges.begin(), &Piece::support);
         compiled.support.write_all(store_, ranges);
@@ -244,10 +245,21 @@ class Adapter::State {
     }
   }
 
-  CompiledPlan& plan_for(const PlanKey& key) {
-    auto found = plans_.find(key);
-    if (found == plans_.end()) found = plans_.emplace(key, compile(key)).first;
-    return found->second;
+  /// Halves the key's tasks until the device has room.
+  CompiledPlan& plan_that_fits(PlanKey& key) {
+    while (!plans_.contains(key)) {
+      if (too_large_.contains(key)) {
+        key.tasks /= 2;
+        continue;
+      }
+      try {
+        plans_.emplace(key, compile(key));
+      } catch (const OutOfMemory&) {
+        if (key.tasks == 1) throw;
+        too_large_.insert(key);
+      }
+    }
+    return plans_.at(key);
   }
 
   std::vector<Var> record(const PlanKey& key, RecordedEpisode& episode, const PointVars& query) const {
@@ -285,7 +297,7 @@ class Adapter::State {
     std::vector<autodiff::Assignment> assignments;
     std::vector<std::string> results;
     for (const Var& value : record(key, episode, query.read(tape, axis))) {
-      results.push_back(fmt::format("result/{}/{}", plans_.size(), results.size()));
+      results.push_back(fmt::format("result/{}/{}/{}", plans_.size(), key.tasks, results.size()));
       // All tasks may have one value, but each task's is read from a place of its own.
       assignments.push_back({results.back(), value.tasks().shared() ? per_task(value, axis) : value});
     }
@@ -304,6 +316,7 @@ class Adapter::State {
   autodiff::Store store_;
   SizeClasses classes_;
   std::map<PlanKey, CompiledPlan> plans_;
+  std::set<PlanKey> too_large_;
 };
 
 Adapter::Adapter(Learner learner, const Parameters& parameters, const autodiff::Device& device,

@@ -133,5 +133,24 @@ TEST_CASE("batches that cannot work are refused") {
   CHECK_FAILS(Trainer(test::small_learner(make_maml()), tasks, {}, {.ranks = {.count = 2}}), "need batches");
 }
 
+TEST_CASE("a large batch that several threads draw gives the bits of one that is drawn in turn") {
+  const std::vector<Task> tasks = test::sine_tasks(1500, 3, 3);
+  const auto train = [&](bool thread_safe, std::size_t faulty) {
+    Batches batches{.draw =
+                        [&](std::size_t iteration, std::size_t slot) {
+                          if (slot >= faulty) throw Error("slot " + std::to_string(slot));
+                          return tasks[(iteration + slot) % tasks.size()];
+                        },
+                    .thread_safe = thread_safe};
+    for (std::size_t slot = 0; slot < 1100; ++slot)
+      batches.slots.push_back({.number = slot, .support_rows = 3, .query_rows = 3});
+    return Trainer(test::small_learner(make_maml()), {}, {},
+                   {.iterations = 3, .batches = batches, .device = autodiff::cpu_device({.threads = 2})})
+        .train();
+  };
+  CHECK((train(true, SIZE_MAX) == train(false, SIZE_MAX)));
+  CHECK_FAILS(train(true, 500), "slot 500");
+}
+
 }  // namespace
 }  // namespace tanml::meta

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "launch/launch.hpp"
 #include "mapping/gemm.hpp"
-#include "mapping/launch.hpp"
 
 namespace tanml::gpu::detail {
 

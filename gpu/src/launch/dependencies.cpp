@@ -1,4 +1,4 @@
-#include "mapping/dependencies.hpp"
+#include "launch/dependencies.hpp"
 
 #include <algorithm>
 #include <map>

@@ -1,4 +1,4 @@
-#include "mapping/places.hpp"
+#include "launch/places.hpp"
 
 #include <algorithm>
 #include <utility>

@@ -1,4 +1,4 @@
-#include "mapping/phases.hpp"
+#include "launch/phases.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

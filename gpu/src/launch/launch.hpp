@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "mapping/places.hpp"
+#include "launch/places.hpp"
 #include "mapping/tuning.hpp"
 
 namespace tanml::gpu::detail {

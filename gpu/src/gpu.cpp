@@ -1,4 +1,4 @@
-#include "driver/gpu.hpp"
+#include "gpu.hpp"
 
 #include <algorithm>
 #include <cstdlib>

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "mapping/places.hpp"
+#include "launch/places.hpp"
 
 namespace tanml::gpu::detail {
 

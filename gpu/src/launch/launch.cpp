@@ -1,11 +1,11 @@
-#include "mapping/launch.hpp"
+#include "launch/launch.hpp"
 
 #include <algorithm>
 #include <array>
 #include <limits>
 #include <utility>
 
-#include "mapping/dependencies.hpp"
+#include "launch/dependencies.hpp"
 #include "mapping/division.hpp"
 #include "mapping/layout.hpp"
 
@@ -16,6 +16,8 @@ namespace {
 constexpr std::size_t resident_threads = 1024;
 /// So many times what runs at once evens out the load; more would only be more to schedule.
 constexpr std::size_t most_waves = 4;
+/// The kernels number them in 32 bits.
+constexpr std::size_t most_strand_threads = std::size_t{1} << 30;
 
 /// A strand before its team is chosen.
 struct Work {
@@ -183,6 +185,7 @@ class Planner {
     // Each team needs room of its own to spill, so then a few take the tasks in turn.
     if (strand.scratch.spill_size > 0)
       strand.teams = std::min(strand.tiles, most_waves * tuning_.multiprocessors);
+    strand.teams = std::min(strand.teams, most_strand_threads / threads);
     add_passes(work, strand);
     return strand;
   }
