@@ -41,6 +41,11 @@ void require(bool condition, std::string_view rule) {
   if (!condition) throw std::logic_error("the CUDA emulator requires that " + std::string(rule));
 }
 
+std::recursive_mutex& call_mutex() {
+  static std::recursive_mutex only;
+  return only;
+}
+
 bool must_fail(const char* function) {
   if (++controls().calls != controls().failing_call) return false;
   controls().failed_function = function;
@@ -54,6 +59,7 @@ void adopt(std::shared_ptr<void> object) {
 }
 
 void destroy(void* handle) {
+  const std::lock_guard lock(call_mutex());
   require(objects.erase(handle) == 1, "a handle is destroyed once");
   --controls().live_handles;
 }

@@ -5,6 +5,7 @@
 
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <span>
 #include <string_view>
 #include <utility>
@@ -24,9 +25,13 @@ void require(bool condition, std::string_view rule);
 /// Counts a call, and says whether it is the one to fail.
 bool must_fail(const char* function);
 
+/// Several threads may compile at once.
+std::recursive_mutex& call_mutex();
+
 /// The body of a function of the interface. `work` is skipped if the call is to fail.
 template <class Status>
 Status call(const char* function, Status failure, const std::function<void()>& work) {
+  const std::lock_guard lock(call_mutex());
   if (must_fail(function)) return failure;
   work();
   return Status{};

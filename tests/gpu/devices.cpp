@@ -25,8 +25,6 @@ autodiff::Device OpenDevice::operator()(const Tuning& tuning, gpu::CudaOptions o
   const bool emulated = libraries.nvrtc == TANML_CUDA_EMULATOR;
   if (!options.cache_folder && (emulated || std::getenv("TANML_CACHE_DIR") == nullptr))
     options.cache_folder = "";
-  // The emulated compiler is for one thread at a time.
-  if (emulated) options.threads = 1;
   return gpu::detail::open_device(options, libraries, tuning);
 }
 
