@@ -140,13 +140,14 @@ TEST_SUITE("gpu-budget") {
   }
 
   TEST_CASE_FIXTURE(Counting, "an iteration at sine is a few phases of a little source") {
-    for (const auto& [algorithm, most] :
+    for (const auto& [text, most] :
          {std::pair("maml", 3U), {"meta_sgd", 3}, {"tanml_cosine", 10}, {"tanml_gaussian", 10}}) {
+      const std::string algorithm = text;
       std::size_t phases = 0;
-      const Costs costs = costs_of([&, name = algorithm](const meta::RunOptions&) {
-        phases = phases_in(listing_of({"sine", name}, {.specialise_after = 0})).size();
+      const Costs costs = costs_of([&](const meta::RunOptions&) {
+        phases = phases_in(listing_of({"sine", algorithm}, {.specialise_after = 0})).size();
       });
-      CAPTURE(std::string(algorithm));
+      CAPTURE(algorithm);
       CHECK(phases > 0);
       CHECK(phases <= most);
       CHECK(costs.source_bytes <= 200'000);
