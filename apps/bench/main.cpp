@@ -79,6 +79,7 @@ void run_workload(const WorkloadName& name, const autodiff::Device& device, doub
 }
 
 void run(Options options) {
+  if (options.interpret && options.device.name != "cuda") throw UsageError("--interpret needs --device cuda");
   options.device.specialise_after = options.interpret ? SIZE_MAX : 0;
   if (options.predict) {
     if (!options.workloads.empty())
@@ -107,11 +108,12 @@ int main(int argc, char** argv) {
       {.name = "tanml-bench",
        .summary = "Times a whole meta-training iteration in float32: objective, meta-gradient and Adam.",
        .example = "tanml-bench sine icu:maml"});
-  program.option("WORKLOAD", options.workloads,
-                 "SHAPE or SHAPE:ALGORITHM; without any, the 20 main workloads");
+  program.option(
+      "WORKLOAD", options.workloads,
+      "SHAPE or SHAPE:ALGORITHM, such as sine:maml or tasks-4096; without any, the 20 main workloads");
   program.flag("--json", options.json, "Print a JSON line for each workload");
   program.flag("--profile", options.profile,
-               "Also print the time of each stage and instruction, on one thread");
+               "Also print the time of each stage and instruction on one thread, or of each phase on a GPU");
   program.flag("--predict", options.predict, "Time a loaded model on one new task, in place of training");
   program.flag("--interpret", options.interpret,
                "On a GPU, time the interpreter, which short runs use, in place of specialised kernels");

@@ -66,7 +66,7 @@ BenchShape find_shape(const std::string& name) {
     if (shape.name == name && shape.tasks > 0) return shape;
     names.push_back(shape.name);
   }
-  throw UsageError(fmt::format("there is no shape \"{}\"; the shapes are {}, where N is below a million",
+  throw UsageError(fmt::format("there is no shape \"{}\"; the shapes are {}, where N is from 1 to 999999",
                                name, fmt::join(names, ", ")));
 }
 

@@ -20,7 +20,8 @@ auto show_compiling() {
   };
   return [display = std::make_shared<Display>()](std::size_t done, std::size_t parts) {
     const std::lock_guard lock(display->mutex);
-    if (!std::exchange(display->announced, true)) note("Compiling kernels for the GPU.");
+    if (!std::exchange(display->announced, true))
+      note("Compiling kernels for the GPU, which takes some seconds.");
     if (done == parts) return display->bar.reset();
     if (!display->bar) display->bar.emplace();
     display->bar->update(done, parts, "compiling for the GPU");

@@ -172,5 +172,5 @@ JOBS = {job.__name__: job for job in (unequal_tasks, images, many_tasks, large_b
 if __name__ == "__main__":
     require(set(sys.argv[1:]) <= set(JOBS), f"The jobs are {', '.join(JOBS)}.")
     for name in sys.argv[1:] or JOBS:
+        print(f"-- {name}", flush=True)
         JOBS[name]()
-        sys.stdout.flush()
