@@ -9,6 +9,9 @@ build_packages=(
 )
 [[ $(uname -m) != x86_64 ]] || build_packages+=(libxbyak-dev)
 
+# The Python package's build can then take its objects from the release build's.
+export CCACHE_BASEDIR=$PWD
+
 cores=${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROCESSORS_ONLN)}
 
 # Installs those of the named Debian packages that are missing. Without apt, it can only name them.

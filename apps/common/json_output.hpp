@@ -2,24 +2,32 @@
 
 #include <iostream>
 #include <nlohmann/json.hpp>
+#include <string>
 #include <vector>
 
 namespace tanml::apps {
 
 using Json = nlohmann::ordered_json;
 
-/// Prints a result for each target. As JSON that is one object: the only result, or a list "targets" of them.
+/// The only result, or else an object with the list "targets" of them.
+template <class Result, class ToJson>
+Json json_by_target(const std::vector<Result>& results, const ToJson& to_json) {
+  Json list;
+  for (const Result& result : results) list.push_back(to_json(result));
+  return list.size() == 1 ? list.front() : Json{{"targets", list}};
+}
+
+template <class Result, class ToText>
+std::string text_by_target(const std::vector<Result>& results, const ToText& to_text) {
+  std::string text;
+  for (const Result& result : results) text += (text.empty() ? "" : "\n") + to_text(result);
+  return text;
+}
+
 template <class Result, class ToJson, class ToText>
 void print_by_target(const std::vector<Result>& results, bool json, const ToJson& to_json,
                      const ToText& to_text) {
-  if (json) {
-    Json list;
-    for (const Result& result : results) list.push_back(to_json(result));
-    std::cout << (list.size() == 1 ? list.front() : Json{{"targets", list}}).dump(2) << '\n';
-  } else {
-    for (const Result& result : results)
-      std::cout << (&result == results.data() ? "" : "\n") << to_text(result);
-  }
+  std::cout << (json ? json_by_target(results, to_json).dump(2) + '\n' : text_by_target(results, to_text));
 }
 
 }  // namespace tanml::apps

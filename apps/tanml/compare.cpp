@@ -2,7 +2,7 @@
 #include "common/device.hpp"
 #include "common/table_flags.hpp"
 #include "jobs/report_job.hpp"
-#include "ranking_report.hpp"
+#include "results/rankings.hpp"
 #include "setting_flags.hpp"
 
 namespace tanml::apps {

@@ -1,16 +1,11 @@
-// Evaluations and back-tests, as text and as JSON.
 #pragma once
 
-#include <string>
 #include <vector>
 
 #include "common/command.hpp"
-#include "tanml/meta/model.hpp"
+#include "results/scores.hpp"
 
 namespace tanml::apps {
-
-/// The model beside the baselines, with no list of tasks or steps.
-std::string overall_text(const meta::Evaluation& evaluation);
 
 struct ScoreFlags {
   bool per_task = false;

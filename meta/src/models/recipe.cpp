@@ -198,3 +198,20 @@ std::optional<std::size_t> batch_size(const Settings& settings, std::size_t task
 }
 
 }  // namespace tanml::meta::detail
+
+tanml::meta::Training tanml::meta::make_training(const Settings& settings, std::size_t inputs,
+                                                 std::size_t classes) {
+  Settings chosen = settings;
+  chosen.recipe = settings.recipe.value_or(Recipe::paper);
+  const Settings completed = chosen.completed();
+  for (const auto& [name, is_asked_for] : {std::pair("the default recipe", completed.recipe != Recipe::paper),
+                                           {"ways", completed.ways.has_value()},
+                                           {"batch", settings.batch > 0U},
+                                           {"landmarks", settings.landmarks > 0U},
+                                           {"validation", settings.validation > 0}}) {
+    if (is_asked_for) throw Error(fmt::format("{} does not apply to tasks that are given as they are", name));
+  }
+  const detail::ModelSpec spec = detail::resolve_for_table(completed, {});
+  const detail::DataShape shape{.inputs = inputs, .classes = classes};
+  return {make_learner(spec, shape), make_train_options(spec, shape, {})};
+}

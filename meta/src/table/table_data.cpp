@@ -142,6 +142,14 @@ std::string TableData::place(std::size_t row) const {
                        : fmt::format("{}:{}", source, line(row));
 }
 
+Rows TableData::rows_with_target() const {
+  Rows rows;
+  for (std::uint32_t row = 0; row < row_count(); ++row) {
+    if (has_target(row)) rows.push_back(row);
+  }
+  return rows;
+}
+
 bool TableData::has_target(std::size_t row) const {
   return std::ranges::any_of(targets(),
                              [row](const Column& target) { return !std::isnan(target.values[row]); });

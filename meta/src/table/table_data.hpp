@@ -45,7 +45,7 @@ struct Column {
 
 struct OpenRow {
   std::uint32_t row;
-  std::string record;  ///< As CSV, under the table's header.
+  std::string record;  ///< As CSV, under the table's header. Empty if it came from a frame.
 };
 
 /// Where in a record the columns are.
@@ -109,6 +109,8 @@ struct TableData {
   Rows known_rows(const TaskRows& task) const;
   /// Those of each task.
   std::vector<Rows> known_rows() const;
+  /// Those of all tasks, in the table's order.
+  Rows rows_with_target() const;
   /// The task of each row.
   Rows owners() const;
   RowValues values_of(std::size_t row) const;

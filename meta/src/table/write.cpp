@@ -7,13 +7,12 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <functional>
 #include <ostream>
 #include <sstream>
 
 #include "io/csv/csv.hpp"
 #include "io/file.hpp"
-#include "io/text.hpp"
+#include "table/added_columns.hpp"
 #include "table/phase.hpp"
 
 namespace tanml::meta {
@@ -24,107 +23,37 @@ std::string header_record(const std::vector<std::string>& names) {
   return csv_record(std::vector<std::string_view>(names.begin(), names.end()));
 }
 
-/// A column that follows those of the rows that are written.
-struct NewColumn {
-  std::string name;
-  std::function<void(std::size_t row, std::string& text)> append_cell;
-};
-
 void append_number(double number, std::string& text) {
-  if (std::isnan(number)) return;
   // The longest is like -1.2345678901234567e-100.
   std::array<char, 32> digits{};
   text.append(digits.data(), fmt::format_to(digits.data(), FMT_COMPILE("{}"), number) - digits.data());
 }
 
-/// One column of a matrix that has `width` of them.
-NewColumn number_column(std::string name, const Tensor& matrix, std::size_t width = 1,
-                        std::size_t place = 0) {
-  return {std::move(name), [&matrix, width, place](std::size_t row, std::string& text) {
-            append_number(matrix[row * width + place], text);
-          }};
-}
-
-/// Whether it is a score for two classes, in place of their probabilities.
-bool is_score(const TargetPrediction& prediction) {
-  const autodiff::Shape& shape = prediction.values.mean.shape();
-  return prediction.classes.size() == 2 && shape.size() == 2 && shape.back() == 1;
-}
-
-std::string predicted_class(const TargetPrediction& prediction, std::size_t row) {
-  const Tensor& values = prediction.values.mean;
-  if (is_score(prediction))
-    return std::isnan(values[row]) ? "" : csv_field(prediction.classes[values[row] > 0 ? 1 : 0]);
-  const std::size_t first = row * prediction.classes.size();
-  std::size_t best = 0;
-  for (std::size_t i = 1; i < prediction.classes.size(); ++i) {
-    if (values[first + i] > values[first + best]) best = i;
-  }
-  return std::isnan(values[first]) ? "" : csv_field(prediction.classes[best]);
-}
-
-void add_prediction_columns(const TargetPrediction& prediction, const std::string& suffix,
-                            std::vector<NewColumn>& columns) {
-  const std::vector<std::string>& classes = prediction.classes;
-  if (classes.empty()) {
-    columns.push_back(number_column("prediction" + suffix, prediction.values.mean));
-    if (prediction.values.lower.shape() != prediction.values.mean.shape()) return;
-    columns.push_back(number_column("lower" + suffix, prediction.values.lower));
-    columns.push_back(number_column("upper" + suffix, prediction.values.upper));
-    for (const auto& [level, values] : prediction.quantiles)
-      columns.push_back(number_column(fmt::format("quantile{}_{}", suffix, level), values));
-    return;
-  }
-  columns.push_back({"prediction" + suffix, [&prediction](std::size_t row, std::string& text) {
-                       text += predicted_class(prediction, row);
-                     }});
-  if (is_score(prediction)) return columns.push_back(number_column("score" + suffix, prediction.values.mean));
-  for (std::size_t i = 0; i < classes.size(); ++i) {
-    columns.push_back(number_column(fmt::format("probability{}_{}", suffix, classes[i]),
-                                    prediction.values.mean, classes.size(), i));
-  }
-}
-
-/// `rows` is how many each prediction must have, and `noun` what those are.
-std::vector<NewColumn> new_columns(std::span<const TargetPrediction> predictions, std::size_t rows,
-                                   std::string_view noun) {
-  std::vector<NewColumn> added;
-  for (const TargetPrediction& prediction : predictions) {
-    const Tensor& mean = prediction.values.mean;
-    const std::size_t width =
-        prediction.classes.empty() || is_score(prediction) ? 1 : prediction.classes.size();
-    const auto fits = [&](const auto& quantile) { return quantile.second.size() == mean.size(); };
-    if (mean.size() != rows * width || !std::ranges::all_of(prediction.quantiles, fits)) {
-      throw Error(fmt::format("predictions of shape {} cannot fill {}", autodiff::to_string(mean.shape()),
-                              counted(rows, noun)));
-    }
-    add_prediction_columns(prediction, predictions.size() == 1 ? "" : "_" + prediction.target, added);
-  }
-  return added;
-}
-
 /// With its line end.
-std::string header_with(const TableData& table, const std::vector<NewColumn>& added) {
+std::string header_with(const TableData& table, const std::vector<AddedColumn>& added) {
   std::vector<std::string> header = table.header;
-  for (const NewColumn& column : added) {
-    if (std::ranges::count(header, column.name) > 0) {
-      throw Error(
-          fmt::format("{}: there is a column {} already: rename it", table.source, in_quotes(column.name)));
-    }
-    header.push_back(column.name);
-  }
+  for (const AddedColumn& column : added) header.push_back(column.name);
   return header_record(header) + '\n';
 }
 
-void append_cells(const std::vector<NewColumn>& added, std::size_t row, std::string& text) {
-  for (const NewColumn& column : added) column.append_cell(row, text += ',');
+void append_cells(const std::vector<AddedColumn>& added, std::size_t row, std::string& text) {
+  for (const AddedColumn& column : added) {
+    const double value = column.value(row);
+    text += ',';
+    if (std::isnan(value)) continue;
+    if (column.classes.empty()) {
+      append_number(value, text);
+    } else {
+      text += csv_field(column.classes[static_cast<std::size_t>(value)]);
+    }
+  }
   text += '\n';
 }
 
 /// Whenever it reports, the stream has been given whole rows and has passed them on.
-template <class Record>
-void write_rows(std::ostream& csv, std::size_t rows, const Record& record,
-                const std::vector<NewColumn>& added, const PhaseCallback& phase,
+template <class Append>
+void write_rows(std::ostream& csv, std::size_t rows, const Append& append_record,
+                const std::vector<AddedColumn>& added, const PhaseCallback& phase,
                 const autodiff::Device* device = nullptr) {
   // A block takes some tenths of a millisecond, which repays handing it to a thread.
   constexpr std::size_t cells_of_a_block = 4096;
@@ -138,8 +67,10 @@ void write_rows(std::ostream& csv, std::size_t rows, const Record& record,
       std::string text = std::move(blocks[block]);
       text.clear();
       const std::size_t first = done + block * block_rows;
-      for (std::size_t row = first; row < std::min(rows, first + block_rows); ++row)
-        append_cells(added, row, text += record(row));
+      for (std::size_t row = first; row < std::min(rows, first + block_rows); ++row) {
+        append_record(row, text);
+        append_cells(added, row, text);
+      }
       blocks[block] = std::move(text);
     };
     if (device != nullptr) device->run_jobs(most_blocks, make_block);
@@ -152,7 +83,7 @@ void write_rows(std::ostream& csv, std::size_t rows, const Record& record,
 }
 
 /// Each rank formats its own rows of a stretch of the table, and the first puts them in order.
-void write_from_ranks(std::ostream& csv, const TableData& part, const std::vector<NewColumn>& added,
+void write_from_ranks(std::ostream& csv, const TableData& part, const std::vector<AddedColumn>& added,
                       const Peers& peers, const PhaseCallback& phase) {
   constexpr std::size_t cells_at_once = 1 << 17;
   const std::size_t stretch = 1 + cells_at_once * peers.count() / (part.header.size() + added.size());
@@ -180,12 +111,17 @@ void write_from_ranks(std::ostream& csv, const TableData& part, const std::vecto
 void PredictionWriter::write(const TableData& part, std::span<const TargetPrediction> predictions,
                              const PhaseCallback& phase) {
   const std::vector<OpenRow>& open = part.open_rows;
-  const std::vector<NewColumn> added = new_columns(predictions, open.size(), "open row");
+  const std::vector<AddedColumn> added = prediction_columns(part, predictions);
   if (!std::exchange(has_header_, true) && peers_.rank() == 0) csv_ << header_with(part, added);
   if (!peers_.alone()) return write_from_ranks(csv_, part, added, peers_, phase);
-  write_rows(
-      csv_, open.size(), [&](std::size_t row) -> const std::string& { return open[row].record; }, added,
-      phase, device_);
+  const Rows owners =
+      std::ranges::any_of(open, &std::string::empty, &OpenRow::record) ? part.owners() : Rows();
+  const auto append_record = [&](std::size_t i, std::string& text) {
+    const auto& [row, record] = open[i];
+    text += record;
+    if (record.empty()) text += part.spelt_out(part.tasks[owners[row]].name, row);
+  };
+  write_rows(csv_, open.size(), append_record, added, phase, device_);
 }
 
 }  // namespace detail
@@ -214,24 +150,14 @@ void Table::write_fitted(std::ostream& csv, std::span<const TargetPrediction> fi
                          const PhaseCallback& phase) const {
   using namespace detail;
   const Rows owners = data_->owners();
-  Rows rows;
-  for (std::uint32_t row = 0; row < row_count(); ++row) {
-    if (data_->has_target(row)) rows.push_back(row);
-  }
-  std::vector<NewColumn> added = new_columns(fitted, rows.size(), "known row");
-  for (const TargetPrediction& own : fitted) {
-    if (!own.classes.empty()) continue;
-    const auto residual = [&, &y = data_->column(own.target).values](std::size_t i, std::string& text) {
-      append_number(y[rows[i]] - own.values.mean[i], text);
-    };
-    added.push_back({fitted.size() == 1 ? "residual" : "residual_" + own.target, residual});
-  }
-  const auto record = [&](std::size_t i) {
-    return data_->records.empty() ? data_->spelt_out(data_->tasks[owners[rows[i]]].name, rows[i])
-                                  : data_->records[rows[i]];
+  const Rows rows = data_->rows_with_target();
+  const std::vector<AddedColumn> added = fitted_columns(*data_, fitted, rows);
+  const auto append_record = [&](std::size_t i, std::string& text) {
+    text += data_->records.empty() ? data_->spelt_out(data_->tasks[owners[rows[i]]].name, rows[i])
+                                   : data_->records[rows[i]];
   };
   csv << header_with(*data_, added);
-  write_rows(csv, rows.size(), record, added, phase);
+  write_rows(csv, rows.size(), append_record, added, phase);
 }
 
 }  // namespace tanml::meta

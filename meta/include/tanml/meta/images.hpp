@@ -85,12 +85,9 @@ struct ImageEvaluation {
   std::vector<double> nearest_neighbour;
 };
 
-/// What ImageModel::train makes of its settings, for a Trainer with tasks of your own. It has no batches.
-struct ImageTraining {
-  Learner learner;
-  TrainOptions options;
-};
+using ImageTraining = Training;
 
+/// What ImageModel::train makes of its settings.
 ImageTraining make_image_training(const Settings& settings, std::size_t channels);
 
 /// A trained convolutional learner. It never changes, its copies share their memory, and threads may share

@@ -251,6 +251,16 @@ struct UpdateOptions {
   std::optional<std::size_t> iterations{};
 };
 
+/// What some settings come to, for a Trainer with tasks of your own. It has no batches.
+struct Training {
+  Learner learner;
+  TrainOptions options;
+};
+
+/// The paper's recipe, on points as they are given. `classes` is 0 for a number. Throws for settings that
+/// only a table can follow: the default recipe, a batch, landmarks or validation.
+Training make_training(const Settings& settings, std::size_t inputs, std::size_t classes = 0);
+
 /// A trained learner for each target of a table, with its columns and scaling. A model never changes, and its
 /// copies share their memory. It keeps the plans that it compiles for a device, and threads may share it.
 class Model {
@@ -271,6 +281,9 @@ class Model {
   static Model load(const std::filesystem::path& path);
   /// Writes a safetensors file, which is replaced whole or not at all.
   void save(const std::filesystem::path& path) const;
+  /// The contents of that file.
+  std::string to_bytes() const;
+  static Model from_bytes(std::string bytes);
 
   /// Adapts to each task's rows that have a target, and predicts the open rows in the table's order. The
   /// table must have the model's columns.

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <sstream>
+
 #include "learner/setting_text.hpp"
 
 namespace tanml::meta {
@@ -181,8 +183,13 @@ Model Model::load(const std::filesystem::path& path) {
   return Model(detail::with_model_file(path, detail::to_model));
 }
 
-void Model::save(const std::filesystem::path& path) const {
-  detail::replace_file(path, seal(to_safetensors(*data_), detail::model_format));
+void Model::save(const std::filesystem::path& path) const { detail::replace_file(path, to_bytes()); }
+
+std::string Model::to_bytes() const { return seal(to_safetensors(*data_), detail::model_format); }
+
+Model Model::from_bytes(std::string bytes) {
+  std::istringstream file(std::move(bytes));
+  return Model(detail::to_model(migrated(unseal(file, detail::model_format))));
 }
 
 }  // namespace tanml::meta

@@ -141,7 +141,8 @@ void SurveyedFile::stream(std::size_t stretch, const Choice& wanted, const Phase
       kept = wanted(start);
     }
     if (!kept) return;
-    if (!keeper) keeper.emplace(rows, options_.keep_text, grouped());
+    if (!keeper)
+      keeper.emplace(rows, options_.keep_text ? KeptText::all_rows : KeptText::open_rows, grouped());
     keeper->add(row);
     if (keeper->task_count() > part.starts.size()) part.starts.push_back(start);
     cells_->add_again(row, part.table);

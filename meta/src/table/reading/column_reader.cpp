@@ -33,6 +33,7 @@ KindWording wording_of_kind(ColumnKind kind) {
 }  // namespace
 
 void ColumnReader::add(std::string_view cell, std::size_t line) {
+  if (passes_over_) return;
   if (setup_.keeps_values && setup_.role == Role::order) column_.add_zone(zone_of(cell));
   if (settled_) {
     if (identifier_ || (!setup_.keeps_values && takes_plain_numbers() && is_plain_decimal(cell))) return;
@@ -60,6 +61,15 @@ void ColumnReader::add(std::string_view cell, std::size_t line) {
            fmt::format("is past the limit of {} different texts in a column{}", limit,
                        feature ? "; to leave it out, name the others with --features" : ""));
   }
+}
+
+void ColumnReader::take_whole(ColumnKind kind, Column column) {
+  setup_.kind = kind;
+  column_ = std::move(column);
+  gaps_ = std::ranges::count_if(column_.values, [](double value) { return std::isnan(value); });
+  const auto has_decimals = [](double value) { return value > std::floor(value); };
+  if (kind == ColumnKind::number && std::ranges::any_of(column_.values, has_decimals))
+    convention_ = static_cast<Convention>(DecimalMark::point);
 }
 
 void ColumnReader::choose_kind() {

@@ -47,6 +47,12 @@ class ColumnReader {
 
   void add(std::string_view cell, std::size_t line);
 
+  // These three are for a frame's numbers and dates. The first two come before any cell.
+  void expect_decimal_points() { setup_.decimal_mark = DecimalMark::point; }
+  /// The column is to be given whole, so `add` does nothing.
+  void pass_over_cells() { settled_ = passes_over_ = true; }
+  void take_whole(ColumnKind kind, Column column);
+
   /// Call this after the last cell, and before the rest.
   void settle_kind();
   const std::string& name() const { return setup_.name; }
@@ -108,6 +114,7 @@ class ColumnReader {
   Setup setup_;
   Column column_;  ///< Until the kind is settled, its values are the numbers of the texts.
   bool settled_ = false;
+  bool passes_over_ = false;
   bool guessed_ = false;
   bool identifier_ = false;
   std::size_t gaps_ = 0;

@@ -161,6 +161,19 @@ void assign_columns(Columns columns, Header& header) {
 
 }  // namespace
 
+Header header_of(Fields names, const Columns& columns, bool wide) {
+  if (names.size() > max_columns)
+    throw Error(fmt::format("the table has {} columns, but the limit is {}", names.size(), max_columns));
+  Header header{.names = {names.begin(), names.end()}};
+  const auto is_target = [&](std::string_view name) {
+    return !columns.targets.empty() && same_name(name, columns.targets[0]);
+  };
+  if (wide || (columns.usual.wide && std::ranges::none_of(names, is_target)))
+    header.names = header.wide.emplace(names, columns).long_names();
+  assign_columns(columns, header);
+  return header;
+}
+
 Header read_header(CsvReader& reader, const Columns& columns, bool wide) {
   const HeaderCandidate found =
       find_header(reader.ahead(), wanted_names(columns, wide || columns.usual.wide));
@@ -170,23 +183,14 @@ Header read_header(CsvReader& reader, const Columns& columns, bool wide) {
     if (!reader.next()) reader.fail("the file is empty");
   } while (std::ranges::all_of(reader.fields(), &std::string_view::empty));
 
-  const Fields names = reader.fields();
-  if (names.size() > max_columns) {
-    reader.fail(fmt::format("the table has {} columns, but the limit is {}", names.size(), max_columns));
-  }
-  Header header{
-      .separator = found.separator, .title_lines = found.title_lines, .names = {names.begin(), names.end()}};
-  const auto is_target = [&](std::string_view name) {
-    return !columns.targets.empty() && same_name(name, columns.targets[0]);
-  };
   try {
-    if (wide || (columns.usual.wide && std::ranges::none_of(names, is_target)))
-      header.names = header.wide.emplace(names, columns).long_names();
-    assign_columns(columns, header);
+    Header header = header_of(reader.fields(), columns, wide);
+    header.separator = found.separator;
+    header.title_lines = found.title_lines;
+    return header;
   } catch (const Error& error) {
     reader.fail(error.what());
   }
-  return header;
 }
 
 }  // namespace tanml::meta::detail

@@ -31,8 +31,10 @@ struct Header {
   std::size_t width() const { return wide ? wide->width() : names.size(); }
 };
 
-/// Moves the reader to the first line that has the named columns under some separator, and reads it. A file
-/// is wide if it is said to be, or if that is usual for these columns and it lacks the target.
+/// A table is wide if it is said to be, or if that is usual for these columns and it lacks the target.
+Header header_of(Fields names, const Columns& columns, bool wide);
+
+/// Moves the reader to the first line that has the named columns under some separator, and reads it.
 Header read_header(CsvReader& reader, const Columns& columns, bool wide);
 
 }  // namespace tanml::meta::detail

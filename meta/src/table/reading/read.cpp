@@ -125,11 +125,11 @@ void RowKeeper::add(const TextRow& row) {
   const std::uint32_t number = !row.starts_run ? tasks_.add_row_of_latest()
                                : grouped_      ? tasks_.add_row_of_new(row.task)
                                                : tasks_.add_row(row.task);
-  if (keeps_text_)
+  if (kept_text_ == KeptText::all_rows)
     text_bytes_ += sizeof(std::string) + kept_.records.emplace_back(csv_record(row.fields)).size();
   kept_.set_line(number, row.line);
   if (rows_.lacks_target(row.fields)) {
-    kept_.open_rows.push_back({number, csv_record(row.fields)});
+    kept_.open_rows.push_back({number, kept_text_ == KeptText::none ? "" : csv_record(row.fields)});
     text_bytes_ += sizeof(OpenRow) + kept_.open_rows.back().record.size();
   }
   const std::size_t row_bytes = sizeof(std::uint32_t) + rows_.header().places.values.size() * sizeof(double);
@@ -149,22 +149,27 @@ TableData RowKeeper::finish(TableData cells) && {
   return cells;
 }
 
+TableData finish_reading(const Header& header, CellReader& cells, RowKeeper keeper, ReadFacts& facts,
+                         const NoteCallback& note) {
+  TableData table = std::move(keeper).finish(cells.finish(facts));
+  facts.tasks = table.tasks.size();
+  for (const std::string& text : read_notes(table, header, facts)) note(text);
+  note_repeats(find_repeats(table), note);
+  return table;
+}
+
 namespace {
 
 TableData read_table(std::istream& csv, const std::string& source, std::size_t bytes, const Columns& columns,
                      const ReadOptions& options) {
   RowReader rows(csv, source, bytes, columns, options);
   CellReader cells(rows, columns, options, /*keeps_values=*/true);
-  RowKeeper keeper(rows, options.keep_text, /*grouped=*/false);
+  RowKeeper keeper(rows, options.keep_text ? KeptText::all_rows : KeptText::open_rows, /*grouped=*/false);
   ReadFacts facts = rows.for_each(options.phase, [&](const TextRow& row) {
     keeper.add(row);
     cells.add(row);
   });
-  TableData table = std::move(keeper).finish(cells.finish(facts));
-  facts.tasks = table.tasks.size();
-  for (const std::string& note : read_notes(table, rows.header(), facts)) options.note(note);
-  note_repeats(find_repeats(table), options.note);
-  return table;
+  return finish_reading(rows.header(), cells, std::move(keeper), facts, options.note);
 }
 
 }  // namespace

@@ -15,6 +15,8 @@ class CellReader {
   /// `columns` are those that were asked for. `keeps_values` is as for a ColumnReader.
   CellReader(const RowReader& rows, const Columns& columns, const ReadOptions& options, bool keeps_values);
 
+  /// Among the features, and then the targets.
+  ColumnReader& column(std::size_t index) { return readers_[index]; }
   void add(const TextRow& row);
   /// The table without its tasks and its text. Throws if it has no rows, unless that is allowed.
   TableData finish(ReadFacts& facts);
@@ -34,12 +36,14 @@ class CellReader {
   std::vector<ColumnReader> readers_;
 };
 
+enum class KeptText { none, open_rows, all_rows };
+
 /// Keeps all of some rows but their values: their tasks, their lines and their text.
 class RowKeeper {
  public:
   /// `grouped` says that no task is to come back after another.
-  RowKeeper(const RowReader& rows, bool keeps_text, bool grouped)
-      : rows_(rows), keeps_text_(keeps_text), grouped_(grouped) {}
+  RowKeeper(const RowReader& rows, KeptText kept_text, bool grouped)
+      : rows_(rows), kept_text_(kept_text), grouped_(grouped) {}
 
   /// It takes whole runs of rows. Throws if the table grows too large for the memory.
   void add(const TextRow& row);
@@ -49,12 +53,16 @@ class RowKeeper {
 
  private:
   const RowReader& rows_;
-  bool keeps_text_;
+  KeptText kept_text_;
   bool grouped_;
   TableData kept_;
   TaskGatherer tasks_;
   std::size_t text_bytes_ = 0;
   std::size_t memory_ = memory_limit();
 };
+
+/// Puts the two together, and tells how the table was read.
+TableData finish_reading(const Header& header, CellReader& cells, RowKeeper keeper, ReadFacts& facts,
+                         const NoteCallback& note);
 
 }  // namespace tanml::meta::detail

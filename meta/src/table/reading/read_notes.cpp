@@ -89,6 +89,8 @@ std::vector<std::string> read_notes(const TableData& table, const Header& header
       fmt::format("Features: {}. {}: {}.", describe_columns(table, facts, Role::feature),
                   table.columns.targets.size() == 1 ? "Target" : "Targets",
                   describe_columns(table, facts, Role::target))};
+  // A frame has no form to tell of.
+  if (facts.of_frame) notes.erase(notes.begin());
   const std::vector<std::string> left_out = parts_left_out(header, facts);
   if (!left_out.empty()) notes.push_back(fmt::format("Left out {}.", fmt::join(left_out, "; ")));
   for (const auto& [kind, convention] : facts.as_usual) {

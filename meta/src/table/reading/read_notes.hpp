@@ -22,6 +22,7 @@ struct ReadFacts {
   std::size_t tasks = 0;
   /// The missing cells of each column.
   std::map<std::string, std::size_t> gaps{};
+  bool of_frame = false;
   bool gzip = false;
   std::string_view encoding{};
   std::set<std::pair<ColumnKind, Convention>> conventions{};

@@ -13,14 +13,47 @@ namespace {
 
 bool is_filled(std::string_view field) { return !field.empty(); }
 
+class CsvRecords final : public RecordSource {
+ public:
+  CsvRecords(std::istream& csv, const std::string& source, std::size_t bytes)
+      : reader_(csv, source), bytes_(bytes) {}
+
+  Header read_header(const Columns& columns, const ReadOptions& options) override {
+    return detail::read_header(reader_, columns, options.wide);
+  }
+
+  bool next(const PhaseCallback& phase) override {
+    if (!reader_.next()) return false;
+    const std::size_t done = reader_.text().bytes_read();
+    if (std::exchange(reported_, done) != done) report_phase(phase, {"reading", done, bytes_});
+    return true;
+  }
+
+  Fields fields() const override { return reader_.fields(); }
+  std::size_t line() const override { return reader_.line(); }
+
+  void add_facts(ReadFacts& facts) const override {
+    facts.gzip = reader_.text().gzip();
+    facts.encoding = reader_.text().encoding();
+  }
+
+ private:
+  CsvReader reader_;
+  std::size_t bytes_;
+  std::size_t reported_ = 0;
+};
+
 }  // namespace
 
 RowReader::RowReader(std::istream& csv, const std::string& source, std::size_t bytes, const Columns& columns,
                      const ReadOptions& options)
-    : source_(source),
-      bytes_(bytes),
-      reader_(csv, source),
-      header_(read_header(reader_, columns, options.wide)),
+    : RowReader(std::make_unique<CsvRecords>(csv, source, bytes), source, columns, options) {}
+
+RowReader::RowReader(std::unique_ptr<RecordSource> records, std::string source, const Columns& columns,
+                     const ReadOptions& options)
+    : source_(std::move(source)),
+      reader_(std::move(records)),
+      header_(reader_->read_header(columns, options)),
       missing_(options.missing ? options.missing : header_.columns.usual.missing) {}
 
 bool RowReader::lacks_target(Fields fields) const {
@@ -30,19 +63,18 @@ bool RowReader::lacks_target(Fields fields) const {
 
 ReadFacts RowReader::for_each(const PhaseCallback& phase, std::function<void(const TextRow&)> visit) {
   visit_ = std::move(visit);
-  const TextSource& text = reader_.text();
-  for (std::size_t reported = 0; !abandoned_ && reader_.next();) {
-    if (text.bytes_read() != reported) report_phase(phase, {"reading", reported = text.bytes_read(), bytes_});
-    if (reader_.line() > 2 * max_rows)
-      reader_.fail(fmt::format("the file has more than {} lines", 2 * max_rows));
-    if (std::ranges::any_of(reader_.fields(), is_filled)) add(reader_.fields(), reader_.line());
+  while (!abandoned_ && reader_->next(phase)) {
+    const std::size_t line = reader_->line();
+    if (line > 2 * max_rows)
+      fail_at_line(source_, line, fmt::format("the file has more than {} lines", 2 * max_rows));
+    if (const Fields fields = reader_->fields(); std::ranges::any_of(fields, is_filled)) add(fields, line);
   }
   if (row_number_ && records_ == 1) refuse_width(header_.width() + 1, first_line_);
-  return {.rows = rows_,
-          .gzip = text.gzip(),
-          .encoding = text.encoding(),
-          .row_numbers = row_number_.has_value(),
-          .total_line = total_ ? std::optional(total_->line) : std::nullopt};
+  ReadFacts facts{.rows = rows_,
+                  .row_numbers = row_number_.has_value(),
+                  .total_line = total_ ? std::optional(total_->line) : std::nullopt};
+  reader_->add_facts(facts);
+  return facts;
 }
 
 void RowReader::add(Fields fields, std::size_t line) {

@@ -2,12 +2,12 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
 
-#include "table/reading/header.hpp"
-#include "table/reading/read_notes.hpp"
+#include "table/reading/records.hpp"
 
 namespace tanml::meta::detail {
 
@@ -27,6 +27,8 @@ class RowReader {
  public:
   /// Reads the header. `bytes` is the size of the stream, or 0 if that is not known.
   RowReader(std::istream& csv, const std::string& source, std::size_t bytes, const Columns& columns,
+            const ReadOptions& options);
+  RowReader(std::unique_ptr<RecordSource> records, std::string source, const Columns& columns,
             const ReadOptions& options);
 
   const std::string& source() const { return source_; }
@@ -58,8 +60,7 @@ class RowReader {
   void visit_row(bool starts_run, Fields fields, std::size_t line);
 
   std::string source_;
-  std::size_t bytes_;
-  CsvReader reader_;
+  std::unique_ptr<RecordSource> reader_;
   Header header_;
   MissingCells missing_;
   std::function<void(const TextRow&)> visit_;

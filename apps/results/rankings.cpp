@@ -1,4 +1,4 @@
-#include "ranking_report.hpp"
+#include "results/rankings.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
