@@ -41,7 +41,7 @@ def make_frames() -> dict[str, Any]:
 
 def hand_over(frame: Any) -> float:
     start = time.perf_counter()
-    with tanml._jobs.Job({}) as job:
+    with tanml._jobs.job({}) as job:
         tanml._frames.Source(frame, job, tanml._keywords.columns_of("task", "y", "time", {}), {})
     return time.perf_counter() - start
 

@@ -104,6 +104,16 @@ CELLS = {
     "months as numbers": (lambda f: f.assign(day=201001 + steps(f) // 12 * 100 + steps(f) % 12), {}),
     "a counter": (lambda f: f.assign(day=steps(f)), {}),
     "identifiers past 2^53": (lambda f: f.assign(shop=2**62 + f.index // 30), {}),
+    "identifiers as long decimals": (
+        lambda f: f.assign(shop=[decimal.Decimal(10**18 + row // 30) for row in f.index]),
+        {},
+    ),
+    "years": (lambda f: f.assign(day=[pd.Period("1990") + step for step in steps(f)]), {}),
+    "intervals": (lambda f: f.assign(price=pd.cut(f.price, 3)), {}),
+    "dates among times": (
+        lambda f: f.assign(day=[day.date() if day.day % 2 else day + pd.Timedelta("7h") for day in f.day]),
+        {},
+    ),
     "two task columns": (
         lambda f: f.assign(shop=f.index // 60, till=f.index // 30 % 2),
         {"task": ["shop", "till"]},
@@ -152,7 +162,7 @@ def test_cells_mean_what_they_do_in_a_file(case, shops, command):
     result = tanml.train(frame, **(ROLES | keywords)).predict(frame, horizon=3)
     assert_same_numbers(result, expected)
     assert list(result["shop"]) == list(expected["shop"])
-    if "day" in frame:
+    if "day" in frame and case != "dates among times":
         assert result["day"].dtype == frame["day"].dtype
 
 
@@ -198,7 +208,7 @@ def with_cell(frame, column, value):
     return frame.assign(
         **{
             column: frame[column]
-            .astype(object if isinstance(value, str) else frame[column].dtype)
+            .astype(object if isinstance(value, str | int) else frame[column].dtype)
             .mask(frame.index == 40, value)
         }
     )
@@ -206,7 +216,15 @@ def with_cell(frame, column, value):
 
 @pytest.mark.parametrize(
     ("column", "value"),
-    [("price", "12 mg"), ("price", np.inf), ("sales", 1e200), ("day", pd.NaT), ("shop", None)],
+    [
+        ("price", "12 mg"),
+        ("price", np.inf),
+        ("price", True),
+        ("day", 45297),
+        ("sales", 1e200),
+        ("day", pd.NaT),
+        ("shop", None),
+    ],
 )
 def test_a_bad_cell_has_the_command_lines_message(column, value, shops, command):
     frame = with_cell(shops, column, value)
@@ -255,3 +273,49 @@ def test_a_frame_that_will_not_do_is_refused(change, message, shops):
 def test_what_is_no_frame_is_a_type_error(thing, model):
     with pytest.raises(TypeError, match="a data frame"):
         model.predict(thing)
+
+
+def test_days_keep_their_clock_as_summer_time_ends(model, shops):
+    shops = shops.dropna().assign(
+        day=lambda f: (f.day + pd.Timedelta(days=202)).dt.tz_localize("Europe/Berlin")
+    )
+    days = model.predict(shops, horizon=4).day[:4]
+    assert list(days) == list(pd.date_range("2024-10-26", periods=4, tz="Europe/Berlin"))
+
+
+def test_weeks_and_numbered_columns_come_back_as_they_came(shops):
+    frame = (
+        shops.dropna()
+        .assign(day=lambda f: [pd.Period("2024-01-01", "W") + step for step in steps(f)])
+        .set_axis(range(5), axis=1)
+    )
+    result = tanml.train(frame, task=0, order=1, target=4, iterations=2).predict(frame, horizon=1)
+    assert list(result.columns[:5]) == list(frame.columns)
+    assert set(result[1]) == {frame[1].max() + 1}
+
+
+@pytest.mark.parametrize("spelling", [str.upper, str.lower])
+def test_truth_values_match_a_file_that_spelt_them_otherwise(spelling, shops, command):
+    shops.assign(weather=[spelling(str(own == "rain")) for own in shops.weather]).to_csv(
+        "shops.csv", index=False
+    )
+    command(f"train shops.csv {FLAGS} -o model")
+    frame = pd.read_csv("shops.csv")
+    assert frame.weather.dtype == bool
+    expected = read_csv(command("predict model shops.csv"))
+    for own in (frame, frame.astype({"weather": int})):
+        assert_same_numbers(tanml.load("model").predict(own), expected)
+
+
+def test_the_index_that_pandas_leaves_in_an_arrow_table_is_no_feature(shops):
+    table = pa.Table.from_pandas(shops.sample(frac=1, random_state=0))
+    assert table.num_columns == 6
+    assert tanml.train(table, **ROLES).columns["features"] == ["day", "price", "weather"]
+
+
+def test_columns_that_are_not_used_may_hold_anything(model, shops):
+    expected = model.predict(shops)
+    frame = pl.from_pandas(shops).with_columns(tags=pl.concat_list("shop"), raw=pl.lit(b"x"))
+    for own in (frame, pa.table(frame), shops.assign(notes=pd.Series(["\ud800"] * len(shops), dtype=object))):
+        assert_same_numbers(model.predict(own), expected)
+    assert model.predict(pa.table(frame))["tags"].to_pylist() == [[shop] for shop in expected.shop]

@@ -6,6 +6,8 @@ import json
 import multiprocessing
 import pickle
 import signal
+import subprocess
+import sys
 import threading
 from pathlib import Path
 
@@ -108,7 +110,10 @@ def test_every_setting_of_the_command_line_is_a_keyword(command, shops):
         model.settings.items()
         >= {"hidden": "3,2", "hessian_free": "true", "inner_rate": "0.001", "seed": "0"}.items()
     )
-    assert tanml.train(shops, **ROLES, hidden=[]).settings["hidden"] == "none"
+    model = tanml.train(shops, **ROLES, hidden=[], features=[])
+    assert model.settings.items() >= {"hidden": "none", "algorithm": "none"}.items()
+    assert model.columns["features"] == ["day"]
+    assert "quantile_0.3" in model.predict(shops, quantiles=[0.1 + 0.2])
 
 
 @pytest.mark.parametrize(
@@ -236,3 +241,23 @@ def test_a_bar_is_drawn_and_erased(shops, capsys, monkeypatch):
     lines = capsys.readouterr().err.split("\r")
     assert lines[1].startswith("[") and "reading" in lines[1]
     assert lines[-2].isspace() and lines[-1] == ""
+
+
+def test_python_may_end_while_a_daemon_thread_trains(files):
+    program = """
+import threading, pandas, tanml
+started = threading.Event()
+frame, progress = pandas.read_csv("shops.csv"), lambda phase, *_: phase == "training" and started.set()
+train = lambda: tanml.train(frame, task="shop", target="sales", iterations=10**7, progress=progress)
+threading.Thread(target=train, daemon=True).start()
+started.wait()
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, timeout=120)
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
+@pytest.mark.parametrize("path", [b"absent/\xff", "a\0b", "absent/model"])
+def test_a_path_that_will_not_do_is_an_error(path, model, command):
+    for use in (model.save, tanml.load):
+        with pytest.raises(tanml.Error):
+            use(path)

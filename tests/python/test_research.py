@@ -3,6 +3,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 import tanml
 
@@ -87,6 +88,12 @@ def test_the_optimiser_finds_a_maximum_and_survives_pickling():
         optimizer.tell(point, -((point["heat"] - 7) ** 2) / 25 - point["time"] ** 2)
     assert optimizer.best[0] == pytest.approx({"heat": 7, "time": 0}, abs=0.3)
     assert pickle.loads(pickle.dumps(optimizer)).ask() == optimizer.ask()
+
+
+def test_the_optimiser_matches_settings_by_name():
+    optimizer = tanml.Optimizer({"a": (0, 1), "b": (0, 1)})
+    optimizer.tell(pd.Series({"b": 0.9, "a": 0.1}), 3)
+    assert optimizer.runs == [({"a": 0.1, "b": 0.9}, 3)]
 
 
 def test_the_optimiser_takes_lists_and_auxiliary_runs():

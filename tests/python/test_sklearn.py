@@ -51,7 +51,7 @@ def test_settings_can_be_searched_on_an_array():
 
 def test_the_classifier_gives_its_own_labels_in_their_order(shops):
     X, y = shops.drop(columns="sales"), np.where(shops.price > 1.5, 10, 9)
-    estimator = TanmlClassifier(task="shop", order="day", iterations=100).fit(X[::2], y[::2])
+    estimator = TanmlClassifier(order=1, iterations=100, missing=[0, 9]).fit(X[::2], y[::2])
     assert list(estimator.classes_) == [9, 10]
     assert estimator.score(X[1::2], y[1::2]) > 0.85
     np.testing.assert_allclose(estimator.predict_proba(X[1::2]).sum(1), 1)

@@ -26,7 +26,7 @@ bool Job::report(const meta::Phase& phase) {
   const nb::gil_scoped_acquire locked;
   try {
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
-    if (!progress_.is_none()) progress_(std::string(phase.name), phase.done, phase.total);
+    progress_(std::string(phase.name), phase.done, phase.total);
   } catch (const nb::python_error&) {
     interruption_ = std::current_exception();
   }
@@ -35,14 +35,11 @@ bool Job::report(const meta::Phase& phase) {
 }
 
 void bind_jobs(nb::module_& module) {
-  using namespace nb::literals;
   const nb::class_<autodiff::Device> device(module, "Device");
   module.def("open_device", [](const std::string& name, std::size_t threads) {
     return apps::DeviceFlags{name, threads}.open();
   });
-  nb::class_<Job>(module, "Job")
-      .def(nb::init<autodiff::Device, nb::object>(), "device"_a, "progress"_a.none())
-      .def("notes", &Job::notes);
+  nb::class_<Job>(module, "Job").def(nb::init<autodiff::Device, nb::object>()).def("notes", &Job::notes);
   module.def("progress_line",
              [](std::size_t done, std::size_t total, double seconds, const std::string& status) {
                return apps::progress_line(done, total, seconds, status);

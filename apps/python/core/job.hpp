@@ -14,7 +14,7 @@ namespace tanml::python {
 /// One call from Python: where it runs, its notes, and its progress.
 class Job {
  public:
-  /// `progress` is None, or takes a phase's name, what is done, and the total.
+  /// `progress` takes a phase's name, what is done, and the total.
   Job(autodiff::Device device, nb::object progress)
       : device_(std::move(device)), progress_(std::move(progress)) {}
 

@@ -15,6 +15,24 @@ nb::object array_of(const autodiff::Tensor& tensor) {
 
 namespace {
 
+void bind_error(nb::module_& module) {
+  // It lasts as long as the process.
+  PyObject* type = PyErr_NewExceptionWithDoc(
+      "tanml.Error", "Bad input, or a run that failed. The message names the place and the cause.",
+      PyExc_ValueError, nullptr);
+  module.attr("Error") = nb::handle(type);
+  const auto translate = [](const std::exception_ptr& failure, void* error_type) {
+    try {
+      std::rethrow_exception(failure);
+    } catch (const Error& error) {
+      // A file's name need not be UTF-8.
+      const nb::object message = nb::bytes(error.what()).attr("decode")("utf-8", "replace");
+      PyErr_SetObject(static_cast<PyObject*>(error_type), message.ptr());
+    }
+  };
+  nb::register_exception_translator(translate, type);
+}
+
 void bind_settings(nb::module_& module) {
   nb::class_<meta::Settings>(module, "Settings")
       .def(nb::init<>())
@@ -36,9 +54,7 @@ NB_MODULE(_core, module) {
   using namespace tanml::python;
   // Objects that are still alive when Python ends are no fault of the user's.
   nb::set_leak_warnings(false);
-  const nb::exception<tanml::Error> error(module, "Error", PyExc_ValueError);
-  error.attr("__module__") = "tanml";
-  error.attr("__doc__") = "Bad input, or a run that failed. The message names the place and the cause.";
+  bind_error(module);
   module.attr("version") = TANML_VERSION;
   bind_settings(module);
   bind_jobs(module);

@@ -14,6 +14,7 @@ types = pa.types
 _TICKS = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 # Larger whole numbers, such as identifiers, would run together as doubles.
 _MOST_EXACT = 2**53
+_DAY = 86_400
 
 
 def _is_text(kind: Any) -> bool:
@@ -45,8 +46,19 @@ def _seconds(array: Any) -> Floats:
     return seconds
 
 
-def add_column(frame: _core.Frame, name: str, column: Any) -> None:
-    array = decoded(column)
+def _without_decimals(array: Any) -> Any:
+    """Through their text, as in a file. Whole numbers may be identifiers, which keep every digit."""
+    texts = array.cast(pa.string())
+    try:
+        return texts.cast(pa.int64() if array.type.scale == 0 else pa.float64())
+    except pa.ArrowInvalid:
+        return texts
+
+
+def add_column(frame: _core.Frame, name: str, array: Any) -> None:
+    """`array` is as `decoded` gives it."""
+    if types.is_decimal(array.type):
+        array = _without_decimals(array)
     kind = array.type
     texts: list[str] = []
     zones = np.zeros(0, np.int32)
@@ -63,18 +75,6 @@ def add_column(frame: _core.Frame, name: str, column: Any) -> None:
         abs(end or 0) <= _MOST_EXACT for end in pc.min_max(array).as_py().values()
     ):
         own, values = ColumnKind.number, _floats(array)
-    elif types.is_decimal(kind):
-        return add_column(
-            frame,
-            name,
-            pa.chunked_array(
-                [
-                    array.cast(pa.string()).cast(
-                        pa.int64() if kind.scale == 0 and kind.precision < 19 else pa.float64()
-                    )
-                ]
-            ),
-        )
     elif types.is_integer(kind) or _is_text(kind):
         encoded = array.cast(pa.large_string()).dictionary_encode()
         own, values, texts = ColumnKind.category, _floats(encoded.indices), encoded.dictionary.to_pylist()
@@ -89,25 +89,36 @@ def add_column(frame: _core.Frame, name: str, column: Any) -> None:
     frame.add(name, own, values, texts, zones)
 
 
+def _ticks(seconds: Floats) -> Any:
+    """A double holds a date to the microsecond."""
+    return pa.array(np.round(np.nan_to_num(seconds) * 1e6).astype(np.int64), mask=np.isnan(seconds))
+
+
 def _dates(column: _core.FrameColumn, like: Any) -> Any:
-    seconds = column.values()
-    # A double holds a date to the microsecond.
-    ticks = pa.array(np.round(np.nan_to_num(seconds) * 1e6).astype(np.int64), mask=np.isnan(seconds))
-    if types.is_duration(like):
-        return ticks.cast(pa.duration("us"))
-    if types.is_time(like) and np.all(np.nan_to_num(seconds) < 86_400):
-        return ticks.cast(pa.time64("us"))
-    zone = like.tz if types.is_timestamp(like) else "UTC" if column.zones().any() else None
-    return ticks.cast(pa.timestamp("us", zone))
+    seconds, zones = column.values(), column.zones()
+    if types.is_duration(like.type):
+        return _ticks(seconds).cast(pa.duration("us"))
+    if types.is_time(like.type) and np.all(np.nan_to_num(seconds) < _DAY):
+        return _ticks(seconds).cast(pa.time64("us"))
+    zone = like.type.tz if types.is_timestamp(like.type) else "UTC" if zones.any() else None
+    if (
+        types.is_timestamp(like.type)
+        and zone
+        and np.unique(_seconds(pc.local_timestamp(like).drop_null()) % _DAY).size == 1
+    ):
+        # The library knows each row's offset, but no rules of summer time. Days keep their clock.
+        clocks = _ticks(seconds + zones if zones.size else seconds).cast(pa.timestamp("us"))
+        return pc.assume_timezone(clocks, zone, ambiguous="earliest", nonexistent="latest")
+    return _ticks(seconds).cast(pa.timestamp("us", zone))
 
 
 def array_of(column: _core.FrameColumn, like: Any = None) -> Any:
-    """Of the type `like`, if that loses nothing."""
-    like = pa.null() if like is None else like
-    plain = like.value_type if types.is_dictionary(like) else like
+    """Of the type of the array `like`, if that loses nothing."""
+    like = pa.nulls(0) if like is None else like
+    plain = like.type
     values = column.values()
     if column.kind == ColumnKind.date:
-        array = _dates(column, plain)
+        array = _dates(column, like)
     elif column.kind == ColumnKind.number:
         array = pa.array(values, from_pandas=True)
     else:

@@ -1,6 +1,7 @@
 """Checking an argument, with an error that names it."""
 
 import numbers
+import os
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
@@ -34,6 +35,11 @@ def number(name: str, value: object) -> float:
     return float(value)
 
 
+def share(name: str, value: object) -> float:
+    """Rounded, since it names a column: 0.1 + 0.2 is 0.3."""
+    return float(f"{number(name, value):.14g}")
+
+
 def switch(name: str, value: object) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise wrong_type(name, "True or False", value)
@@ -61,6 +67,13 @@ def each(check: Callable[[str, object], T], name: str, values: object) -> list[T
     return [check(name, value) for value in (values if is_list else [values])]  # type: ignore[attr-defined]
 
 
+def path(value: str | os.PathLike[str]) -> bytes:
+    encoded = os.fsencode(value)
+    if b"\0" in encoded:
+        raise Error(f"the path {value!r} has a null character")
+    return encoded
+
+
 def floats(name: str, values: ArrayLike) -> Floats:
     try:
         array = np.asarray(values)
@@ -68,4 +81,6 @@ def floats(name: str, values: ArrayLike) -> Floats:
         raise Error(f"{name} is no array: {error}") from None
     if array.dtype.kind not in "biuf":
         raise TypeError(f"{name} must hold real numbers, but holds {array.dtype}")
+    if np.ma.is_masked(values):
+        raise Error(f"{name} has masked values: leave those points out")
     return np.asarray(array, np.float64, order="C")

@@ -1,10 +1,10 @@
 """A user's frame on its way to the library, and results in a frame of the same kind."""
 
-import contextlib
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal
 
+import numpy as np
 import pyarrow as pa
 
 from . import _arrow, _core, _keywords
@@ -35,36 +35,85 @@ def of_kind(table: Any, kind: Kind) -> Any:
     return table.to_pandas() if kind == "pandas" else table
 
 
-def _from_pandas(series: Any) -> Any:
-    """What Arrow has no type for, such as periods or numbers among text, becomes a file's text."""
-    with contextlib.suppress(pa.ArrowException, OverflowError, TypeError):
-        array = pa.array(series, from_pandas=True)
-        if not isinstance(array.type, pa.BaseExtensionType):
-            return array
-    texts = [str(value) for value in series]
-    return pa.array(texts, pa.string(), mask=series.isna().to_numpy())
+def _taken(column: Any, rows: Any) -> Any:
+    try:
+        return column.take(rows)
+    except pa.ArrowNotImplementedError:
+        # Views and run-end encoding can only be sliced.
+        runs = np.split(rows, np.flatnonzero(np.diff(rows) != 1) + 1)
+        return pa.chunked_array(
+            [chunk for run in runs if len(run) for chunk in column.slice(run[0], len(run)).chunks],
+            column.type,
+        )
 
 
-def _name_of(label: object) -> str:
-    """A workbook's header may hold dates."""
-    return str(label).removesuffix(" 00:00:00")
+class AnyFrame:
+    """A frame of any kind. The levels of a pandas index that `is_named` wants count as columns."""
+
+    def __init__(self, frame: Any, is_named: Callable[[str], bool]) -> None:
+        self.kind = kind_of(frame)
+        self._frame = pa.RecordBatchReader.from_stream(frame).read_all() if self.kind == "pyarrow" else frame
+        if self.kind != "pandas":
+            self.names: list[str] = self._frame.columns if self.kind == "polars" else self._frame.column_names
+            return
+        from . import _pandas
+
+        levels = [
+            name
+            for name in frame.index.names
+            if name is not None and name not in frame.columns and is_named(str(name))
+        ]
+        self._series = [frame.index.get_level_values(name).to_series(name=name) for name in levels] + [
+            series for _, series in frame.items()
+        ]
+        self.names = [_pandas.name_of(series.name) for series in self._series]
+
+    def column(self, place: int) -> Any:
+        """As one Arrow array with no encoding."""
+        if self.kind == "pandas":
+            from . import _pandas
+
+            array = _pandas.to_array(self._series[place])
+            return _arrow.decoded(array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array]))
+        if self.kind == "polars":
+            return _arrow.decoded(
+                pa.RecordBatchReader.from_stream(self._frame[:, [place]]).read_all().column(0)
+            )
+        return _arrow.decoded(self._frame.column(place))
+
+    def take(self, rows: Any, places: Sequence[int] | None = None) -> Any:
+        """Whole rows keep their index. Those of only some columns get a new one."""
+        if self.kind == "pandas" and places is None:
+            return self._frame.iloc[rows].copy()
+        places = range(len(self.names)) if places is None else places
+        if self.kind == "pandas":
+            return sys.modules["pandas"].concat(
+                [self._series[place].iloc[rows].reset_index(drop=True) for place in places], axis=1
+            )
+        if self.kind == "polars":
+            return self._frame[rows, list(places)]
+        table = self._frame.select(places)
+        return pa.Table.from_arrays([_taken(column, rows) for column in table.columns], schema=table.schema)
+
+    def append(self, frame: Any, name: str, array: Any, like: int | None, keeps_label: bool) -> Any:
+        """Adds a column to what `take` gave. In pandas it has the type, and maybe the label, of `like`."""
+        if self.kind == "polars":
+            return frame.hstack(of_kind(pa.table({name: array}), self.kind))
+        if self.kind == "pyarrow":
+            return frame.append_column(name, array)
+        from . import _pandas
+
+        values, label = array.to_pandas(), name
+        if like is not None:
+            values = _pandas.as_type(values, self._series[like].dtype)
+            label = self._series[like].name if keeps_label else name
+        frame[label] = values.array
+        return frame
 
 
-def to_arrow(frame: Any, index: Callable[[str], bool] = lambda name: False) -> Any:
-    """Of a pandas index, it takes the levels whose names `index` wants."""
-    if kind_of(frame) != "pandas":
-        return pa.RecordBatchReader.from_stream(frame).read_all()
-    levels = [
-        name
-        for name in frame.index.names
-        if name is not None and name not in frame.columns and index(str(name))
-    ]
-    columns = [(name, frame.index.get_level_values(name).to_series()) for name in levels] + list(
-        frame.items()
-    )
-    return pa.Table.from_arrays(
-        [_from_pandas(series) for _, series in columns], [_name_of(name) for name, _ in columns]
-    )
+def naming(names: Sequence[str | None]) -> Callable[[str], bool]:
+    """Whether a column has one of the names, in any spelling."""
+    return lambda own: any(name and _core.same_name(name, own) for name in names)
 
 
 class Source:
@@ -73,95 +122,68 @@ class Source:
     def __init__(
         self, frame: Any, job: _core.Job, columns: _core.Columns, keywords: Mapping[str, Any]
     ) -> None:
-        named = [
-            columns.task,
-            *columns.task.split(","),
-            *columns.targets,
-            *columns.features,
-            columns.order,
-            columns.weight,
-        ]
-        self.kind = kind_of(frame)
-        self._frame = frame
-        self._arrow = to_arrow(
-            frame, lambda level: any(name and _core.same_name(name, level) for name in named)
+        is_named = naming(
+            [
+                columns.task,
+                *columns.task.split(","),
+                *columns.targets,
+                *columns.features,
+                columns.order,
+                columns.weight,
+            ]
         )
-        cells = _core.Frame()
-        for name, column in zip(self._arrow.column_names, self._arrow.columns, strict=True):
-            _arrow.add_column(cells, name, column)
-        self.table = _core.read_frame(job, cells, columns, _keywords.reading_of(keywords))
+        self._frame = AnyFrame(frame, is_named)
+        self.kind = self._frame.kind
         self._targets = columns.targets
+        self._arrays: dict[int, Any] = {}
+        # A frame without the target may be wide.
+        needs_all = not columns.features or self._place(columns.targets[0]) is None
+        cells = _core.Frame()
+        for place, name in enumerate(self._frame.names):
+            if needs_all or is_named(name):
+                self._add(cells, place, name)
+            else:
+                cells.add_unreadable(name, "unused")
+        self.table = _core.read_frame(job, cells, columns, _keywords.reading_of(keywords))
+
+    def _add(self, cells: _core.Frame, place: int, name: str) -> None:
+        try:
+            self._arrays[place] = self._frame.column(place)
+            _arrow.add_column(cells, name, self._arrays[place])
+        except (pa.ArrowException, UnicodeError) as error:
+            raise _core.Error(f'frame: column "{name}" cannot be read: {error}') from None
 
     def _place(self, name: str) -> int | None:
         """A column that is spelt exactly wins, as it does in reading."""
-        names = [own.strip() for own in self._arrow.column_names]
+        names = [own.strip() for own in self._frame.names]
         alike = [place for place, own in enumerate(names) if _core.same_name(own, name)]
         return names.index(name) if name in names else alike[0] if alike else None
 
-    def _type(self, name: str) -> Any:
-        place = self._place(name)
-        return None if place is None else self._arrow.schema.field(place).type
+    def _with_column(self, frame: Any, column: _core.FrameColumn, like: str | None) -> Any:
+        place = None if like is None else self._place(like)
+        array = _arrow.array_of(column, None if place is None else self._arrays[place])
+        return self._frame.append(frame, column.name, array, place, keeps_label=like == column.name)
 
-    def _added(self, columns: Sequence[_core.FrameColumn]) -> dict[str, Any]:
+    def _with_predictions(self, frame: Any, predicted: _core.PredictedFrame) -> Any:
         """A predicted class has the type of its target."""
         targets = {"prediction": self._targets[0]} | {f"prediction_{name}": name for name in self._targets}
-        return {
-            column.name: _arrow.array_of(
-                column, self._type(targets[column.name]) if column.kind == _core.ColumnKind.category else None
+        for column in predicted.added:
+            frame = self._with_column(
+                frame, column, targets[column.name] if column.kind == _core.ColumnKind.category else None
             )
-            for column in columns
-        }
-
-    def _take(self, rows: Any, places: Sequence[int]) -> Any:
-        if self.kind == "polars":
-            return self._frame[rows, list(places)]
-        table = self._arrow.select(places)
-        # Arrow cannot take from string views.
-        fields = [
-            own.with_type(pa.large_string()) if own.type == pa.string_view() else own for own in table.schema
-        ]
-        return of_kind(table.cast(pa.schema(fields)).take(rows), self.kind)
-
-    def _joined(self, frame: Any, columns: Mapping[str, Any]) -> Any:
-        if self.kind == "polars":
-            return frame.hstack(of_kind(pa.table(columns), self.kind))
-        for name, array in columns.items():
-            if self.kind == "pandas":
-                frame = frame.assign(**{name: array.to_pandas().array})
-            else:
-                frame = frame.append_column(name, array)
         return frame
 
     def own_rows(self, predicted: _core.PredictedFrame) -> Any:
         """The frame's rows that were predicted, with the predictions."""
         if self.table.is_wide():
             return self.new_rows(predicted)
-        rows = predicted.sources()
-        taken = (
-            self._frame.iloc[rows]
-            if self.kind == "pandas"
-            else self._take(rows, range(self._arrow.num_columns))
-        )
-        return self._joined(taken, self._added(predicted.added))
+        return self._with_predictions(self._frame.take(predicted.sources()), predicted)
 
     def new_rows(self, predicted: _core.PredictedFrame) -> Any:
         """Rows that the frame does not have: their task, features and target, with the predictions."""
         places = [place for name in predicted.task_columns if (place := self._place(name)) is not None]
-        cells = {
-            cell.name: _arrow.array_of(cell, self._type(cell.name))
-            for cell in predicted.cells
-            if cell.name not in predicted.task_columns
-        }
-        frame = self._joined(self._take(predicted.sources(), places), cells | self._added(predicted.added))
-        if self.kind == "pandas":
-            self._restore_pandas_types(frame)
-        return frame
-
-    def _restore_pandas_types(self, frame: Any) -> None:
-        """Periods, categories and nullable numbers, where the values allow."""
-        for name, dtype in self._frame.dtypes.items():
-            if name in frame.columns and dtype.__class__.__module__.startswith("pandas"):
-                with contextlib.suppress(TypeError, ValueError):
-                    cast = frame[name].astype(dtype)
-                    if cast.isna().equals(frame[name].isna()):
-                        frame[name] = cast
+        frame = self._frame.take(predicted.sources(), places)
+        for cell in predicted.cells:
+            if cell.name not in predicted.task_columns:
+                frame = self._with_column(frame, cell, cell.name)
+        return self._with_predictions(frame, predicted)

@@ -1,13 +1,14 @@
 """What goes with every long call: its device, its progress and its notes."""
 
+import contextlib
 import functools
 import sys
 import time
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from . import _checks, _core
+from . import _checks, _core, _exit
 
 
 class Note(UserWarning):
@@ -57,33 +58,43 @@ class _Bar:
 def warn(note: str) -> None:
     """At the line that called into the package."""
     frame, level = sys._getframe(), 1
-    while frame.f_back and frame.f_globals.get("__package__") == __package__:
+    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] in (
+        __package__,
+        "contextlib",
+    ):
         frame, level = frame.f_back, level + 1
     text = note.removeprefix("Warning: ")
     warnings.warn(text, Note if text == note else DataWarning, stacklevel=level)
 
 
-class Job:
-    """A context whose notes become warnings as it ends."""
+def _progress_of(keywords: Mapping[str, Any]) -> Callable[[str, int, int], object] | None:
+    progress = keywords.get("progress")
+    if progress is None:
+        progress = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+    return progress if callable(progress) else _Bar() if _checks.switch("progress", progress) else None
 
-    def __init__(self, keywords: Mapping[str, Any]) -> None:
-        progress = keywords.get("progress")
-        if progress is None:
-            progress = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
-        if not callable(progress):
-            progress = _Bar() if _checks.switch("progress", progress) else None
-        self._progress = progress
-        self._core = _core.Job(device_of(keywords), progress)
 
-    def __enter__(self) -> _core.Job:
-        return self._core
+@contextlib.contextmanager
+def job(keywords: Mapping[str, Any]) -> Iterator[_core.Job]:
+    """Its notes become warnings as it ends."""
+    progress = _progress_of(keywords)
 
-    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        if isinstance(self._progress, _Bar):
-            self._progress.draw("")
-        for note in dict.fromkeys(self._core.notes()):
-            if error is None:
-                warn(note)
-            else:
-                # A warning that a filter turns into an exception would hide the error.
-                error.add_note(note)
+    def report(phase: str, done: int, total: int) -> None:
+        _exit.halt_if_ending()
+        if progress is not None:
+            progress(phase, done, total)
+
+    core = _core.Job(device_of(keywords), report)
+    try:
+        with _exit.working():
+            yield core
+    except Exception as error:
+        # A warning that a filter turns into an exception would hide this one.
+        for note in dict.fromkeys(core.notes()):
+            error.add_note(note)
+        raise
+    finally:
+        if isinstance(progress, _Bar):
+            progress.draw("")
+    for note in dict.fromkeys(core.notes()):
+        warn(note)

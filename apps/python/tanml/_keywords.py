@@ -82,6 +82,11 @@ def columns_of(task: object, target: object, order: object, keywords: Mapping[st
     columns.features = names("features", keywords.get("features"))
     if order is not None:
         columns.order = _checks.column("order", order)
+    if keywords.get("features") is not None and not columns.features:
+        # To the library, no features mean all.
+        if columns.order is None:
+            raise _core.Error("features is empty and there is no order, so there is nothing to predict from")
+        columns.features = [columns.order]
     if keywords.get("weight") is not None:
         columns.weight = _checks.column("weight", keywords["weight"])
     if origin := _member(_core.TimeOrigin, "time_origin", keywords):

@@ -1,5 +1,7 @@
 """The meta-learning algorithms, on tasks that are NumPy arrays."""
 
+from __future__ import annotations
+
 import functools
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -7,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _checks, _core, _jobs, _keywords
+from . import _checks, _core, _exit, _jobs, _keywords
 from ._checks import Floats
 from ._keywords import RUNNING, SETTINGS, documented
 
@@ -17,6 +19,9 @@ _SETTINGS = {
     for name, text in SETTINGS.items()
     if not text.startswith("default:") and name not in ("recipe", "batch", "landmarks", "validation")
 }
+
+
+_SETTINGS["algorithm"] = "maml, meta-sgd, generalized-meta-sgd, tanml, reptile, anil or imaml ['tanml']"
 
 
 def _by_task(name: str, tasks: Any, count: int | None = None) -> list[Floats]:
@@ -86,17 +91,24 @@ class Learner:
         The result is (tasks, points), or logits of (tasks, points, classes). It is a list if query_x is.
         """
         support = self._support(x, y)
-        means = self._adapter.predict(*support, _inputs("query_x", query_x, len(support[0])))
+        with _exit.working():
+            means = self._adapter.predict(*support, _inputs("query_x", query_x, len(support[0])))
+        if not all(np.isfinite(mean).all() for mean in means):
+            _jobs.warn("Warning: some predictions overflow. Standardise the points, or take smaller steps.")
         results = means if self._classes else [mean[:, 0] for mean in means]
         return results if isinstance(query_x, list | tuple) else np.stack(results)
 
     def adapt(self, x: Tasks, y: Tasks) -> list[Floats]:
         """Each task's own parameters: for each layer, a matrix with a row for each task."""
-        return self._adapter.adapt(*self._support(x, y))
+        with _exit.working():
+            return self._adapter.adapt(*self._support(x, y))
 
     def similarity(self, x: Tasks, y: Tasks) -> list[Floats]:
         """TANML's kernel between these tasks and those of training: a matrix for each layer."""
-        return self._adapter.similarity(*self._support(x, y))
+        if "reference.0" not in self._parameters:
+            raise _core.Error("only the algorithm tanml compares tasks")
+        with _exit.working():
+            return self._adapter.similarity(*self._support(x, y))
 
     def __repr__(self) -> str:
         arguments = ", ".join(f"{name}={value!r}" for name, value in self._keywords.items())
@@ -129,6 +141,6 @@ def train_learner(
         _inputs("query_x", query_x, count),
         _targets("query_y", query_y, count, classes),
     )
-    with _jobs.Job(keywords) as job:
+    with _jobs.job(keywords) as job:
         parameters = _core.train_learner(job, _keywords.settings_of(keywords), inputs, classes, *arrays)
     return Learner(parameters, inputs, classes, keywords)

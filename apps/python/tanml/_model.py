@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from typing import Any, TypeVar
 
-from . import _checks, _core, _keywords
+from . import _checks, _core, _jobs, _keywords
 from ._frames import Source
-from ._jobs import Job, warn
 from ._keywords import READING, RUNNING, documented
 from ._results import Evaluation, Explanation, Report
 
@@ -21,9 +21,9 @@ class Model:
             raise TypeError("a Model comes from tanml.train or tanml.load")
         self._core = core
 
-    def _job(self, keywords: dict[str, Any]) -> Job:
+    def _job(self, keywords: dict[str, Any]) -> AbstractContextManager[_core.Job]:
         _keywords.check_known(keywords, READING, RUNNING)
-        return Job(keywords)
+        return _jobs.job(keywords)
 
     def _predict(
         self,
@@ -37,19 +37,21 @@ class Model:
     ) -> tuple[Any, str]:
         if _checks.switch("fitted", fitted) and horizon is not None:
             raise _core.Error("fitted is for the known rows and horizon for those to come: give one")
-        levels = _checks.each(_checks.number, "quantiles", quantiles)
+        levels = _checks.each(_checks.share, "quantiles", quantiles)
         with self._job(keywords) as job:
             source = Source(frame, job, self._core.columns(), keywords)
             table = (
                 source.table
                 if horizon is None
-                else source.table.continued(job, _checks.count("horizon", horizon))
+                else source.table.continued(job, _checks.count("horizon", horizon, 1))
             )
             predicted, page = self._core.predict(
                 job, table, _checks.number("level", level), levels, bool(fitted), with_page
             )
         if horizon is None and not fitted and len(predicted.sources()) == 0:
-            warn("Warning: there is nothing to predict. Leave some targets empty, or give horizon or fitted.")
+            _jobs.warn(
+                "Warning: there is nothing to predict. Leave some targets empty, or give horizon or fitted."
+            )
         return (source.own_rows if horizon is None else source.new_rows)(predicted), page
 
     @documented(READING, RUNNING)
@@ -136,7 +138,7 @@ class Model:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the file that the command line reads. It is replaced whole or not at all."""
-        _core.replace_file(os.fsencode(path), self._core.to_bytes())
+        _core.replace_file(_checks.path(path), self._core.to_bytes())
 
     @property
     def columns(self) -> dict[str, Any]:
@@ -167,4 +169,4 @@ class Model:
 
 def load(path: str | os.PathLike[str]) -> Model:
     """Read a model of a table, which Model.save or the command line wrote."""
-    return Model(_core.load(os.fsencode(path)))
+    return Model(_core.load(_checks.path(path)))

@@ -1,13 +1,17 @@
 """Bayesian optimisation by ask and tell."""
 
+from __future__ import annotations
+
 import math
 import threading
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _checks, _core
+from . import _checks, _core, _exit
+from ._checks import Floats
 
 Bound = tuple[float, float]
 
@@ -46,35 +50,39 @@ class Optimizer:
             _checks.count("seed", seed),
             None
             if auxiliary is None
-            else (_checks.floats("auxiliary", auxiliary[0]), _checks.floats("auxiliary", auxiliary[1])),
+            else (self._in_order("auxiliary", auxiliary[0]), _checks.floats("auxiliary", auxiliary[1])),
         )
         self._runs: list[tuple[list[float], float]] = []
         self._start()
 
     def _start(self) -> None:
         self._lock = threading.Lock()
-        self._core = _core.make_optimizer(*self._options)
+        with _exit.working():
+            self._core = _core.make_optimizer(*self._options)
         for point, value in self._runs:
             self._core.tell(point, value)
+
+    def _in_order(self, name: str, values: Any) -> Floats:
+        """A point or a frame whose settings have names is put in the order of the bounds."""
+        labels = values.keys() if hasattr(values, "keys") else getattr(values, "columns", None)
+        if labels is None or (self._names is None and not isinstance(values, Mapping)):
+            return _checks.floats(name, values)
+        if self._names is None or set(labels) != set(self._names):
+            raise _core.Error(f"{name} has {list(labels)}, but the bounds have {self._names or 'no names'}")
+        return np.ascontiguousarray(_checks.floats(name, [values[own] for own in self._names]).T)
 
     def _shown(self, point: list[float]) -> Any:
         return list(point) if self._names is None else dict(zip(self._names, point, strict=True))
 
     def ask(self) -> Any:
         """The point to try next. It depends only on the options and on the runs told so far."""
-        with self._lock:
+        with self._lock, _exit.working():
             return self._shown(self._core.ask())
 
     def tell(self, point: Mapping[str, float] | ArrayLike, value: float | None) -> None:
         """Record a run. None or NaN marks one that failed, which the search then keeps away from."""
-        if isinstance(point, Mapping):
-            if self._names is None or set(point) != set(self._names):
-                raise _core.Error(
-                    f"the point has {list(point)}, but the bounds have {self._names or 'no names'}"
-                )
-            point = [point[name] for name in self._names]
         run = (
-            _checks.floats("point", point).ravel().tolist(),
+            self._in_order("point", point).ravel().tolist(),
             math.nan if value is None else _checks.number("value", value),
         )
         with self._lock:

@@ -8,7 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from . import _core, _frames
+from . import _checks, _core, _frames
 
 Row = dict[str, Any]
 
@@ -21,7 +21,7 @@ class Report:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the page. The file is replaced whole or not at all."""
-        _core.replace_file(os.fsencode(path), self.html.encode())
+        _core.replace_file(_checks.path(path), self.html.encode())
 
     def __repr__(self) -> str:
         return "<tanml.Report: show it in a notebook, or call save()>"

@@ -4,9 +4,8 @@ import dataclasses
 from collections.abc import Sequence
 from typing import Any, Generic
 
-from . import _checks, _core, _keywords
+from . import _checks, _core, _jobs, _keywords
 from ._frames import Source
-from ._jobs import Job
 from ._keywords import COLUMNS, READING, RUNNING, SETTINGS, documented
 from ._model import Frame, Model
 from ._results import Comparison, Evaluation, Report
@@ -31,7 +30,7 @@ def train(frame: Any, *, task: Names, target: Names, order: str | None = None, *
     when.
     """
     columns, settings = _prepare(task, target, order, keywords)
-    with Job(keywords) as job:
+    with _jobs.job(keywords) as job:
         return Model(_core.train(job, Source(frame, job, columns, keywords).table, settings))
 
 
@@ -55,12 +54,12 @@ def backtest(
     """
     columns, settings = _prepare(task, target, order, keywords)
     options = (
-        _checks.count("horizon", horizon),
+        _checks.count("horizon", horizon, 1),
         None if origins is None else _checks.count("origins", origins, 1),
-        _checks.each(_checks.number, "quantiles", quantiles),
+        _checks.each(_checks.share, "quantiles", quantiles),
         _checks.each(_checks.column, "unknown", unknown),
     )
-    with Job(keywords) as job:
+    with _jobs.job(keywords) as job:
         source = Source(frame, job, columns, keywords)
         return Evaluation(_core.backtest(job, source.table, settings, *options), source.kind)
 
@@ -104,13 +103,13 @@ def forecast(
     """
     columns, settings = _prepare(task, target, order, keywords)
     options = (
-        _checks.count("horizon", horizon),
+        _checks.count("horizon", horizon, 1),
         None if origins is None else _checks.count("origins", origins),
         _checks.number("level", level),
-        _checks.each(_checks.number, "quantiles", quantiles),
+        _checks.each(_checks.share, "quantiles", quantiles),
         _checks.each(_checks.column, "unknown", unknown),
     )
-    with Job(keywords) as job:
+    with _jobs.job(keywords) as job:
         source = Source(frame, job, columns, keywords)
         model, predicted, scores, page = _core.forecast(job, source.table, settings, *options)
     return Forecast(
@@ -128,6 +127,6 @@ def compare(
     """Cross-validate the algorithms and the baselines over `folds` parts of the tasks, and rank them."""
     columns, settings = _prepare(task, target, order, keywords)
     parts = _checks.count("folds", folds, 2, 100)
-    with Job(keywords) as job:
+    with _jobs.job(keywords) as job:
         source = Source(frame, job, columns, keywords)
         return Comparison(_core.compare(job, source.table, settings, parts), source.kind)

@@ -4,6 +4,8 @@ A fitted estimator keeps its training rows: a task that it has seen is predicted
 what tasks have in common. add_rows() gives it the first rows of new tasks.
 """
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import Any, Self
 
@@ -14,20 +16,23 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d, validate_data
 
-from . import _arrow, _core, _frames, _keywords, _tables
+from . import _checks, _core, _frames, _keywords, _tables
 
 __all__ = ["TanmlClassifier", "TanmlRegressor"]
 
 Column = str | int
 _TARGET = "tanml target"
-_KEYWORDS = _keywords.COLUMNS, _keywords.READING, _keywords.RUNNING, _keywords.SETTINGS
+_ROW = "tanml row"
+_PARAMETERS = (
+    {"task": "", "order": ""} | _keywords.COLUMNS | _keywords.READING | _keywords.RUNNING | _keywords.SETTINGS
+)
 
 
-def _table_of(X: Any) -> Any:
+def _table_of(X: Any, named: Sequence[str]) -> Any:
     """The columns of an array are named by their numbers."""
     if hasattr(X, "columns") or hasattr(X, "__arrow_c_stream__"):
-        table = _frames.to_arrow(X)
-        return pa.Table.from_arrays([_arrow.decoded(column) for column in table.columns], table.column_names)
+        frame = _frames.AnyFrame(X, _frames.naming(named))
+        return pa.Table.from_arrays([frame.column(place) for place in range(len(frame.names))], frame.names)
     array = np.asarray(X)
     if array.ndim != 2:
         raise _core.Error(f"X must have two dimensions, but has the shape {array.shape}")
@@ -38,20 +43,18 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     def __init__(
         self, task: Column | Sequence[Column] = 0, order: Column | None = None, **keywords: Any
     ) -> None:
-        """`task` and `order` are columns of X: names, or numbers for an array. The rest are tanml.train's."""
+        """`task` and `order` are columns of X: by name or by number. The rest are tanml.train's."""
         self.task = task
         self.order = order
-        _keywords.check_known(keywords, *_KEYWORDS)
-        self._keywords = keywords
+        self.set_params(**keywords)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {"task": self.task, "order": self.order} | self._keywords
+        return {name: value for name, value in vars(self).items() if name in _PARAMETERS}
 
     def set_params(self, **params: Any) -> Self:
-        self.task = params.pop("task", self.task)
-        self.order = params.pop("order", self.order)
-        _keywords.check_known(params, *_KEYWORDS)
-        self._keywords = self._keywords | params
+        _keywords.check_known(params, _PARAMETERS)
+        for name, value in params.items():
+            setattr(self, name, value)
         return self
 
     def __sklearn_tags__(self) -> Any:
@@ -59,30 +62,34 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.categorical = True
         return tags
 
-    def _encoded(self, y: NDArray[Any]) -> NDArray[Any]:
-        return y.astype(np.float64)
+    def _encoded(self, y: NDArray[Any]) -> Any:
+        return pa.array(y.astype(np.float64), from_pandas=True)
 
     def _rows(self, X: Any, y: ArrayLike | None, reset: bool = False) -> Any:
-        table = _table_of(X)
+        table = _table_of(X, [*_checks.each(_checks.column, "task", self.task), str(self.order)])
         validate_data(self, X, reset=reset, skip_check_array=True)
         if y is None:
-            return table.append_column(_TARGET, pa.nulls(table.num_rows, pa.float64()))
+            return table.append_column(_TARGET, pa.nulls(table.num_rows))
         targets = column_or_1d(y, warn=True)
         check_consistent_length(range(table.num_rows), targets)
-        table = table.append_column(_TARGET, pa.array(self._encoded(targets), pa.float64(), from_pandas=True))
-        return table.filter(table[_TARGET].is_valid())
+        return table.append_column(_TARGET, self._encoded(targets))
 
-    def _fit(self, X: Any, y: ArrayLike, classify: bool) -> Self:
+    def _fit(self, X: Any, y: ArrayLike) -> Self:
         if y is None:
             raise _core.Error("fit requires y to be passed, but the target y is None")
         self.rows_ = self._rows(X, y, reset=True)
+        names = self.rows_.column_names[:-1]
+
+        def named(keyword: str, column: object) -> str:
+            name = _checks.column(keyword, column)
+            is_place = not isinstance(column, str) and name not in names and 0 <= int(name) < len(names)
+            return names[int(name)] if is_place else name
+
         roles: dict[str, Any] = {
-            "task": self.task,
-            "order": self.order,
-            "target": _TARGET,
-            "classify": classify,
+            "task": _checks.each(named, "task", self.task),
+            "order": None if self.order is None else named("order", self.order),
         }
-        self.model_ = _tables.train(self.rows_, **(self._keywords | roles))
+        self.model_ = _tables.train(self.rows_, target=_TARGET, **self.get_params() | roles)
         return self
 
     def _with_rows(self, rows: Any) -> Any:
@@ -103,13 +110,19 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _predicted(self, X: Any, **options: Any) -> Any:
         check_is_fitted(self)
-        groups = _keywords.READING | _keywords.RUNNING
-        options |= {name: value for name, value in self._keywords.items() if name in groups}
-        rows = self._rows(X, None)
-        predicted = self.model_.predict(self._with_rows(rows), **options)
-        if predicted.num_rows != rows.num_rows:
+        options |= {
+            name: value
+            for name, value in self.get_params().items()
+            if name in _keywords.READING | _keywords.RUNNING
+        }
+        rows = self._with_rows(self._rows(X, None))
+        # The kept rows come first, and some of them may lack a target too.
+        numbers = np.arange(rows.num_rows) - self.rows_.num_rows
+        predicted = self.model_.predict(rows.append_column(_ROW, pa.array(numbers)), **options)
+        asked = np.array(predicted[_ROW]) >= 0
+        if asked.sum() != (numbers >= 0).sum():
             raise _core.Error("X has a row in which every value is missing")
-        return predicted
+        return predicted.filter(asked)
 
 
 class TanmlRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
@@ -117,7 +130,7 @@ class TanmlRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: ArrayLike) -> Self:
         """Train on the tasks in X, and keep their rows."""
-        return self._fit(X, y, classify=False)
+        return self._fit(X, y)
 
     def predict(self, X: Any) -> NDArray[np.float64]:
         """The mean for each row."""
@@ -132,23 +145,25 @@ class TanmlRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
 
 
 class TanmlClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
-    """Predicts a class. After fit(), `model_` is the tanml.Model, whose classes are places in `classes_`."""
+    """Predicts a class. After fit(), `model_` is the tanml.Model, whose "class 0" is `classes_[0]`."""
 
-    def _encoded(self, y: NDArray[Any]) -> NDArray[Any]:
+    def _encoded(self, y: NDArray[Any]) -> Any:
         if not np.isin(y, self.classes_).all():
             raise _core.Error("y has a class that it did not have in fit")
-        return np.searchsorted(self.classes_, y)
+        return pa.array([f"class {place}" for place in np.searchsorted(self.classes_, y)], pa.string())
 
     def fit(self, X: Any, y: ArrayLike) -> Self:
         """Train on the tasks in X, and keep their rows."""
         check_classification_targets(y)
         self.classes_ = np.unique(np.asarray(y))
-        return self._fit(X, y, classify=True)
+        return self._fit(X, y)
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """For each row, the probability of each of `classes_`."""
         predicted = self._predicted(X)
-        return np.column_stack([predicted[f"probability_{place}"] for place in range(len(self.classes_))])
+        return np.column_stack(
+            [predicted[f"probability_class {place}"] for place in range(len(self.classes_))]
+        )
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The likeliest class of each row."""

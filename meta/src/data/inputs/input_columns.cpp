@@ -127,6 +127,11 @@ double unit_of(const Columns& columns, const std::string& feature) {
 
 std::vector<double> places_among(const Texts& own, const Texts& known) {
   std::vector<double> places;
+  // Each program spells truth values in its own way.
+  const auto key_of = [](const std::string& text) {
+    const std::string lower = lower_case(text);
+    return lower == "true" ? "1" : lower == "false" ? "0" : category_key(text);
+  };
   std::map<std::string, std::size_t> by_key;
   for (const std::string& text : own) {
     const auto found = std::ranges::lower_bound(known, text);
@@ -135,9 +140,9 @@ std::vector<double> places_among(const Texts& own, const Texts& known) {
       continue;
     }
     if (by_key.empty()) {
-      for (std::size_t i = 0; i < known.size(); ++i) by_key.emplace(category_key(known[i]), i);
+      for (std::size_t i = 0; i < known.size(); ++i) by_key.emplace(key_of(known[i]), i);
     }
-    const auto alike = by_key.find(category_key(text));
+    const auto alike = by_key.find(key_of(text));
     places.push_back(alike == by_key.end() ? missing : static_cast<double>(alike->second));
   }
   return places;

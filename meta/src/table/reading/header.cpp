@@ -87,6 +87,7 @@ HeaderCandidate find_header(std::string_view text, const Wanted& wanted) {
 
 /// R and pandas write their row numbers without a name, and name them so when they read them back.
 bool is_unnamed(std::string_view name) {
+  if (name.starts_with("__index_level_")) return true;
   if (take_prefix(name, "Unnamed: ") || take_prefix(name, "..."))
     name.remove_prefix(count_leading_digits(name));
   return name.empty();
