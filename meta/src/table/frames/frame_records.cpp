@@ -19,6 +19,12 @@ bool is_in_calendar(double seconds) {
          seconds < start_of_month(12 * 10'000) - seconds_per_day;
 }
 
+std::string spelt_number(double number) {
+  // Whole numbers, as tasks' names mostly are, are several times quicker this way.
+  const bool is_whole = std::abs(number) < 0x1p53 && number == std::trunc(number);
+  return is_whole ? fmt::format_int(static_cast<long long>(number)).str() : fmt::to_string(number);
+}
+
 void check_column(const FrameColumn& column, std::size_t rows) {
   const auto refuse = [&](std::string_view cause) {
     throw Error(fmt::format("column {} {}", in_quotes(column.name), cause));
@@ -35,10 +41,12 @@ void check_column(const FrameColumn& column, std::size_t rows) {
 
 /// Whether numbers such as 201501 would be read as dates, by the same first texts as a ColumnReader takes.
 bool spells_periods(const std::vector<double>& numbers) {
+  constexpr double first_year = 1000;
+  if (std::ranges::all_of(numbers, [](double number) { return number < first_year; })) return false;
   std::unordered_set<double> seen;
   std::vector<std::string> texts;
   for (std::size_t row = 0; row < numbers.size() && texts.size() <= voting_texts; ++row) {
-    if (seen.insert(numbers[row]).second) texts.push_back(fmt::to_string(numbers[row]));
+    if (seen.insert(numbers[row]).second) texts.push_back(spelt_number(numbers[row]));
   }
   return are_periods(std::vector<std::string_view>(texts.begin(), texts.end()));
 }
@@ -114,7 +122,7 @@ std::string_view FrameRecords::field(std::size_t column) {
                  fmt::format("the date in column {} is not within the years 1 to 9999", in_quotes(own.name)));
   cell.value = value;
   cell.zone = zone;
-  return cell.text = own.kind == ColumnKind::date ? date_text(value, zone) : fmt::to_string(value);
+  return cell.text = own.kind == ColumnKind::date ? date_text(value, zone) : spelt_number(value);
 }
 
 bool FrameRecords::next(const PhaseCallback& phase) {
