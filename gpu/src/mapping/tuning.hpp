@@ -4,8 +4,8 @@
 
 namespace tanml::gpu::detail {
 
-/// Where one way of running code gives way to another. The defaults suit an H100; tests lower them to reach
-/// every way with small shapes.
+/// Where one way of running code gives way to another. The defaults are estimates for an H100; tests lower
+/// them to reach every way with small shapes.
 struct Tuning {
   /// Both are lowered to what the GPU has.
   std::size_t multiprocessors = 132;

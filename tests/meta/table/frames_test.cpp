@@ -2,6 +2,7 @@
 
 #include "support/messages.hpp"
 #include "tanml/meta/frame.hpp"
+#include "visits.hpp"
 
 namespace tanml::meta {
 namespace {
@@ -22,12 +23,6 @@ DataFrame ward_frame() {
 }
 
 const Columns ward_columns{.task = "bed", .targets = {"dose"}, .features = {"ward"}, .order = "when"};
-
-std::string written(const Table& table) {
-  std::ostringstream csv;
-  table.write(csv);
-  return csv.str();
-}
 
 TEST_CASE("a frame gives the table of a file with the same cells") {
   std::istringstream file(
