@@ -207,6 +207,15 @@ def test_other_processes_may_use_a_model_and_train(method, shops, model):
             pool.apply_async(train_and_predict, (model, shops[["shop"]])).get(120)
 
 
+@pytest.fixture
+def interruptible():
+    """A shell starts a job in the background with Ctrl-C ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("interruptible")
 def test_ctrl_c_from_another_thread_stops_an_endless_training(shops):
     """That thread can only run if training has let go of the interpreter's lock."""
     training = threading.Event()
