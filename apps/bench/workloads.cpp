@@ -4,9 +4,9 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 #include <fstream>
-#include <regex>
 
 #include "common/command.hpp"
 
@@ -55,13 +55,13 @@ std::vector<BenchShape> shapes() {
 }
 
 BenchShape find_shape(const std::string& name) {
-  std::smatch count;
-  const bool is_counted = std::regex_match(name, count, std::regex("tasks-([1-9][0-9]{0,5})"));
+  std::size_t count = 0;
+  std::from_chars(name.data() + name.rfind('-') + 1, name.data() + name.size(), count);
   std::vector<std::string> names;
   for (BenchShape& shape : shapes()) {
-    if (shape.tasks == 0 && is_counted) {
+    if (shape.tasks == 0 && count >= 1 && count <= 999999 && name == fmt::format("tasks-{}", count)) {
       shape.name = name;
-      shape.tasks = std::stoul(count[1]);
+      shape.tasks = count;
     }
     if (shape.name == name && shape.tasks > 0) return shape;
     names.push_back(shape.name);
