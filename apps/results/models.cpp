@@ -63,28 +63,35 @@ std::string describe_target(const meta::Model& model, std::size_t target) {
   return text_table(rows, 2);
 }
 
-/// The summary knows whether the recipe made use of the algorithm.
-std::string describe_settings(const meta::Settings& settings,
-                              const std::optional<meta::TrainingSummary>& summary = {}) {
+std::string describe_settings(const SettingEntries& entries) {
   std::vector<TextRow> rows;
-  for (const auto& [name, value] : settings.entries())
-    rows.push_back({name, summary && name == "algorithm" ? summary->algorithm : value});
+  for (const auto& [name, value] : entries) rows.push_back({name, value});
   return "Settings\n" + text_table(rows, 2);
 }
 
 }  // namespace
+
+SettingEntries settings_used(const meta::Model& model) {
+  SettingEntries entries = model.settings().entries();
+  const std::optional<meta::TrainingSummary> summary = model.summary();
+  for (auto& [name, value] : entries) {
+    if (summary && name == "algorithm") value = summary->algorithm;
+  }
+  return entries;
+}
 
 std::string describe_model(const meta::ImageModel& model) {
   std::vector<TextRow> rows{{"channels", fmt::to_string(model.channels())},
                             {"training classes", fmt::to_string(model.training_classes().size())}};
   for (const auto& [name, tensor] : model.parameters())
     rows.push_back({name, autodiff::to_string(tensor.shape())});
-  return fmt::format("{}\nLearned for images\n{}", describe_settings(model.settings()), text_table(rows, 2));
+  return fmt::format("{}\nLearned for images\n{}", describe_settings(model.settings().entries()),
+                     text_table(rows, 2));
 }
 
 std::string describe_model(const meta::Model& model) {
-  std::string text = fmt::format("Columns\n{}\n{}", describe_columns(model),
-                                 describe_settings(model.settings(), model.summary()));
+  std::string text =
+      fmt::format("Columns\n{}\n{}", describe_columns(model), describe_settings(settings_used(model)));
   for (std::size_t target = 0; target < model.columns().targets.size(); ++target)
     text += '\n' + describe_target(model, target);
   return text;

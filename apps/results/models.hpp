@@ -7,6 +7,11 @@
 
 namespace tanml::apps {
 
+using SettingEntries = decltype(meta::Settings().entries());
+
+/// The model's settings, but with the algorithm that the recipe made use of.
+SettingEntries settings_used(const meta::Model& model);
+
 std::string describe_model(const meta::Model& model);
 std::string describe_model(const meta::ImageModel& model);
 

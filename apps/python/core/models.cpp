@@ -100,16 +100,6 @@ Result compare(Job& job, const Table& table, const Settings& settings, std::size
   });
 }
 
-/// The summary knows whether the recipe made use of the algorithm.
-auto settings_of(const Model& model) {
-  auto entries = model.settings().entries();
-  const std::optional<meta::TrainingSummary> summary = model.summary();
-  for (auto& [name, value] : entries) {
-    if (summary && name == "algorithm") value = summary->algorithm;
-  }
-  return entries;
-}
-
 std::string text_of(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
 
 }  // namespace
@@ -121,7 +111,7 @@ void bind_models(nb::module_& module) {
       .def("explain", explain)
       .def("update", update)
       .def("columns", &Model::columns, nb::rv_policy::copy)
-      .def("settings", settings_of)
+      .def("settings", apps::settings_used)
       .def("describe", [](const Model& model) { return apps::describe_model(model); })
       .def("to_bytes", [](const Model& model) {
         const std::string bytes = model.to_bytes();
