@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <exception>
 #include <iostream>
-#include <thread>
 
 #include "commands.hpp"
+#include "common/device.hpp"
 #include "common/output.hpp"
 #include "common/progress.hpp"
 #include "results.hpp"
@@ -39,7 +39,7 @@ struct BenchmarkFlags {
   std::size_t steps = 40;
   std::size_t auxiliary_points = 50;
   std::size_t seed = 0;
-  std::size_t threads = std::max(std::thread::hardware_concurrency(), 1U);
+  std::size_t threads = 0;
   bool json = false;
   std::string report;
   kernels::OptimizerOptions options;
@@ -115,7 +115,7 @@ void run_trials(const BenchmarkFlags& flags, Results& results) {
   ProgressBar bar;
   std::size_t done = 0;
   std::exception_ptr failure;
-#pragma omp parallel for schedule(dynamic) num_threads(static_cast <int>(flags.threads))
+#pragma omp parallel for schedule(dynamic) num_threads(static_cast <int>(thread_count(flags.threads)))
   for (Trial* trial : trials) {
     try {
       for (const std::string& method : results.methods) run_method(method, flags, *trial);
@@ -157,7 +157,7 @@ void add_benchmark_command(Command& program) {
   command.option("--auxiliary-points", flags.auxiliary_points, "How many there are")
       .within(0, kernels::Optimizer::max_auxiliary_points);
   add_acquisition_flags(command, flags.options);
-  command.option("--threads", flags.threads, "Does not change the results").within(1, 1024);
+  add_threads_flag(command, flags.threads);
   command.flag("--json", flags.json, "Print every trial as JSON, in place of the tables");
   command.option("--report", flags.report, "Write a page with the tables and the regret curves")
       .value_name("FILE.html");

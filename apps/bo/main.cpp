@@ -13,7 +13,7 @@ int main(int argc, char** argv) {
   using namespace tanml::apps;
   Program program(
       {.name = "tanml-bo",
-       .summary = "Bayesian optimisation of an expensive experiment, guided by data from a related one.",
+       .summary = "Bayesian optimisation of an expensive experiment, guided by earlier ones.",
        .example = "tanml-bo suggest --history runs.csv --target yield --maximize --bound heat=20:90"});
   bo::add_suggest_command(program);
   bo::add_benchmark_command(program);

@@ -40,6 +40,10 @@ double levi(double x, double y) {
          square(y - 1) * (1 + square(sin(2 * pi * y)));
 }
 double easom(double x, double y) { return -cos(x) * cos(y) * exp(-square(x - pi) - square(y - pi)); }
+/// A slope, whose lower corner draws a search away from a narrow well.
+double well(double x, double y) {
+  return 1 + x + y - 2.5 * exp(-(square(x - 0.12) + square(y + 0.15)) / 0.0128);
+}
 
 using Surface = std::function<double(const Point&)>;
 
@@ -96,7 +100,7 @@ Surface random_surface(Random& random, double half_width) {
 }  // namespace
 
 std::span<const TestFunction> test_functions() {
-  static constexpr std::array<TestFunction, 8> functions{{
+  static constexpr std::array<TestFunction, 9> functions{{
       {"ackley", "Ackley", ackley, 5},
       {"rastrigin", "Rastrigin", rastrigin, 5.12},
       {"styblinski-tang", "Styblinski-Tang", styblinski_tang, 5},
@@ -105,6 +109,7 @@ std::span<const TestFunction> test_functions() {
       {"eggholder", "Eggholder", eggholder, 512},
       {"levi", "Levi N.13", levi, 10, true},
       {"easom", "Easom", easom, 100, true},
+      {"well", "Slope with a well", well, 0.5},
   }};
   return functions;
 }

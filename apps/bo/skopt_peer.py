@@ -1,6 +1,6 @@
-"""Runs scikit-optimize on the benchmark's problems, and prints its mean regrets.
+"""Runs scikit-optimize on the benchmark's problems, and compares the plain covariance with it, seed by seed.
 
-    tanml-bo benchmark --methods random --scenarios standard,shifted --json | python skopt_peer.py
+    tanml-bo benchmark --methods random,plain --scenarios standard --json | python skopt_peer.py
 
 It gets the same shifts and starting points, uses expected improvement, and is otherwise as it comes.
 It cannot use auxiliary data.
@@ -15,6 +15,7 @@ from collections.abc import Callable
 from math import cos, e, exp, hypot, pi, sin, sqrt
 from typing import Any
 
+from scipy.stats import sem, t
 from skopt import gp_minimize
 
 FUNCTIONS: dict[str, Callable[[float, float], float]] = {
@@ -32,6 +33,7 @@ FUNCTIONS: dict[str, Callable[[float, float], float]] = {
         + (y - 1) ** 2 * (1 + sin(2 * pi * y) ** 2)
     ),
     "easom": lambda x, y: -cos(x) * cos(y) * exp(-((x - pi) ** 2) - (y - pi) ** 2),
+    "well": lambda x, y: 1 + x + y - 2.5 * exp(-((x - 0.12) ** 2 + (y + 0.15) ** 2) / 0.0128),
 }
 
 
@@ -58,6 +60,12 @@ def regrets(trial: dict[str, Any], steps: int) -> list[float]:
     return [min(values[: len(starts) + step + 1]) for step in range(steps)]
 
 
+def difference(ours: list[float], theirs: list[float]) -> str:
+    """The mean, with its 95 % interval."""
+    pairs = [a - b for a, b in zip(ours, theirs, strict=True)]
+    return f"{statistics.fmean(pairs):+.4f} ± {t.ppf(0.975, len(pairs) - 1) * sem(pairs):.4f}"
+
+
 def main() -> None:
     warnings.simplefilter("ignore")  # It warns each time that it would repeat a point.
     benchmark = json.load(sys.stdin)
@@ -66,12 +74,16 @@ def main() -> None:
     for trial in benchmark["trials"]:
         problems[trial["scenario"], trial["function"]].append(trial)
 
-    print("scenario,function,seeds,after_10,after_all,averaged")
+    print("scenario,function,step,scikit-optimize,plain less scikit-optimize,plain less random")
     for (scenario, function), trials in problems.items():
         runs = [regrets(trial, steps) for trial in trials]
-        means = [statistics.fmean(column) for column in zip(*runs, strict=True)]
-        figures = f"{means[min(steps, 10) - 1]:.4f},{means[-1]:.4f},{statistics.fmean(means):.4f}"
-        print(f"{scenario},{function},{len(runs)},{figures}", flush=True)
+        for step in sorted({min(steps, 10), steps}):
+            peer = [run[step - 1] for run in runs]
+            plain, random = (
+                [trial["regret"][name][step] for trial in trials] for name in ("plain", "random")
+            )
+            figures = f"{statistics.fmean(peer):.4f},{difference(plain, peer)},{difference(plain, random)}"
+            print(f"{scenario},{function},{step},{figures}", flush=True)
 
 
 if __name__ == "__main__":

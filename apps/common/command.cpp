@@ -180,9 +180,14 @@ Option Command::option(const std::string& names, Reader read, const std::string&
   return Option(add_option(*app_, names, help, read_one));
 }
 
+Option Command::repeated(const std::string& names, Reader read, const std::string& help) {
+  const auto read_latest = [read = std::move(read)](const CLI::results_t& texts) { read(texts.back()); };
+  return Option(*add_option(*app_, names, help, read_latest).take_all()->trigger_on_parse());
+}
+
 Option Command::files(const std::string& name, std::vector<std::string>& paths, const std::string& help) {
   const auto read = [&paths](const CLI::results_t& texts) { paths = texts; };
-  return Option(*as_list(add_option(*app_, name, help, read)).delimiter('\0'));
+  return Option(*as_list(add_option(*app_, name, help, read)).delimiter('\0')->allow_extra_args());
 }
 
 Option Command::flag(const std::string& names, bool& value, const std::string& help) {

@@ -73,6 +73,8 @@ class Command {
   Option option(const std::string& names, std::vector<std::size_t>& values, const std::string& help);
   Option option(const std::string& names, std::vector<double>& values, const std::string& help);
   Option option(const std::string& names, Reader read, const std::string& help);
+  /// May be given many times. Such options are read in the order of the command line.
+  Option repeated(const std::string& names, Reader read, const std::string& help);
 
   /// One of some named values. It is for `help` to say which is the default.
   template <class T>
@@ -86,7 +88,7 @@ class Command {
     return option(names, read, help).one_of(texts);
   }
 
-  /// Positional arguments, which unlike a list's may hold commas.
+  /// Positional arguments or a repeated option, which unlike a list's may hold commas.
   Option files(const std::string& name, std::vector<std::string>& paths, const std::string& help);
   Option flag(const std::string& names, bool& value, const std::string& help);
   Option flag(const std::string& names, std::function<void()> set, const std::string& help);

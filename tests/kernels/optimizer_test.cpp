@@ -2,42 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 #include <set>
 
-#include "fixtures.hpp"
+#include "objectives.hpp"
 
 namespace tanml::kernels {
 namespace {
-
-using Objective = std::function<double(std::span<const double>)>;
-
-const std::vector<Bound> square{{-1, 1}, {-1, 1}};
-
-double bowl(std::span<const double> x) { return std::pow(x[0] - 0.3, 2) + 2 * std::pow(x[1] + 0.5, 2); }
-double waves(std::span<const double> x) { return std::sin(4 * x[0]) * std::cos(3 * x[1]); }
-
-AuxiliaryData sample(const Objective& function, std::size_t count) {
-  Random random(7);
-  AuxiliaryData data{.x = random_points(count, 2, random)};
-  for (std::size_t i = 0; i < count; ++i) data.y.push_back(function(row(data.x, i)));
-  return data;
-}
-
-/// Returns the least value found.
-double search(Optimizer& optimizer, const Objective& objective, int steps) {
-  double least = HUGE_VAL;
-  for (int step = 0; step < steps; ++step) {
-    const Numbers point = optimizer.ask().point;
-    optimizer.tell(point, objective(point));
-    least = std::fmin(least, objective(point));
-  }
-  return least;
-}
-
-void tell_all(Optimizer& optimizer, const AuxiliaryData& runs) {
-  for (std::size_t i = 0; i < runs.y.size(); ++i) optimizer.tell(row(runs.x, i), runs.y[i]);
-}
 
 bool within_square(const Numbers& point) { return std::abs(point[0]) <= 1 && std::abs(point[1]) <= 1; }
 
@@ -153,6 +123,77 @@ TEST_CASE("the search finds an optimum beside a region where every run fails") {
   Optimizer optimizer({.bounds = square});
   CHECK(search(
             optimizer, [](auto x) { return x[0] > 0.45 ? std::nan("") : bowl(x); }, 20) < 1e-2);
+}
+
+TEST_CASE("on a slope, the search repeats no run and goes on to find a narrow well") {
+  const auto slope = [](const Numbers& x) {
+    return x[0] + x[1] - 2.5 * std::exp(-(std::pow(x[0] - 0.62, 2) + std::pow(x[1] - 0.35, 2)) / 0.0128);
+  };
+  for (const std::uint64_t seed : {0, 1, 2}) {
+    Optimizer optimizer({.bounds = {{0, 1}, {0, 1}}, .seed = seed});
+    std::vector<Numbers> runs;
+    while (runs.size() < 40 && (runs.empty() || slope(runs.back()) >= 0)) {
+      const Numbers point = optimizer.ask().point;
+      for (const Numbers& run : runs) CHECK(std::hypot(run[0] - point[0], run[1] - point[1]) > 1e-3);
+      optimizer.tell(point, slope(runs.emplace_back(point)));
+    }
+    CHECK(slope(runs.back()) < 0);
+  }
+}
+
+TEST_CASE("a code for no result, or a value far too bad, counts as a failed run") {
+  const AuxiliaryData runs = sample(bowl, 12);
+  const auto told = [&](double last) {
+    Optimizer optimizer({.bounds = square});
+    tell_all(optimizer, runs);
+    optimizer.tell(Numbers{-0.8, 0.7}, last);
+    return optimizer;
+  };
+  const Optimizer failed = told(NAN);
+  for (const double value : {-9999.0, -999.0, 999.9, 3000.0, 1e300}) {
+    const Optimizer optimizer = told(value);
+    CHECK(optimizer.review().outliers == std::vector<std::size_t>{12});
+    CHECK(optimizer.review().best == failed.review().best);
+    CHECK(optimizer.ask().point == failed.ask().point);
+  }
+  CHECK(told(-30).review().best == 12);
+}
+
+TEST_CASE("a value far too good is checked by a run beside it, and believed if that agrees") {
+  for (const bool real : {false, true}) {
+    Optimizer optimizer({.bounds = square});
+    tell_all(optimizer, sample(bowl, 20));
+    optimizer.tell(Numbers{-0.8, 0.7}, -5000);
+    const Numbers check = optimizer.ask().point;
+    CHECK(std::hypot(check[0] + 0.8, check[1] - 0.7) < 0.01);
+    optimizer.tell(check, real ? -4990 : bowl(check));
+    CHECK(optimizer.review().outliers.empty() == real);
+    CHECK((optimizer.review().best == 20) == real);
+    if (!real) CHECK(bowl(optimizer.ask().point) < 0.05);
+  }
+}
+
+TEST_CASE("values near a code, and the early runs of a search that has closed in, are no outliers") {
+  Optimizer large({.bounds = square});
+  tell_all(large, sample([](auto x) { return 990 + bowl(x) / 10; }, 8));
+  large.tell(Numbers{0, 0}, 999);
+  CHECK(large.review().outliers.empty());
+
+  Optimizer closed_in({.bounds = square});
+  tell_all(closed_in, sample(bowl, 4));
+  for (int run = 0; run < 16; ++run) closed_in.tell(Numbers{0.3 + 1e-4 * run, -0.5}, 1e-8 * run * run);
+  CHECK(closed_in.review().outliers.empty());
+}
+
+TEST_CASE("predictions are in the objective's units and direction") {
+  Optimizer optimizer({.bounds = square, .maximize = true});
+  const Tensor points({2, 2}, Numbers{0.3, -0.5, -0.2, 0});
+  CHECK(optimizer.predict(points).empty());
+  tell_all(optimizer, sample([](auto x) { return 70 - 10 * bowl(x); }, 25));
+  const std::vector<Normal> values = optimizer.predict(points);
+  CHECK(values.at(0).mean == doctest::Approx(70).epsilon(1e-3));
+  CHECK(values.at(1).mean == doctest::Approx(62.5).epsilon(1e-3));
+  CHECK(values.at(1).deviation < 0.1);
 }
 
 TEST_CASE("the optimiser refuses bad bounds, points and sizes by name") {

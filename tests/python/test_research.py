@@ -105,10 +105,51 @@ def test_the_optimiser_takes_lists_and_auxiliary_runs():
     assert optimizer.best[0] == pytest.approx([0.3], abs=0.05)
 
 
+def test_the_optimiser_gives_batches_of_each_kind_of_setting():
+    settings = {"depth": ("int", 1, 9), "rate": ("log", 1e-4, 1), "penalty": ("choice", [None, "l1", 2])}
+    optimizer = tanml.Optimizer(settings)
+    for _ in range(6):
+        for run in optimizer.ask(4):
+            assert type(run["depth"]) is int
+            loss = (
+                (run["depth"] - 6) ** 2 / 9 + (np.log10(run["rate"]) + 3) ** 2 + (run["penalty"] is not None)
+            )
+            optimizer.tell(run, loss)
+    assert optimizer.best[0] == {"depth": 6, "rate": pytest.approx(1e-3, rel=0.5), "penalty": None}
+
+    first, second = optimizer.ask(2)
+    optimizer.tell_pending(first)
+    assert pickle.loads(pickle.dumps(optimizer)).ask() == second
+    assert len(optimizer.runs) == 24
+
+
+def test_the_optimiser_weighs_earlier_experiments_by_name():
+    x = pd.DataFrame({"mode": ["a", "b"] * 10, "dose": np.linspace(0, 1, 20)})
+    earlier = {centre: (x, (x.dose - centre) ** 2) for centre in (0.2, 0.5, 0.8)}
+    optimizer = tanml.Optimizer({"dose": (0, 1), "mode": ("choice", ["a", "b"])}, auxiliary=earlier)
+    for dose in (0, 0.3, 0.6, 0.9, 1):
+        optimizer.tell([dose, "a"], 3 * (dose - 0.5) ** 2)
+    assert optimizer.weights[0.5] > 0.8
+
+
+def test_the_optimiser_warns_of_an_outlier_and_does_not_call_it_the_best():
+    optimizer = tanml.Optimizer([(0, 9)])
+    for x, loss in [(0, 9), (2, 1), (5, 4), (8, -9999)]:
+        optimizer.tell([x], loss)
+    with pytest.warns(tanml.DataWarning, match=r"runs\[3\]"):
+        optimizer.ask()
+    assert optimizer.best == ([2], 1)
+
+
 @pytest.mark.parametrize(
     "misuse",
     [
         lambda: tanml.Optimizer([]),
+        lambda: tanml.Optimizer([("whole", 1, 5)]),
+        lambda: tanml.Optimizer([("log", 0, 5)]),
+        lambda: tanml.Optimizer([("choice", "ab")]),
+        lambda: tanml.Optimizer([("choice", ["a", "b"])]).tell(["c"], 1),
+        lambda: tanml.Optimizer([("int", 1, 3)]).ask(4),
         lambda: tanml.Optimizer([(1, 0)]),
         lambda: tanml.Optimizer([(0, 1), (0,)]),
         lambda: tanml.Optimizer([(0, 1)], auxiliary=(np.zeros((3, 2)), np.zeros(3))),

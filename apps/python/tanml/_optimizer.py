@@ -7,21 +7,22 @@ import threading
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _checks, _core, _exit
+from . import _checks, _core, _exit, _jobs
 from ._checks import Floats
+from ._space import Bound, Space
 
-Bound = tuple[float, float]
+Experiment = tuple[ArrayLike, ArrayLike]
 
 
 class Optimizer:
     """Suggests where to run an expensive experiment next.
 
-    `bounds` has (low, high) for each setting: by name in a dict, or in a list. Points are then dicts or lists
-    too. `auxiliary` is (x, y) of a related experiment, with a row of x for each y and its columns in the
-    order of the bounds. `acquisition` is "ei", the expected improvement, or "ucb", a bound `kappa` deviations
+    `bounds` has (low, high), ("int", low, high), ("log", low, high) or ("choice", options) for each setting:
+    by name in a dict, or in a list. Points are then dicts or lists too. `auxiliary` is (x, y) of an earlier
+    experiment, with a row of x for each y and its columns named or in the order of the bounds; or a dict of
+    several, by name. `acquisition` is "ei", the expected improvement, or "ucb", a bound `kappa` deviations
     from the mean.
     """
 
@@ -30,82 +31,108 @@ class Optimizer:
         bounds: Mapping[str, Bound] | Sequence[Bound],
         *,
         maximize: bool = False,
-        auxiliary: tuple[ArrayLike, ArrayLike] | None = None,
+        auxiliary: Experiment | Mapping[Any, Experiment] | None = None,
         acquisition: str = "ei",
         kappa: float = 2,
         seed: int = 0,
+        threads: int = 0,
     ) -> None:
-        self._names = list(bounds) if isinstance(bounds, Mapping) else None
-        limits = _checks.floats("bounds", list(bounds.values()) if isinstance(bounds, Mapping) else bounds)
-        if limits.shape[1:] != (2,):
-            raise _core.Error("bounds needs (low, high) for each of one or more settings")
-        if auxiliary is not None and not (isinstance(auxiliary, tuple | list) and len(auxiliary) == 2):
-            raise _checks.wrong_type("auxiliary", "a pair (x, y)", auxiliary)
+        self._space = Space(bounds)
+        if not isinstance(auxiliary, Mapping):
+            auxiliary = {} if auxiliary is None else {"auxiliary": auxiliary}
+        self._experiments = list(auxiliary)
         self._maximize = _checks.switch("maximize", maximize)
         self._options = (
-            [(low, high) for low, high in limits.tolist()],
+            self._space.for_core(),
             self._maximize,
             _checks.choice("acquisition", acquisition, ["ei", "ucb"]) == "ucb",
             _checks.number("kappa", kappa),
             _checks.count("seed", seed),
-            None
-            if auxiliary is None
-            else (self._in_order("auxiliary", auxiliary[0]), _checks.floats("auxiliary", auxiliary[1])),
+            [self._arrays(str(name), experiment) for name, experiment in auxiliary.items()],
+            _checks.count("threads", threads),
         )
-        self._runs: list[tuple[list[float], float]] = []
+        # In the order told. The value is None for a run that was under way then.
+        self._told: list[tuple[list[float], float | None]] = []
+        self._doubted: set[int] = set()
         self._start()
+
+    def _arrays(self, name: str, experiment: Experiment) -> tuple[Floats, Floats]:
+        if not (isinstance(experiment, tuple | list) and len(experiment) == 2):
+            raise _checks.wrong_type(name, "a pair (x, y)", experiment)
+        return self._space.rows(name, experiment[0]), _checks.floats(name, experiment[1])
 
     def _start(self) -> None:
         self._lock = threading.Lock()
         with _exit.working():
             self._core = _core.make_optimizer(*self._options)
-        for point, value in self._runs:
-            self._core.tell(point, value)
+        told, self._told = self._told, []
+        for point, value in told:
+            self._record(point, value)
 
-    def _in_order(self, name: str, values: Any) -> Floats:
-        """A point or a frame whose settings have names is put in the order of the bounds."""
-        labels = values.keys() if hasattr(values, "keys") else getattr(values, "columns", None)
-        if labels is None or (self._names is None and not isinstance(values, Mapping)):
-            return _checks.floats(name, values)
-        if self._names is None or set(labels) != set(self._names):
-            raise _core.Error(f"{name} has {list(labels)}, but the bounds have {self._names or 'no names'}")
-        return np.ascontiguousarray(_checks.floats(name, [values[own] for own in self._names]).T)
-
-    def _shown(self, point: list[float]) -> Any:
-        return list(point) if self._names is None else dict(zip(self._names, point, strict=True))
-
-    def ask(self) -> Any:
-        """The point to try next. It depends only on the options and on the runs told so far."""
-        with self._lock, _exit.working():
-            return self._shown(self._core.ask())
-
-    def tell(self, point: Mapping[str, float] | ArrayLike, value: float | None) -> None:
-        """Record a run. None or NaN marks one that failed, which the search then keeps away from."""
-        run = (
-            self._in_order("point", point).ravel().tolist(),
-            math.nan if value is None else _checks.number("value", value),
-        )
+    def _record(self, point: list[float], value: float | None) -> None:
         with self._lock:
-            self._core.tell(*run)
-            self._runs.append(run)
+            if value is None:
+                self._core.tell_pending(point)
+            else:
+                self._core.tell(point, value)
+            self._told.append((point, value))
+
+    def _outliers(self) -> list[int]:
+        with self._lock, _exit.working():
+            return self._core.outliers()
+
+    def ask(self, count: int | None = None) -> Any:
+        """The point to try next, or a list of `count` different ones.
+
+        They depend only on the options and on the runs told so far.
+        """
+        with self._lock, _exit.working():
+            batch = self._core.ask(1 if count is None else _checks.count("count", count))
+        for run in sorted(set(self._outliers()) - self._doubted):
+            self._doubted.add(run)
+            _jobs.warn(
+                f"Warning: runs[{run}] is out of all proportion to the other results, and counts as failed."
+            )
+        points = [self._space.point(point) for point in batch]
+        return points[0] if count is None else points
+
+    def tell(self, point: Mapping[str, Any] | ArrayLike, value: float | None) -> None:
+        """Record a run. None or NaN marks one that failed, which the search then keeps away from."""
+        self._record(
+            self._space.numbers(point), math.nan if value is None else _checks.number("value", value)
+        )
+
+    def tell_pending(self, point: Mapping[str, Any] | ArrayLike) -> None:
+        """Record a run that is under way, until `tell` gives its value."""
+        self._record(self._space.numbers(point), None)
 
     @property
     def runs(self) -> list[tuple[Any, float]]:
         """Each point that was told, with its value."""
-        return [(self._shown(point), value) for point, value in self._runs]
+        return [(self._space.point(point), value) for point, value in self._told if value is not None]
 
     @property
     def best(self) -> tuple[Any, float] | None:
-        """The best of those, unless none has succeeded."""
-        done = [run for run in self.runs if math.isfinite(run[1])]
+        """The best of those but for outliers, unless none has succeeded."""
+        outliers = self._outliers()
+        done = [
+            run for number, run in enumerate(self.runs) if math.isfinite(run[1]) and number not in outliers
+        ]
         return min(done, key=lambda run: -run[1] if self._maximize else run[1], default=None)
 
+    @property
+    def weights(self) -> dict[Any, float]:
+        """For each earlier experiment, the probability that this one follows it."""
+        with self._lock, _exit.working():
+            return dict(zip(self._experiments, self._core.weights(), strict=True))
+
     def __repr__(self) -> str:
-        return f"<tanml.Optimizer after {len(self._runs)} runs, the best being {self.best}>"
+        return f"<tanml.Optimizer after {len(self.runs)} runs, the best being {self.best}>"
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name not in ("_lock", "_core")} | {
-            "_runs": list(self._runs)
+            "_told": list(self._told),
+            "_doubted": set(self._doubted),
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:

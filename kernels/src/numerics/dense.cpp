@@ -28,6 +28,16 @@ void Matrix::add_row(Values row) {
   ++rows_;
 }
 
+void Matrix::add_rows(const Matrix& more) {
+  for (std::size_t i = 0; i < more.rows(); ++i) add_row(more.row(i));
+}
+
+Matrix Matrix::select_rows(std::span<const std::size_t> chosen) const {
+  Matrix result(0, columns_);
+  for (const std::size_t i : chosen) result.add_row(row(i));
+  return result;
+}
+
 void Matrix::add_to_diagonal(const Vector& diagonal) {
   for (std::size_t i = 0; i < rows_; ++i) (*this)(i, i) += diagonal[i];
 }
@@ -80,6 +90,7 @@ Vector Cholesky::solve(Vector b) const {
 }
 
 Vector Cholesky::inverse_forms(Matrix rows) const {
+  if (size() == 0) return Vector(rows.rows());
   transpose_of(lower_).transpose().triangularView<Eigen::Lower>().solveInPlace(transpose_of(rows));
   Vector forms(rows.rows());
   for (std::size_t i = 0; i < rows.rows(); ++i) forms[i] = dot(rows.row(i), rows.row(i));

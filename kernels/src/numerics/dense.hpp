@@ -35,6 +35,8 @@ class Matrix {
   Values values() const { return values_; }
 
   void add_row(Values row);
+  void add_rows(const Matrix& more);
+  Matrix select_rows(std::span<const std::size_t> chosen) const;
   void add_to_diagonal(const Vector& diagonal);
   Matrix transposed() const;
 

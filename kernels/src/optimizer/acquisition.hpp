@@ -7,16 +7,11 @@
 
 namespace tanml::kernels::detail {
 
-using Forecasts = std::vector<Surrogate::Forecast>;
-
-/// E max(0, best − f)
+/// E max(0, best − f), where a run under way may be the best.
 Vector expected_improvement(const Forecasts& forecasts, double best);
 
 /// How far the mean less `kappa` standard deviations lies below `worst`, or 0.
 Vector confidence_bound(const Forecasts& forecasts, double kappa, double worst);
-
-/// From the point to the nearest of `others`, or infinity.
-double nearest_distance(Values point, const Matrix& others);
 
 /// A guess at the chance that a run succeeds. It is 0 where one failed, and recovers over about half the
 /// distance from there to the nearest success, so a stray failure closes off less than a failing region does.

@@ -4,171 +4,77 @@
 
 #include <algorithm>
 #include <cmath>
+#include <mutex>
 
-#include "numerics/local_search.hpp"
 #include "numerics/points.hpp"
-#include "optimizer/acquisition.hpp"
-#include "tanml/autodiff/random.hpp"
+#include "optimizer/search.hpp"
 
 namespace tanml::kernels {
 namespace {
 
 using namespace detail;
-using autodiff::Random;
 
-const OptimizerOptions& checked(const OptimizerOptions& options) {
-  if (options.bounds.empty() || options.bounds.size() > Optimizer::max_dimensions) {
-    throw Error(fmt::format("there are {} bounds, but there must be from 1 to {}", options.bounds.size(),
-                            Optimizer::max_dimensions));
-  }
-  for (std::size_t d = 0; d < options.bounds.size(); ++d) {
-    const auto [low, high] = options.bounds[d];
-    if (!(low < high && std::isfinite(high - low))) {
-      throw Error(fmt::format("bound {} goes from {} to {}, but must be finite and start below its end", d,
-                              low, high));
-    }
-  }
+/// Without the auxiliary data, which need not be kept.
+OptimizerOptions checked(OptimizerOptions options) {
   if (!(std::isfinite(options.kappa) && options.kappa >= 0)) {
     throw Error(fmt::format("kappa is {}, but must be 0 or more", options.kappa));
   }
+  options.auxiliary.reset();
+  options.experiments.clear();
   return options;
 }
 
-/// Maps the bounds to the box [−1, 1], where the search takes place. Throws unless the point fits them.
-Vector to_box(Values point, const std::vector<Bound>& bounds) {
-  // A point farther out than this has no bearing on the box, and its squared distance must not overflow.
-  constexpr double horizon = 1e3;
-  check_values(point, bounds.size(), "a point");
-  Vector result(bounds.size());
-  for (std::size_t d = 0; d < bounds.size(); ++d) {
-    const auto [low, high] = bounds[d];
-    result[d] = std::clamp((point[d] - low) / (high - low) * 2 - 1, -horizon, horizon);
-  }
-  return result;
+Matrix joined(Matrix first, const Matrix& second) {
+  first.add_rows(second);
+  return first;
 }
 
-/// Never outside the bounds, whatever the rounding.
-std::vector<double> from_box(Values point, const std::vector<Bound>& bounds) {
-  std::vector<double> result(bounds.size());
-  for (std::size_t d = 0; d < bounds.size(); ++d)
-    result[d] = std::lerp(bounds[d].low, bounds[d].high, std::clamp((point[d] + 1) / 2, 0.0, 1.0));
-  return result;
-}
-
-/// Random points of the box. Some lie on its faces, where optima often do.
-Matrix spread_points(std::size_t dimensions, std::uint64_t seed) {
-  Random random(seed);
-  Matrix points(std::min<std::size_t>(256 * dimensions, 1024), dimensions);
-  for (double& value : points.values()) value = std::clamp(random.uniform(-1.08, 1.08), -1.0, 1.0);
-  return points;
-}
-
-/// Random points of the box around `centre`, from very near it to a good way off.
-Matrix points_around(Values centre, Random& random) {
-  Matrix points(16 * centre.size(), centre.size());
-  for (std::size_t i = 0; i < points.rows(); ++i) {
-    const double radius = std::exp(random.uniform(std::log(0.005), std::log(0.3)));
-    for (std::size_t d = 0; d < centre.size(); ++d)
-      points(i, d) = std::clamp(centre[d] + radius * random.normal(), -1.0, 1.0);
-  }
-  return points;
-}
-
-std::shared_ptr<const TunedCovariance> tune(const AuxiliaryData& data, const std::vector<Bound>& bounds,
-                                            const Matrix& probes) {
-  const Matrix x = checked_points(data.x, "the auxiliary x");
-  check_values(data.y, x.rows(), "the auxiliary y");
-  if (x.rows() > Optimizer::max_auxiliary_points) {
-    throw Error(fmt::format("there are {} auxiliary points, but the limit is {}", x.rows(),
-                            Optimizer::max_auxiliary_points));
-  }
-  if (x.columns() != bounds.size()) {
-    throw Error(
-        fmt::format("the auxiliary x has {} columns, but there are {} bounds", x.columns(), bounds.size()));
-  }
-  Matrix scaled;
-  for (std::size_t i = 0; i < x.rows(); ++i) scaled.add_row(to_box(x.row(i), bounds));
-  return std::make_shared<TunedCovariance>(scaled, data.y, probes);
-}
+/// What is made of the finished runs.
+struct Belief {
+  History history;
+  /// Empty while there is nothing to go by.
+  std::optional<Surrogate> surrogate{};
+};
 
 }  // namespace
 
 struct Optimizer::State {
   explicit State(const OptimizerOptions& chosen)
-      : options(checked(chosen)), candidates(spread_points(options.bounds.size(), chosen.seed), {}, nullptr) {
-    if (!options.auxiliary || options.covariance == CovarianceChoice::plain) return;
-    tuned = tune(*options.auxiliary, options.bounds, candidates.x());
-    tuning = tuned->tuning();
-    if (tuning->flat) tuned = nullptr;
-    candidates = Sites(candidates.x(), {}, tuned);
+      : options(checked(chosen)),
+        space(options.bounds, options.kinds),
+        probes(candidate_points(space, options.seed)),
+        auxiliary(chosen, space, probes),
+        candidates(joined(probes, auxiliary.best_points()), {}, &auxiliary) {}
+
+  void check_room() const {
+    if (finished.rows() + pending.size() >= max_runs)
+      throw Error(fmt::format("there are more than {} runs, which is the limit", max_runs));
   }
 
-  /// Of a few random points, the farthest from any run.
-  Vector spread_out(Random& random) const {
-    Peak best{.value = -1};
-    for (int i = 0; i < 10; ++i) {
-      Vector point(options.bounds.size());
-      for (double& value : point) value = random.uniform(-1, 1);
-      const double room = std::min(nearest_distance(point, successes), nearest_distance(point, failures));
-      if (room > best.value) best = {point, room};
-    }
-    return best.point;
-  }
-
-  /// The best run within the bounds, if any is: one outside them may be out of reach.
-  std::size_t incumbent() const {
-    const auto rank = [&](std::size_t run) {
-      return std::pair(std::abs(to_vector(successes.row(run))).max() > 1, losses[run]);
-    };
-    std::size_t best = 0;
-    for (std::size_t run = 1; run < losses.size(); ++run) best = rank(run) < rank(best) ? run : best;
-    return best;
-  }
-
-  /// The best that the acquisition function has to offer, from the whole box and from near the best run.
-  Peak most_promising(const Surrogate& surrogate, const Vector& y, Random& random) const {
-    const std::size_t best_run = incumbent();
-    const SuccessChance success_chance(failures, successes);
-    const auto sites = [&](Matrix points) {
-      return Sites(std::move(points), successes, surrogate.is_plain() ? nullptr : tuned);
-    };
-    const auto worth = [&](const Sites& at) {
-      const Forecasts forecasts = surrogate.forecast(at);
-      Vector values = options.acquisition == Acquisition::expected_improvement
-                          ? expected_improvement(forecasts, y[best_run])
-                          : confidence_bound(forecasts, options.kappa, y.max());
-      for (std::size_t i = 0; i < at.size(); ++i) values[i] *= success_chance(at.x().row(i));
-      return values;
-    };
-    // On a log scale, expected improvement is nearer to the quadratic that the local search takes it for.
-    const auto log_worth = [&](Values point) {
-      Matrix row;
-      row.add_row(point);
-      return std::log(std::max(worth(sites(std::move(row)))[0], 1e-300));
-    };
-    const auto climb_from_best = [&](const Sites& starts, double first_step) {
-      const Vector values = worth(starts);
-      const Values start =
-          starts.x().row(std::max_element(std::begin(values), std::end(values)) - std::begin(values));
-      return climb(log_worth, to_vector(start),
-                   {.first_step = first_step, .last_step = 1e-3, .max_evaluations = 15 * start.size()});
-    };
-
-    const Peak far = climb_from_best(candidates, 0.06);
-    const Peak near = climb_from_best(sites(points_around(successes.row(best_run), random)), 0.01);
-    return far.value > near.value ? far : near;
+  /// It is the dear part of every question, so it is kept until the next run is told.
+  const Belief& belief() const {
+    const std::scoped_lock lock(mutex);
+    if (kept_belief) return *kept_belief;
+    Belief fresh{History(finished, losses)};
+    const bool enough = fresh.history.varies() && fresh.history.y.size() >= space.settings();
+    if (enough || auxiliary.is_population())
+      fresh.surrogate.emplace(space, fresh.history, auxiliary, blends(options, auxiliary));
+    return kept_belief.emplace(std::move(fresh));
   }
 
   OptimizerOptions options;
-  std::optional<Tuning> tuning;
-  /// Null for a plain search.
-  std::shared_ptr<const TunedCovariance> tuned;
+  Space space;
+  Matrix probes;
+  Auxiliary auxiliary;
   /// They never change, so their covariances with a run are computed once.
   Sites candidates;
-  Matrix successes;
-  Matrix failures;
-  /// The successes' values, with the sign that makes less better.
+  Matrix finished;
+  /// The finished runs' values, with the sign that makes less better.
   std::vector<double> losses;
+  std::vector<Vector> pending;
+
+  mutable std::mutex mutex;
+  mutable std::optional<Belief> kept_belief;
 };
 
 Optimizer::Optimizer(const OptimizerOptions& options) : state_(std::make_unique<State>(options)) {}
@@ -176,32 +82,101 @@ Optimizer::Optimizer(Optimizer&&) noexcept = default;
 Optimizer& Optimizer::operator=(Optimizer&&) noexcept = default;
 Optimizer::~Optimizer() = default;
 
-std::optional<Tuning> Optimizer::tuning() const { return state_->tuning; }
+std::optional<Tuning> Optimizer::tuning() const {
+  const std::vector<ExperimentReview>& reviews = state_->auxiliary.reviews();
+  if (reviews.empty()) return std::nullopt;
+  Tuning tuning{.flat = state_->auxiliary.useful().empty()};
+  for (const ExperimentReview& review : reviews)
+    tuning.explained += review.tuning.explained / static_cast<double>(reviews.size());
+  return tuning;
+}
 
 void Optimizer::tell(std::span<const double> point, double value) {
   State& state = *state_;
-  const Vector scaled = to_box(point, state.options.bounds);
-  if (state.successes.rows() + state.failures.rows() == max_runs) {
-    throw Error(fmt::format("there are more than {} runs, which is the limit", max_runs));
+  const Vector run = state.space.encode(point);
+  const auto awaited = std::ranges::find_if(
+      state.pending, [&](const Vector& other) { return distance(run, other) < state.space.resolution(); });
+  if (awaited == state.pending.end()) {
+    state.check_room();
+  } else {
+    state.pending.erase(awaited);
   }
-  if (!std::isfinite(value)) return state.failures.add_row(scaled);
-  state.successes.add_row(scaled);
+  state.finished.add_row(run);
   state.losses.push_back(state.options.maximize ? -value : value);
-  state.candidates.add_run(scaled);
+  state.candidates.add_run(run);
+  state.kept_belief.reset();
 }
 
-Suggestion Optimizer::ask() const {
+void Optimizer::tell_pending(std::span<const double> point) {
+  state_->check_room();
+  state_->pending.push_back(state_->space.encode(point));
+}
+
+Suggestion Optimizer::ask() const { return ask(1).front(); }
+
+std::vector<Suggestion> Optimizer::ask(std::size_t count) const {
   const State& state = *state_;
-  Random random(state.options.seed, 1 + state.successes.rows() + state.failures.rows());
-  const Vector y = standardised(to_vector(state.losses));
-  if (y.size() < std::max<std::size_t>(state.options.bounds.size(), 2) || y.max() == 0) {
-    return {.point = from_box(state.spread_out(random), state.options.bounds), .exploratory = true};
+  if (count < 1 || count > max_batch)
+    throw Error(fmt::format("a batch of {} was asked for, but it must be from 1 to {}", count, max_batch));
+  Matrix pending;
+  double free_points = state.space.size();
+  for (const Vector& point : state.pending) {
+    if (is_inside_box(point) && nearest_distance(point, pending) >= state.space.resolution()) --free_points;
+    pending.add_row(point);
   }
-  const Surrogate surrogate(
-      Sites(state.successes, state.successes, state.tuned), y,
-      blends(state.tuned ? state.options.covariance : CovarianceChoice::plain, state.options.trend));
-  return {.point = from_box(state.most_promising(surrogate, y, random).point, state.options.bounds),
-          .tuned_weight = surrogate.tuned_weight()};
+  if (static_cast<double>(count) > free_points) {
+    throw Error(
+        fmt::format("a batch of {} was asked for, but the settings allow only {} different runs, and {} "
+                    "are under way",
+                    count, state.space.size(), state.space.size() - free_points));
+  }
+
+  const auto& [history, surrogate] = state.belief();
+  Search search(state.options, state.space, history, state.candidates.with_runs(history.numbers), surrogate);
+  std::vector<Suggestion> batch;
+  while (batch.size() < count) {
+    search.await(pending);
+    pending = {};
+    pending.add_row(state.space.encode(batch.emplace_back(search.next()).point));
+  }
+  return batch;
+}
+
+Review Optimizer::review() const {
+  const Auxiliary& auxiliary = state_->auxiliary;
+  const auto& [history, surrogate] = state_->belief();
+  Review review{.outliers = history.outliers, .experiments = auxiliary.reviews()};
+  if (!history.numbers.empty()) review.best = history.numbers[history.incumbent()];
+  for (std::size_t t = 0; surrogate && t < auxiliary.useful().size(); ++t) {
+    ExperimentReview& experiment = review.experiments[auxiliary.useful()[t]];
+    const double upright = surrogate->upright_weights()[t];
+    const double reversed = surrogate->reversed_weights()[t];
+    experiment.weight = auxiliary.is_population() ? upright + reversed : surrogate->tuned_weight();
+    experiment.reversed = reversed > upright;
+  }
+  return review;
+}
+
+std::vector<Normal> Optimizer::predict(const Tensor& points) const {
+  const State& state = *state_;
+  const Matrix given = checked_points(points, "the points");
+  Matrix encoded;
+  for (std::size_t i = 0; i < given.rows(); ++i) encoded.add_row(state.space.encode(given.row(i)));
+  const auto& [history, surrogate] = state.belief();
+  if (!surrogate || !history.varies() || given.rows() == 0) return {};
+
+  // Two runs give the line from standardised losses back to the losses.
+  const std::size_t least = std::ranges::min_element(history.y) - std::begin(history.y);
+  const std::size_t most = std::ranges::max_element(history.y) - std::begin(history.y);
+  const double start = state.losses[history.numbers[least]];
+  const double slope = (state.losses[history.numbers[most]] - start) / (history.y[most] - history.y[least]);
+  const Forecast forecast = pooled(surrogate->forecast(surrogate->sites(std::move(encoded))));
+  std::vector<Normal> values(given.rows());
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const double loss = start + slope * (forecast.means[i] - history.y[least]);
+    values[i] = {state.options.maximize ? -loss : loss, slope * forecast.deviations[i]};
+  }
+  return values;
 }
 
 }  // namespace tanml::kernels

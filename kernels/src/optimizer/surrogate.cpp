@@ -3,24 +3,18 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <limits>
 
-#include "m_kernels/profile.hpp"
-#include "numerics/local_search.hpp"
+#include "optimizer/plain_covariance.hpp"
 
 namespace tanml::kernels::detail {
 namespace {
 
-constexpr double impossible = -std::numeric_limits<double>::infinity();
-constexpr std::size_t draws = 8;
+constexpr double hypothesis_draws = 8;
+/// For each of those. It is enough to keep the unlikely experiments in view at the start.
+constexpr double centre_draws = 64;
 constexpr std::array noises{1e-7, 1e-4, 1e-2, 2e-1};
-/// The prior on the amplitude is worth this many runs of variance 1.
-constexpr double prior_runs = 1;
-
-/// The log of the axes' common length is normal with deviation 1 around this, which grows as distances do.
-double usual_length(std::size_t dimensions) { return 0.3 * std::sqrt(static_cast<double>(dimensions)); }
-/// The deviation of each axis's log length from the common one.
-constexpr double aspect_deviation = 0.5;
+/// A run under way is taken as all but exact, or a batch would crowd together where the runs are noisy.
+constexpr double pending_noise = 1e-6;
 
 /// The logs of the lengths to try, over the usual one, and their log prior probabilities.
 std::vector<std::pair<double, double>> length_grid(const Blend& blend) {
@@ -30,154 +24,179 @@ std::vector<std::pair<double, double>> length_grid(const Blend& blend) {
   return grid;
 }
 
-/// The squared exponential between each row of `a` and each row of `b`.
-Matrix plain_covariances(const Matrix& a, const Matrix& b, const Vector& lengths) {
-  const Matrix axes = b.transposed();
-  const Vector factors = -0.5 / (lengths * lengths);
-  Matrix values(a.rows(), b.rows());
-  for (std::size_t i = 0; i < a.rows(); ++i) {
-    for (std::size_t d = 0; d < lengths.size(); ++d) {
-      const double coordinate = a(i, d);
-      const double factor = factors[d];
-      for (std::size_t j = 0; j < b.rows(); ++j)
-        values(i, j) += factor * std::pow(coordinate - axes(d, j), 2);
-    }
+/// The share of the draws that each weight gets, when they are evenly spaced along the cumulative weights.
+Vector drawn_shares(const Vector& weights, double draws) {
+  const double total = weights.sum();
+  Vector shares(weights.size());
+  double cumulative = 0;
+  double drawn = 0;
+  for (std::size_t i = 0; i < weights.size(); ++i) {
+    cumulative += weights[i] / total;
+    const double due = std::round(cumulative * draws);
+    shares[i] = (due - drawn) / draws;
+    drawn = due;
   }
-  apply_profile({.family = Family::squared_exponential, .nu = 1}, values.values());
-  return values;
+  return shares;
 }
-
-Vector prior_variances(const Blend& blend, const Sites& sites) {
-  Vector variances(2 - blend.trend, sites.size());
-  if (blend.tuned > 0 && !blend.unit) variances += blend.tuned * (sites.tuned_variances() - 1.0);
-  if (blend.trend > 0) variances += blend.trend * sites.trends() * sites.trends();
-  return variances;
-}
-
-Vector centred(const Vector& values) { return values - values.sum() / static_cast<double>(values.size()); }
 
 }  // namespace
 
-std::vector<Blend> blends(CovarianceChoice choice, bool trend) {
-  if (choice == CovarianceChoice::plain) return {{}};
-  if (choice == CovarianceChoice::tuned) return {{.tuned = 1}, {.tuned = 1, .unit = true}};
-  // Each keeps a little of the plain covariance, so that it can learn what the auxiliary data has missed.
-  std::vector<Blend> list{
-      {.tuned = 0.9}, {.tuned = 0.999}, {.tuned = 0.9, .unit = true}, {.tuned = 0.999, .unit = true}};
-  if (trend) {
-    list.push_back({.tuned = 0.15, .unit = true, .trend = 0.75, .prior = 2});
-    list.push_back({.tuned = 0.01, .unit = true, .trend = 0.98, .prior = 2});
-  }
-  // Before any run, the auxiliary data is as likely to help as not.
-  list.push_back({.prior = trend ? 8.0 : 4.0});
-  return list;
+Forecast pooled(const Forecasts& forecasts) {
+  Vector mean(forecasts.front().means.size());
+  Vector variance(mean.size());
+  for (const Forecast& one : forecasts) mean += one.weight * one.means;
+  for (const Forecast& one : forecasts)
+    variance += one.weight * (one.deviations * one.deviations + (one.means - mean) * (one.means - mean));
+  return {.weight = 1, .means = mean, .deviations = std::sqrt(variance)};
 }
 
-Surrogate::Surrogate(Sites runs, Vector y, const std::vector<Blend>& blends)
-    : runs_(std::move(runs)), y_(std::move(y)) {
-  const Vector usual_lengths = fit_aspect() * usual_length(runs_.x().columns());
+Surrogate::Surrogate(const Space& space, const History& history, const Auxiliary& auxiliary,
+                     const std::vector<Blend>& blends)
+    : auxiliary_(&auxiliary),
+      runs_(history.successes, history.successes, auxiliary_),
+      y_(history.y),
+      trend_means_(auxiliary.useful().size()),
+      centred_trends_(trend_means_.size(), y_.size()),
+      upright_weights_(trend_means_.size()),
+      reversed_weights_(trend_means_.size()) {
+  for (std::size_t run = 0; run < y_.size(); ++run)
+    add_scaled(trend_means_, 1 / static_cast<double>(y_.size()), runs_.trends().row(run));
+  for (std::size_t t = 0; t < trend_means_.size(); ++t) {
+    for (std::size_t run = 0; run < y_.size(); ++run)
+      centred_trends_(t, run) = runs_.trends()(run, t) - trend_means_[t];
+  }
+
+  const Vector aspect =
+      history.varies() ? PlainFit::of(space, runs_.x(), y_).aspect : Vector(1.0, space.width());
   std::vector<Hypothesis> hypotheses;
-  std::vector<double> log_weights;
+  std::vector<std::vector<Fit>> fits;
   for (const Blend& blend : blends) {
     for (const auto& [log_length, log_prior] : length_grid(blend)) {
-      Hypothesis hypothesis{.blend = blend, .lengths = usual_lengths * std::exp(log_length)};
-      const Matrix gram = covariances(hypothesis, runs_);
+      Hypothesis hypothesis{.blend = blend, .lengths = aspect * usual_length(space) * std::exp(log_length)};
+      const Matrix gram = hypothesis.covariances(runs_, runs_);
       for (const double noise : noises) {
+        const std::optional<Cholesky> cholesky = factorised(gram, noise);
+        if (!cholesky) continue;
         hypothesis.noise = noise;
         hypotheses.push_back(hypothesis);
-        log_weights.push_back(log_evidence(gram, noise) + std::log(blend.prior) + log_prior);
+        fits.push_back(fit_centres(*cholesky, blend, std::log(blend.prior) + log_prior));
       }
     }
   }
-  draw_members(hypotheses, to_vector(log_weights));
+  if (hypotheses.empty()) throw Error("rounding errors leave no covariance positive definite on these runs");
+  draw_members(hypotheses, fits);
+  if (std::ranges::all_of(members_, [](const Member& member) { return member.hypothesis.blend.is_plain(); }))
+    auxiliary_ = nullptr;
 }
 
-void Surrogate::draw_members(const std::vector<Hypothesis>& hypotheses, Vector log_weights) {
-  if (log_weights.max() == impossible)
-    throw Error("rounding errors leave no covariance positive definite on these runs");
-  log_weights -= log_weights.max();
-  const Vector weights = std::exp(log_weights) / std::exp(log_weights).sum();
+std::optional<Cholesky> Surrogate::factorised(Matrix covariances, double noise) const {
+  Vector diagonal(pending_noise, covariances.rows());
+  std::fill_n(std::begin(diagonal), y_.size(), noise);
+  covariances.add_to_diagonal(diagonal);
+  return Cholesky::of(std::move(covariances));
+}
 
-  // The draws are evenly spaced along the cumulative weights.
-  double cumulative = 0;
-  double drawn = 0;
-  for (std::size_t i = 0; i < hypotheses.size(); ++i) {
-    const Hypothesis& hypothesis = hypotheses[i];
-    if (!hypothesis.blend.is_plain()) tuned_weight_ += weights[i];
-    cumulative += weights[i];
-    const double due = std::round(cumulative * draws);
-    if (due == drawn) continue;
-    members_.push_back({hypothesis, condition(covariances(hypothesis, runs_), hypothesis.noise).value(),
-                        (due - drawn) / draws});
-    drawn = due;
+// With u = 1 / amplitude, the centre g and the residual ρ, uy − g is normal with covariance ρ²K. The density
+// of log u is then proportional to uᵐ exp(−(au² − 2bu + c) / 2), which Laplace's method integrates. Around a
+// constant, b = c = 0, and the result is exact but for a common factor.
+std::vector<Surrogate::Fit> Surrogate::fit_centres(const Cholesky& cholesky, const Blend& blend,
+                                                   double log_prior) const {
+  const Vector solved = cholesky.solve(y_);
+  const double misfit = dot(y_, solved);
+  const Vector agreements = product(centred_trends_, solved);
+  const Vector norms = blend.centred ? cholesky.inverse_forms(centred_trends_) : Vector();
+  const double log_determinant = cholesky.log_determinant();
+  const auto runs = static_cast<double>(y_.size());
+  const double m = prior_runs + runs;
+
+  std::vector<Fit> fits;
+  for (const Centre& centre : centres(blend, trend_means_.size())) {
+    const double precision = 1 / (centre.residual * centre.residual);
+    const double a = prior_runs + precision * misfit;
+    const double b = blend.centred ? precision * centre.sign * agreements[centre.trend] : 0;
+    const double c = blend.centred ? precision * norms[centre.trend] : 0;
+    const double root = std::sqrt(b * b + 4 * a * m);
+    const double u = b > 0 ? (b + root) / (2 * a) : 2 * m / (root - b);
+    // One run goes on the unknown mean, whose prior does not narrow with ρ.
+    const double log_volume = log_determinant - std::max(runs - 1, 0.0) * std::log(precision);
+    const double log_evidence =
+        m * std::log(u) - (a * u * u - 2 * b * u + c + log_volume + std::log(a * u * u + m)) / 2;
+    fits.push_back({centre, 1 / u, log_evidence + log_prior + centre.log_prior});
+  }
+  return fits;
+}
+
+void Surrogate::draw_members(const std::vector<Hypothesis>& hypotheses,
+                             const std::vector<std::vector<Fit>>& fits) {
+  double highest = -HUGE_VAL;
+  for (const std::vector<Fit>& own : fits)
+    highest = std::max(highest, std::ranges::max(own, {}, &Fit::log_weight).log_weight);
+  std::vector<Vector> weights;
+  Vector totals(fits.size());
+  for (std::size_t i = 0; i < fits.size(); ++i) {
+    Vector& own = weights.emplace_back(fits[i].size());
+    for (std::size_t j = 0; j < own.size(); ++j) own[j] = std::exp(fits[i][j].log_weight - highest);
+    totals[i] = own.sum();
+  }
+
+  const double total = totals.sum();
+  const Vector shares = drawn_shares(totals, hypothesis_draws);
+  for (std::size_t i = 0; i < fits.size(); ++i) {
+    if (shares[i] > 0) add_member(hypotheses[i], fits[i], weights[i], shares[i]);
+    if (!hypotheses[i].blend.is_plain()) tuned_weight_ += totals[i] / total;
+    for (std::size_t j = 0; hypotheses[i].blend.centred && j < fits[i].size(); ++j) {
+      const Centre& centre = fits[i][j].centre;
+      (centre.sign > 0 ? upright_weights_ : reversed_weights_)[centre.trend] += weights[i][j] / total;
+    }
   }
 }
 
-bool Surrogate::is_plain() const {
-  return std::all_of(members_.begin(), members_.end(),
-                     [](const Member& member) { return member.hypothesis.blend.is_plain(); });
-}
-
-Matrix Surrogate::covariances(const Hypothesis& hypothesis, const Sites& sites) const {
-  const Blend blend = hypothesis.blend;
-  Matrix values = plain_covariances(sites.x(), runs_.x(), hypothesis.lengths);
-  for (double& value : values.values()) value = 1 + blend.plain() * value;
-  if (blend.is_plain()) return values;
-
-  const auto scales = [&](const Sites& of) {
-    return blend.unit ? Vector(1.0 / std::sqrt(of.tuned_variances())) : Vector(1.0, of.size());
-  };
-  const Vector site_scales = blend.tuned * scales(sites);
-  const Vector run_scales = scales(runs_);
-  for (std::size_t i = 0; i < values.rows(); ++i) {
-    for (std::size_t j = 0; j < values.columns(); ++j)
-      values(i, j) += sites.tuned(i, j) * site_scales[i] * run_scales[j];
-    add_scaled(values.row(i), blend.trend * sites.trends()[i], runs_.trends());
+void Surrogate::add_member(const Hypothesis& hypothesis, const std::vector<Fit>& fits, const Vector& weights,
+                           double share) {
+  Member member{hypothesis, factorised(hypothesis.covariances(runs_, runs_), hypothesis.noise).value(), {}};
+  const Vector shares = drawn_shares(weights, centre_draws);
+  for (std::size_t j = 0; j < fits.size(); ++j) {
+    if (shares[j] == 0) continue;
+    const Fit& fit = fits[j];
+    Vector departures = y_;
+    if (fit.centre.sign != 0)
+      add_scaled(departures, -fit.amplitude * fit.centre.sign, centred_trends_.row(fit.centre.trend));
+    member.processes.push_back({fit, share * shares[j], member.cholesky.solve(departures)});
   }
-  return values;
+  members_.push_back(std::move(member));
 }
 
-std::optional<Posterior> Surrogate::condition(Matrix covariances, double noise) const {
-  covariances.add_to_diagonal(Vector(noise, y_.size()));
-  return Posterior::of(std::move(covariances), y_);
+void Surrogate::await(const Matrix& pending) {
+  if (pending.rows() == 0) return;
+  const Forecasts expected = forecast(sites(pending));
+  Matrix points = runs_.x();
+  points.add_rows(pending);
+  runs_ = Sites(points, points, auxiliary_);
+  auto own = expected.begin();
+  for (auto& [hypothesis, cholesky, processes] : members_) {
+    std::optional<Cholesky> extended = factorised(hypothesis.covariances(runs_, runs_), hypothesis.noise);
+    if (!extended) throw Error("rounding errors leave the covariance indefinite on the runs under way");
+    cholesky = std::move(*extended);
+    for (Process& process : processes)
+      process.best_pending = std::min(process.best_pending, own++->means.min());
+  }
 }
 
-double Surrogate::log_evidence(Matrix covariances, double noise) const {
-  const std::optional<Posterior> posterior = condition(std::move(covariances), noise);
-  if (!posterior) return impossible;
-  const double count = prior_runs + static_cast<double>(y_.size());
-  return -(posterior->log_determinant() + count * std::log(prior_runs + posterior->misfit())) / 2;
-}
-
-Vector Surrogate::fit_aspect() const {
-  const std::size_t dimensions = runs_.x().columns();
-  if (dimensions == 1) return {1.0};
-  // The search is over each axis's log length, and one more coordinate that spans the grid's noises.
-  const auto log_posterior = [&](Values logs) {
-    const Vector log_lengths = to_vector(logs.first(dimensions));
-    const Vector aspect = centred(log_lengths);
-    const double log_prior =
-        -(std::pow(log_lengths[0] - aspect[0], 2) + dot(aspect, aspect) / std::pow(aspect_deviation, 2)) / 2;
-    const Hypothesis hypothesis{.lengths = std::exp(log_lengths) * usual_length(dimensions)};
-    return std::max(log_evidence(covariances(hypothesis, runs_), 1e-4 * std::exp(2.5 * logs.back())), -1e9) +
-           log_prior;
-  };
-  Vector start(dimensions + 1);
-  start[dimensions] = 1.5;
-  const Peak peak = climb(
-      log_posterior, start,
-      {.low = -3, .high = 3, .first_step = 0.7, .last_step = 0.05, .max_evaluations = 20 * start.size()});
-  return std::exp(centred(to_vector(Values(peak.point).first(dimensions))));
-}
-
-std::vector<Surrogate::Forecast> Surrogate::forecast(const Sites& sites) const {
-  std::vector<Forecast> forecasts;
-  for (const auto& [hypothesis, posterior, weight] : members_) {
-    Posterior::Moments moments =
-        posterior.at(covariances(hypothesis, sites), prior_variances(hypothesis.blend, sites));
-    const double squared_amplitude =
-        (prior_runs + posterior.misfit()) / (prior_runs + static_cast<double>(y_.size()));
-    forecasts.push_back({weight, std::move(moments.means), std::sqrt(squared_amplitude * moments.variances)});
+Forecasts Surrogate::forecast(const Sites& sites) const {
+  Forecasts forecasts;
+  for (const auto& [hypothesis, cholesky, processes] : members_) {
+    const Matrix covariances = hypothesis.covariances(sites, runs_);
+    const Vector variances = hypothesis.variances(sites) - cholesky.inverse_forms(covariances);
+    const Vector deviations = variances.apply([](double value) { return std::sqrt(std::max(value, 0.0)); });
+    for (const auto& [fit, weight, coefficients, best_pending] : processes) {
+      const auto& [trend, sign, residual, log_prior] = fit.centre;
+      Vector means(sites.size());
+      for (std::size_t i = 0; i < sites.size(); ++i) {
+        means[i] = dot(covariances.row(i).first(y_.size()), coefficients);
+        if (sign != 0) means[i] += fit.amplitude * sign * (sites.trends()(i, trend) - trend_means_[trend]);
+      }
+      forecasts.push_back({weight, std::move(means), fit.amplitude * residual * deviations, best_pending});
+    }
   }
   return forecasts;
 }

@@ -4,14 +4,11 @@
 #include <cmath>
 
 #include "numerics/points.hpp"
+#include "optimizer/trend.hpp"
 #include "tanml/kernels/svm.hpp"
 
 namespace tanml::kernels::detail {
 namespace {
-
-/// The best of many candidates explains a few per cent of pure noise.
-constexpr double least_explained = 0.1;
-constexpr std::size_t least_points = 3;
 
 Vector within_box(Values point) {
   return to_vector(point).apply([](double value) { return std::clamp(value, -1.0, 1.0); });
@@ -19,26 +16,14 @@ Vector within_box(Values point) {
 
 }  // namespace
 
-Vector standardised(Vector values) {
-  const double largest = values.size() == 0 ? 0 : std::abs(values).max();
-  if (largest == 0) return values;
-  const auto count = static_cast<double>(values.size());
-  values /= largest;
-  values -= values.sum() / count;
-  const double deviation = std::sqrt(dot(values, values) / count);
-  // Less than this is the rounding error of the mean.
-  return deviation > 1e-14 ? Vector(values / deviation) : Vector(values.size());
-}
-
-TunedCovariance::TunedCovariance(const Matrix& x, Values y, const Matrix& probes) {
-  const Vector targets = standardised(to_vector(y));
-  if (y.size() < least_points || targets.max() == 0) return;
+TunedCovariance::TunedCovariance(const History& experiment, const Matrix& probes) {
+  const Matrix& x = experiment.successes;
+  const Vector& targets = experiment.y;
+  if (x.rows() < least_auxiliary_points || !experiment.varies()) return;
 
   const Tensor points = to_tensor(x);
   const SvmChoice choice = choose_svm(points, targets, {});
-  const auto count = static_cast<double>(y.size());
-  const double error_of_mean = std::pow(count / (count - 1), 2);  // It too leaves each point out.
-  tuning_.explained = std::max(0.0, 1 - choice.error / error_of_mean);
+  tuning_.explained = explained_share(choice.error, x.rows());
   if (tuning_.explained < least_explained) return;
 
   const Machine machine = train_svm(points, targets, choice.options);

@@ -3,18 +3,16 @@
 #include <optional>
 
 #include "m_kernels/expansion.hpp"
+#include "optimizer/history.hpp"
 #include "tanml/kernels/optimizer.hpp"
 
 namespace tanml::kernels::detail {
 
-/// Shifted and scaled to mean 0 and variance 1, without overflow. All zeros if they are constant.
-Vector standardised(Vector values);
-
 /// K₂ᴬ of a ridge machine with the squared exponential kernel, scaled to a mean variance of 1.
 class TunedCovariance {
  public:
-  /// `x` is in the units of the box [−1, 1], and `probes` are points spread over it.
-  TunedCovariance(const Matrix& x, Values y, const Matrix& probes);
+  /// `probes` are points spread over the box [−1, 1].
+  TunedCovariance(const History& experiment, const Matrix& probes);
 
   const Tuning& tuning() const { return tuning_; }
 

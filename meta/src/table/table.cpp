@@ -119,4 +119,12 @@ NamedPoints Table::task(std::size_t index) const {
           .points = {detail::matrix_of(data_->features(), rows), detail::matrix_of(data_->targets(), rows)}};
 }
 
+std::vector<RowSource> Table::sources(std::size_t task) const {
+  std::vector<RowSource> sources;
+  for (const std::size_t row : detail::task_at(*data_, task).rows)
+    sources.push_back(
+        {data_->place(row), std::ranges::binary_search(data_->pending_lines, data_->line(row))});
+  return sources;
+}
+
 }  // namespace tanml::meta

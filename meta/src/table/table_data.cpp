@@ -41,6 +41,7 @@ TableData TableData::outline() const {
                   .columns = columns,
                   .header = header,
                   .places = places,
+                  .pending_lines = pending_lines,
                   .order_spelling = order_spelling,
                   .looks_ahead = looks_ahead};
   for (const Column& column : cells) empty.cells.push_back({.categories = column.categories});

@@ -77,6 +77,8 @@ struct TableData {
   /// Each row that is not on the line after the last row's, with its line. Empty unless it was read.
   std::vector<std::pair<std::uint32_t, std::uint32_t>> lines{};
   FieldPlaces places{};
+  /// The lines on which a target is "pending", in order.
+  std::vector<std::size_t> pending_lines{};
   /// How the order column's dates were written, as date_spelling.hpp has it.
   std::string order_spelling{};
   /// Every row as CSV, if that was asked for.

@@ -1,5 +1,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <set>
+#include <sstream>
 
 #include "apps/shell.hpp"
 #include "support/browser.hpp"
@@ -87,15 +89,107 @@ TEST_CASE_FIXTURE(Shell, "a suggestion keeps the digits that a narrow range need
   CHECK(std::abs(std::stod(out.substr(4)) - 1000000.15) < 0.0499999);
 }
 
+TEST_CASE_FIXTURE(Shell, "a batch has different runs of each kind of setting, in the order of the flags") {
+  const std::string command =
+      "tanml-bo suggest --history runs.csv --target loss --choice 'mode=fast, =safe' "
+      "--bound leaves=int:2:9,rate=log:1e-6:1 ";
+  std::istringstream lines(output(command + "--count 8"));
+  std::string history = "mode,leaves,rate,loss\n";
+  std::string line;
+  REQUIRE((std::getline(lines, line) && line == "mode,leaves,rate"));
+  std::set<double> rates;
+  while (std::getline(lines, line)) {
+    CHECK((line.starts_with("fast,") || line.starts_with("'=safe,")));
+    const std::size_t last = line.rfind(',');
+    CHECK(last - line.find(',') == 2);
+    rates.insert(std::stod(line.substr(last + 1)));
+    history += line + ",pending\n";
+  }
+  REQUIRE(rates.size() == 8);
+  CHECK(*rates.begin() < 1e-4);
+  CHECK(*rates.rbegin() > 1e-2);
+  folder.write("runs.csv", history);
+  CHECK(run(command).err.starts_with("Allowing for 8 runs under way."));
+}
+
+TEST_CASE_FIXTURE(Shell, "a run under way is told from one that failed, also with decimal commas") {
+  folder.write("runs.csv", "x;loss\n0;9\n1,5;2,25\n5;4\n9;36\n3; Pending\n");
+  const Outcome pending = run(suggest);
+  CHECK_CONTAINS(pending.err, "1 run under way");
+  CHECK(pending.err.find("Keeping away") == std::string::npos);
+  CHECK(std::abs(suggested_x(pending.out) - 3) > 0.01);
+}
+
+TEST_CASE_FIXTURE(Shell, "options are known as a spreadsheet saves them, and others are left out by line") {
+  folder.write("runs.csv", "on;size;loss\nTRUE;0,5;1\nFALSE;0,5;2\nTRUE;2;3\nFALSE;7;0\n");
+  const std::string command =
+      "tanml-bo suggest --history runs.csv --target loss --choice on=true,false --choice size=0.50,2.0";
+  const Outcome outcome = run(command);
+  CHECK(outcome.out == "on,size\nfalse,2.0\n");
+  CHECK_CONTAINS(outcome.err, "runs.csv:5: \"7\" is not an option of \"size\"");
+  CHECK_CONTAINS(run(command + " --count 2").err, "Repeating the run at runs.csv:");
+  CHECK_CONTAINS(error(command + " --count 5", 1), "only 4 different runs");
+}
+
+TEST_CASE_FIXTURE(Shell, "a result of -9999 does not move the suggestion, and a note names its line") {
+  folder.write("runs.csv", parabola("x,loss", 1, 2) + "9,-9999\n");
+  const Outcome outcome = run(suggest);
+  CHECK(suggested_x(outcome.out) == doctest::Approx(3).epsilon(0.05));
+  CHECK_CONTAINS(outcome.err, "runs.csv:8: -9999 is out of all proportion");
+}
+
+TEST_CASE_FIXTURE(
+    Shell, "earlier experiments count alike as files or by a column, and the report shows which helped") {
+  std::string joined = "lab,x,loss\n";
+  for (const int best : {3, 6, 9}) {
+    std::string own = "x,loss\n";
+    for (int x = 0; x <= 10; ++x) {
+      own += fmt::format("{},{}\n", x, (x - best) * (x - best));
+      joined += fmt::format("<b>{},{},{}\n", best, x, (x - best) * (x - best));
+    }
+    folder.write(fmt::format("old{}.csv", best), own);
+  }
+  folder.write("all.csv", joined);
+  folder.write("runs.csv", parabola("x,loss", 2, 5) + "8,50\n");
+  const Outcome files = run(suggest + "--auxiliary old3.csv --auxiliary old6.csv old9.csv --threads 1");
+  CHECK(suggested_x(files.out) == doctest::Approx(3).epsilon(0.1));
+  CHECK_CONTAINS(files.err, "led by \"old3.csv\"");
+  CHECK(output(suggest + "--auxiliary all.csv --auxiliary-task lab --threads 2 --report bo.html") ==
+        files.out);
+  CHECK_CONTAINS(folder.read("bo.html"), "&lt;b&gt;3");
+  CHECK_CONTAINS(folder.read("bo.html"), "runs.csv:3");
+  CHECK_CONTAINS(error(suggest + "--report runs.csv", 2), "runs.csv");
+  const auto page = load_in_browser(folder / "bo.html");
+  if (!page) return;
+  CHECK(page->complaints == "");
+  CHECK(page->count("figure") == 2);
+  CHECK(page->count("table") == 4);
+}
+
+TEST_CASE_FIXTURE(Shell, "too many earlier experiments, or runs of one, are refused") {
+  std::string table = "lab,x,loss\n";
+  for (int row = 0; row < 501; ++row) table += fmt::format("{},{},{}\n", row % 201, row % 10, row);
+  folder.write("all.csv", table);
+  CHECK_CONTAINS(error(suggest + "--auxiliary all.csv", 1), "501 rows, but the limit is 500");
+  CHECK_CONTAINS(error(suggest + "--auxiliary all.csv --auxiliary-task lab", 1),
+                 "201 earlier experiments, but the limit is 200");
+}
+
 TEST_CASE_FIXTURE(Shell, "bad bounds and bad histories are refused by name") {
   CHECK_CONTAINS(error(suggest + "--bound y=9:-1", 2), "\"y=9:-1\" is reversed: write -1:9");
   CHECK_CONTAINS(error(suggest + "--bound y=1:1", 2), "leaves nothing to choose");
   CHECK_CONTAINS(error(suggest + "--bound y", 2), "NAME=LO:HI");
   CHECK_CONTAINS(error(suggest + "--bound y=0:inf", 2), "needs a number on each side");
   CHECK_CONTAINS(error(suggest + "--bound X=0:1", 2), "has a bound already");
+  CHECK_CONTAINS(error(suggest + "--bound y=int:1:2.5", 2), "needs whole numbers");
+  CHECK_CONTAINS(error(suggest + "--bound y=log:0:1", 2), "needs numbers above 0");
+  CHECK_CONTAINS(error(suggest + "--choice y=a,b,a", 2), "has \"a\" twice");
+  CHECK_CONTAINS(error(suggest + "--choice y=a,,b", 2), "has an empty option");
+  CHECK_CONTAINS(error("tanml-bo suggest --history runs.csv --target loss", 2),
+                 "--bound or --choice is required");
   CHECK_CONTAINS(error(suggest + "--covariance tuned", 2), "needs --auxiliary");
   folder.write("runs.csv", "x,loss\n1,2\n,3\n");
-  CHECK_CONTAINS(error(suggest, 1), "runs.csv: row 2 below the header has no \"x\"");
+  CHECK_CONTAINS(error(suggest, 1), "runs.csv:3: there is no \"x\"");
   folder.write("runs.csv", "x,loss\n1,2\n2,crashed\n");
   CHECK_CONTAINS(error(suggest, 1), "runs.csv:3: \"crashed\"");
   CHECK_CONTAINS(error(suggest + "--bound y=0:1", 1), "there is no column \"y\"");
@@ -109,7 +203,8 @@ TEST_CASE_FIXTURE(Shell, "the benchmark finds each function's published minimum"
                                              {"holder-table", -19.2085},
                                              {"eggholder", -959.6407},
                                              {"levi", 0},
-                                             {"easom", -1}};
+                                             {"easom", -1},
+                                             {"well", -1.532561}};
   const auto trials = nlohmann::json::parse(
                           output("tanml-bo benchmark --scenarios standard --methods random --runs 1 --json"))
                           .at("trials");

@@ -112,6 +112,16 @@ struct ReadOptions {
   /// Whether to keep every row as it was written, for write_fitted. Else only the open rows are.
   bool keep_text = false;
   PhaseCallback phase{};
+  /// Whether a target may be the word "pending", for a value that is yet to come. It is then missing.
+  bool allow_pending = false;
+};
+
+/// What a table knows of a row beside its values.
+struct RowSource {
+  /// For messages, such as "visits.csv:41".
+  std::string place;
+  /// Whether a target of it was "pending".
+  bool pending = false;
 };
 
 /// All of a task's observations, not yet split into support and query points.
@@ -157,6 +167,8 @@ class Table {
   std::size_t task_count() const;
   /// Tasks are numbered as they first appear, and their points keep the order of the rows. NaN is missing.
   NamedPoints task(std::size_t index) const;
+  /// One for each of those points.
+  std::vector<RowSource> sources(std::size_t task) const;
 
   /// A table of these tasks alone, in this order, with the same columns and categories.
   Table select(std::span<const std::size_t> tasks) const;

@@ -21,7 +21,8 @@ CellReader::CellReader(const RowReader& rows, const Columns& columns, const Read
              .header = rows.header().names,
              .places = rows.header().places},
       picks_features_(columns.features.empty()),
-      allows_no_rows_(options.allow_no_rows) {
+      allows_no_rows_(options.allow_no_rows),
+      allows_pending_(options.allow_pending) {
   Columns& own = table_.columns;
   if (options.missing) own.usual.missing = options.missing;
   own.usual.wide = rows.header().wide.has_value();
@@ -43,8 +44,13 @@ CellReader::CellReader(const RowReader& rows, const Columns& columns, const Read
 }
 
 void CellReader::add(const TextRow& row) {
-  for (std::size_t i = 0; i < readers_.size(); ++i)
-    readers_[i].add(row.fields[table_.places.values[i]], row.line);
+  for (std::size_t i = 0; i < readers_.size(); ++i) {
+    const std::string_view cell = row.fields[table_.places.values[i]];
+    const bool pending =
+        allows_pending_ && i >= table_.columns.features.size() && lower_case(cell) == "pending";
+    if (pending) table_.pending_lines.push_back(row.line);
+    readers_[i].add(pending ? std::string_view() : cell, row.line);
+  }
 }
 
 void CellReader::add_again(const TextRow& row, TableData& table) {

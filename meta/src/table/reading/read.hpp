@@ -33,6 +33,7 @@ class CellReader {
   TableData table_;
   bool picks_features_;
   bool allows_no_rows_;
+  bool allows_pending_;
   std::vector<ColumnReader> readers_;
 };
 

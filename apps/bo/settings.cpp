@@ -1,0 +1,127 @@
+#include "settings.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+#include <functional>
+#include <sstream>
+
+#include "common/command.hpp"
+#include "tanml/meta/io.hpp"
+#include "tanml/meta/table.hpp"
+
+namespace tanml::apps::bo {
+namespace {
+
+using kernels::Optimizer, kernels::SettingKind;
+using meta::in_quotes;
+
+[[noreturn]] void refuse_setting(std::string_view text, std::string_view cause) {
+  throw Error(fmt::format("{} {}", in_quotes(text), cause));
+}
+
+std::string without_margins(std::string text) {
+  text.erase(text.find_last_not_of(' ') + 1);
+  return text.erase(0, text.find_first_not_of(' '));
+}
+
+/// What stays of an option through our own CSV and a spreadsheet: a number's value, or else its letters.
+std::string option_key(std::string text) {
+  if (text.starts_with('\'')) text.erase(0, 1);
+  std::ranges::replace(text, ',', '.');
+  if (const auto number = meta::parse_decimal<double>(text)) return fmt::to_string(*number);
+  for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return text;
+}
+
+}  // namespace
+
+Setting Setting::from_bound(std::string_view text) {
+  constexpr std::string_view forms = "is not of the form NAME=LO:HI, NAME=int:LO:HI or NAME=log:LO:HI";
+  const std::size_t equals = text.rfind('=');
+  if (equals == 0 || equals == std::string_view::npos) refuse_setting(text, forms);
+  Setting setting{.name = std::string(text.substr(0, equals))};
+  std::string_view range = text.substr(equals + 1);
+  if (range.starts_with("int:")) setting.kind = SettingKind::integer;
+  if (range.starts_with("log:")) setting.kind = SettingKind::logarithmic;
+  if (setting.kind != SettingKind::continuous) range.remove_prefix(4);
+  if (std::ranges::count(range, ':') != 1) refuse_setting(text, forms);
+
+  const std::size_t colon = range.find(':');
+  const auto low = meta::parse_decimal<double>(range.substr(0, colon));
+  const auto high = meta::parse_decimal<double>(range.substr(colon + 1));
+  const double limit = setting.kind == SettingKind::integer ? Optimizer::max_integer : 1e100;
+  if (!low || !high || std::max(std::abs(*low), std::abs(*high)) > limit)
+    refuse_setting(text,
+                   fmt::format("needs a number on each side of the colon, from {:g} to {:g}", -limit, limit));
+  if (*low > *high) refuse_setting(text, fmt::format("is reversed: write {}:{}", *high, *low));
+  if (*low == *high) refuse_setting(text, "leaves nothing to choose: leave a fixed setting out");
+  if (setting.kind == SettingKind::integer && (*low != std::round(*low) || *high != std::round(*high)))
+    refuse_setting(text, "needs whole numbers");
+  if (setting.kind == SettingKind::logarithmic && *low <= 0)
+    refuse_setting(text, "needs numbers above 0: write the values themselves, as in log:0.001:10");
+  setting.bound = {*low, *high};
+  return setting;
+}
+
+Setting Setting::from_choice(std::string_view text) {
+  const std::size_t equals = text.find('=', 1);
+  if (equals == std::string_view::npos) refuse_setting(text, "is not of the form NAME=A,B,...");
+  if (!meta::is_utf8(text)) refuse_setting(text, "is not UTF-8");
+  Setting setting{.name = std::string(text.substr(0, equals)), .kind = SettingKind::categorical};
+  std::istringstream list(std::string(text.substr(equals + 1)) + ',');
+  for (std::string item; std::getline(list, item, ',');) {
+    const std::string option = without_margins(item);
+    if (option.empty()) refuse_setting(text, "has an empty option");
+    if (std::ranges::count(setting.options, option) > 0)
+      refuse_setting(text, fmt::format("has {} twice", in_quotes(option)));
+    setting.options.push_back(option);
+  }
+  if (setting.options.size() < 2) refuse_setting(text, "leaves nothing to choose: leave a fixed setting out");
+  setting.bound = {0, static_cast<double>(setting.options.size() - 1)};
+  return setting;
+}
+
+std::optional<double> Setting::option_in(const std::string& cell) const {
+  auto found = std::ranges::find(options, cell);
+  if (found == options.end() && std::ranges::count(options, option_key(cell), option_key) == 1)
+    found = std::ranges::find(options, option_key(cell), option_key);
+  if (found == options.end()) return std::nullopt;
+  return static_cast<double>(found - options.begin());
+}
+
+std::string Setting::text_of(double value) const {
+  if (is_categorical()) return options.at(static_cast<std::size_t>(value));
+  if (kind == SettingKind::integer) return fmt::to_string(value);
+  const double extra_digits = std::log10(std::max(-bound.low, bound.high) / (bound.high - bound.low));
+  const std::string text =
+      fmt::format("{:.{}g}", value, std::clamp(7 + static_cast<int>(extra_digits), 7, 17));
+  return fmt::to_string(std::clamp(meta::parse_decimal<double>(text).value_or(value), bound.low, bound.high));
+}
+
+void check_settings(const Settings& settings, const std::string& target) {
+  if (settings.empty()) throw UsageError("--bound or --choice is required");
+  if (settings.size() > Optimizer::max_dimensions) {
+    throw UsageError(fmt::format("there are {} bounds and choices, but the limit is {}", settings.size(),
+                                 Optimizer::max_dimensions));
+  }
+  std::vector<std::string> names{target};
+  std::size_t options = 0;
+  for (const Setting& setting : settings) {
+    if (std::ranges::any_of(names, std::bind_front(meta::same_name, setting.name))) {
+      throw UsageError(fmt::format("{}: {} is the target, or has a bound already",
+                                   setting.is_categorical() ? "--choice" : "--bound",
+                                   in_quotes(setting.name)));
+    }
+    names.push_back(setting.name);
+    options += setting.options.size();
+  }
+  if (options > Optimizer::max_options) {
+    throw UsageError(fmt::format("--choice: there are {} options in all, but the limit is {}", options,
+                                 Optimizer::max_options));
+  }
+}
+
+}  // namespace tanml::apps::bo
