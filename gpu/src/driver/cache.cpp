@@ -48,7 +48,7 @@ void DiskCache::keep(std::string_view key, std::string_view value) const {
   if (folder_.empty()) return;
   std::error_code ignored;
   fs::create_directories(folder_, ignored);
-  // Others see the entry whole or not at all.
+  // Others see the entry whole or not at all. Nothing is synced: `find` checks what a power cut has left.
   const fs::path draft = folder_ / fmt::format("draft-{:08x}{}", std::random_device{}(), suffix);
   std::ofstream file(draft, std::ios::binary);
   file << heading(key, value) << value;

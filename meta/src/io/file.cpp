@@ -4,6 +4,8 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
 #include <random>
 #include <system_error>
@@ -41,6 +43,16 @@ class OutputFile {
   int descriptor_;
 };
 
+/// A rename lasts only once its folder is on the disk.
+void sync_folder(const fs::path& folder) {
+  const int descriptor = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  const int failure = descriptor >= 0 && fsync(descriptor) == 0 ? 0 : errno;
+  if (descriptor >= 0) close(descriptor);
+  // A folder may be writable but not readable, and some file systems cannot sync one.
+  constexpr std::array harmless{0, EACCES, EBADF, EINVAL, ENOSYS, ENOTSUP, EROFS};
+  if (std::ranges::count(harmless, failure) == 0) throw std::system_error(failure, std::generic_category());
+}
+
 void write_beside_and_rename(const fs::path& path, std::string_view contents) {
   const fs::path draft = path.parent_path() / fmt::format(".tanml-{:08x}.tmp", std::random_device{}());
   const OutputFile file(draft, O_CREAT | O_EXCL);
@@ -53,6 +65,7 @@ void write_beside_and_rename(const fs::path& path, std::string_view contents) {
     unlink(draft.c_str());
     throw;
   }
+  sync_folder(fs::absolute(path).parent_path());
 }
 
 }  // namespace

@@ -1,11 +1,29 @@
 #include "io/file.hpp"
 
 #include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
+#include <cerrno>
 #include <csignal>
+#include <functional>
 
 #include "support/messages.hpp"
 #include "support/scratch.hpp"
+
+namespace {
+
+/// While it is set, it stands in for fsync, and returns the error number or 0.
+thread_local std::function<int(const std::filesystem::path&)> fake_fsync;
+
+}  // namespace
+
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): the C library's name is reserved.
+extern "C" int fsync(int descriptor) {
+  if (!fake_fsync) return static_cast<int>(syscall(SYS_fsync, descriptor));
+  errno = fake_fsync(std::filesystem::read_symlink("/proc/self/fd/" + std::to_string(descriptor)));
+  return errno == 0 ? 0 : -1;
+}
 
 namespace tanml::meta::detail {
 namespace {
@@ -53,6 +71,40 @@ TEST_CASE("a replaced file keeps its permissions and the links to it") {
   CHECK(folder.read("model") == "new");
   CHECK(fs::is_symlink(folder / "latest"));
   CHECK(fs::status(path).permissions() == private_file);
+}
+
+class SyncedFolder {
+ protected:
+  ~SyncedFolder() {
+    fake_fsync = nullptr;
+    fs::current_path(before_);
+  }
+
+  test::Scratch folder;
+
+ private:
+  fs::path before_ = fs::current_path();
+};
+
+TEST_CASE_FIXTURE(SyncedFolder, "a new file is synced before it takes its name, and its folder after") {
+  fs::current_path(folder.path());
+  std::vector<std::string> steps;
+  fake_fsync = [&](const fs::path& path) {
+    const std::string what = fs::equivalent(path, folder.path()) ? "folder" : "file";
+    steps.push_back(what + (fs::exists("model") ? " after" : " before"));
+    return 0;
+  };
+  replace_file("model", "new");
+  CHECK(steps == std::vector<std::string>{"file before", "folder after"});
+}
+
+TEST_CASE_FIXTURE(SyncedFolder,
+                  "a file system that cannot sync a folder is no error, but a failing disk is") {
+  fake_fsync = [](const fs::path& path) { return fs::is_directory(path) ? EINVAL : 0; };
+  replace_file(folder / "model", "new");
+  CHECK(folder.read("model") == "new");
+  fake_fsync = [](const fs::path& path) { return fs::is_directory(path) ? EIO : 0; };
+  CHECK_FAILS(replace_file(folder / "model", "newer"), "model: Input/output error");
 }
 
 TEST_CASE("a file that cannot be opened is named with the cause") {
