@@ -48,6 +48,10 @@ std::size_t ByteSource::copy_some(std::span<char> room) {
 }
 
 std::size_t ByteSource::inflate_some(std::span<char> room) {
+  if (!inside_member_ && waiting_.front() == '\0') {
+    skip_padding();
+    return 0;
+  }
   z_stream& stream = *inflater_;
   stream.next_in = reinterpret_cast<Bytef*>(waiting_.data());
   stream.avail_in = static_cast<uInt>(waiting_.size());
@@ -63,6 +67,13 @@ std::size_t ByteSource::inflate_some(std::span<char> room) {
   const std::size_t count = room.size() - stream.avail_out;
   if (!inside_member_) inflateReset(&stream);
   return count;
+}
+
+void ByteSource::skip_padding() {
+  for (; fill(); waiting_ = {}) {
+    if (std::ranges::any_of(waiting_, [](char byte) { return byte != '\0'; }))
+      throw Error("the gzip data is damaged");
+  }
 }
 
 }  // namespace tanml::meta::detail

@@ -31,6 +31,8 @@ class ByteSource {
   /// Each of these moves waiting bytes to the start of `room`, and returns how much of it they take.
   std::size_t copy_some(std::span<char> room);
   std::size_t inflate_some(std::span<char> room);
+  /// Tapes and block devices leave zeros after the last member. As for gzip itself, nothing may follow them.
+  void skip_padding();
 
   std::istream& input_;
   std::string block_;

@@ -88,6 +88,17 @@ TEST_CASE("a file that is damaged or is not text is refused with its line") {
   CHECK_FAILS(read_records(packed), "the gzip data is damaged");
 }
 
+TEST_CASE("zeros may follow gzip data, but nothing may follow them") {
+  const std::string packed = test::gzipped("a,b\n");
+  for (const std::size_t count : {1U, 512U, 200'000U}) {
+    const std::string padded = packed + std::string(count, '\0');
+    CHECK(read_records(padded) == Records{{"a", "b"}});
+    CHECK_FAILS(read_records(padded + packed), "the gzip data is damaged");
+  }
+  CHECK_FAILS(read_records(packed + "junk"), "the gzip data is damaged");
+  CHECK_FAILS(read_records(packed.substr(0, packed.size() - 8) + std::string(512, '\0')), "is damaged");
+}
+
 TEST_CASE("a record may be as long as the limit and no longer") {
   CHECK(read_records(std::string(1048576, 'x')).size() == 1);
   CHECK_FAILS(read_records(std::string(1048577, ',')), "longer than the limit of 1048576 bytes");
