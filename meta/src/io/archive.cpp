@@ -1,16 +1,20 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <fmt/format.h>
+#include <iconv.h>
 
 #include <algorithm>
 #include <array>
 #include <cerrno>
 #include <clocale>
+#include <cstdint>
 #include <fstream>
 #include <memory>
 #include <utility>
 
-#include "tanml/meta/io.hpp"
+#include "io/byte_source.hpp"
+#include "io/file.hpp"
+#include "io/text.hpp"
 
 namespace tanml::meta {
 namespace {
@@ -106,11 +110,60 @@ void load_folder(const fs::path& folder, FileLoader& loader) {
   }
 }
 
+/// Gives libarchive a stream's bytes, with any gzip unpacked: its own filter never looks at the checksum.
+struct ArchiveFeed {
+  detail::ByteSource bytes;
+  std::string block{};
+  /// An exception must not pass through C.
+  std::string failure{};
+
+  /// The size of the next block: 0 at the end, and negative after a failure.
+  la_ssize_t advance() {
+    try {
+      block.clear();
+      bytes.append_to(block, 1 << 16);
+      return std::ssize(block);
+    } catch (const std::exception& error) {
+      failure = error.what();
+      return ARCHIVE_FATAL;
+    }
+  }
+
+  static la_ssize_t read(archive* /*reader*/, void* self, const void** start) {
+    auto& feed = *static_cast<ArchiveFeed*>(self);
+    const la_ssize_t size = feed.advance();
+    *start = feed.block.data();
+    return size;
+  }
+};
+
+/// Unless it is marked as UTF-8, a zip file's name is by the standard CP437. But macOS and Linux leave UTF-8
+/// unmarked, which libarchive's option hdrcharset would garble. Some tools on Windows write backslashes.
+std::string zip_entry_name(std::string name, const FileLoader& loader) {
+  std::ranges::replace(name, '\\', '/');
+  if (is_utf8(name)) return name;
+  iconv_t converter = iconv_open("UTF-8", "CP437");
+  if (reinterpret_cast<std::intptr_t>(converter) == -1)
+    loader.fail(fmt::format("this system cannot read CP437, as in the name {:?}", name));
+  std::string text(3 * name.size(), '\0');  // Every byte is a character, of at most 3 bytes in UTF-8.
+  char* input = name.data();
+  char* output = text.data();
+  std::size_t input_left = name.size();
+  std::size_t room = text.size();
+  iconv(converter, &input, &input_left, &output, &room);
+  iconv_close(converter);
+  text.resize(text.size() - room);
+  return text;
+}
+
 void load_archive(const fs::path& path, FileLoader& loader) {
   const Utf8Locale names_in_utf8;
+  std::ifstream file = detail::open_file(path);
+  ArchiveFeed feed{detail::naming_place(path.string(), [&] { return detail::ByteSource(file); })};
   const std::unique_ptr<archive, decltype(&archive_read_free)> owner(archive_read_new(), archive_read_free);
   archive* const reader = owner.get();
   const auto check = [&](la_ssize_t result) {
+    if (!feed.failure.empty()) loader.fail(feed.failure);
     if (result >= 0) return result;
     const char* const cause = archive_error_string(reader);
     loader.fail(cause != nullptr ? cause : "the archive is damaged");
@@ -120,25 +173,33 @@ void load_archive(const fs::path& path, FileLoader& loader) {
   archive_read_support_filter_xz(reader);
   archive_read_support_format_tar(reader);
   archive_read_support_format_zip(reader);
-  const int opened = archive_read_open_filename(reader, path.c_str(), 1 << 16);
+  // A zip file is best read from its end, so libarchive opens for itself what it can seek in.
+  const int opened = feed.bytes.gzip() || !fs::is_regular_file(path)
+                         ? archive_read_open(reader, &feed, nullptr, ArchiveFeed::read, nullptr)
+                         : archive_read_open_filename(reader, path.c_str(), 1 << 16);
   // libarchive's number for a format that it does not know.
-  if (opened < 0 && archive_errno(reader) == EILSEQ)
+  if (opened < 0 && feed.failure.empty() && archive_errno(reader) == EILSEQ)
     loader.fail("it is not a folder, or a zip or tar archive");
   check(opened);
 
   archive_entry* entry = nullptr;
   while (check(archive_read_next_header(reader, &entry)) != ARCHIVE_EOF) {
     loader.count_entry();
-    const char* const name = archive_entry_pathname(entry);
-    if (name == nullptr || archive_entry_filetype(entry) == AE_IFDIR) continue;
+    const char* const stored = archive_entry_pathname(entry);
+    if (stored == nullptr || archive_entry_filetype(entry) == AE_IFDIR) continue;
+    const bool zip = (archive_format(reader) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_ZIP;
+    const std::string name = zip ? zip_entry_name(stored, loader) : stored;
     const auto read = [&](char* buffer, std::size_t size) -> std::size_t {
       return check(archive_read_data(reader, buffer, size));
     };
+    const bool folder = name.ends_with('/');
     const bool plain = archive_entry_filetype(entry) == AE_IFREG && archive_entry_hardlink(entry) == nullptr;
     if (!plain) loader.passed_over.emplace_back(name);
     // To get past a file, it may have to be unpacked.
-    if (!plain || !loader.load(name, read)) loader.count_bytes(archive_entry_size(entry));
+    if (folder || !plain || !loader.load(name, read)) loader.count_bytes(archive_entry_size(entry));
   }
+  // The checksum comes after the archive's end.
+  while (feed.bytes.gzip() && check(feed.advance()) > 0) loader.count_bytes(feed.block.size());
 }
 
 }  // namespace
