@@ -33,6 +33,8 @@ class CudaBackend final : public Backend {
 
   bool is_accelerator() const override { return true; }
 
+  std::size_t threads() const override { return gpu_->host().threads(); }
+
   void run_jobs(std::size_t count, const std::function<void(std::size_t)>& job) const override {
     gpu_->host().run_jobs(count, job);
   }

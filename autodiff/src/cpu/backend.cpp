@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <hwy/targets.h>
-#include <omp.h>
 
 #include <algorithm>
 #include <bit>
@@ -163,6 +162,8 @@ class CpuBackend final : public Backend {
     });
   }
 
+  std::size_t threads() const override { return threads_; }
+
   void run_jobs(std::size_t count, const std::function<void(std::size_t)>& job) const override {
     if (threads_ == 1 || count < 2) return Backend::run_jobs(count, job);
     run_side_by_side(threads_, count, job);
@@ -196,8 +197,7 @@ Device cpu_device(const CpuOptions& options) {
   if (options.threads > most_threads) {
     throw Error(fmt::format("threads is {}, but must be at most {}", options.threads, most_threads));
   }
-  const std::size_t threads =
-      options.threads > 0 ? options.threads : static_cast<std::size_t>(omp_get_max_threads());
+  const std::size_t threads = options.threads > 0 ? options.threads : default_threads();
   for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
     if (options.instruction_set.empty() ||
         options.instruction_set == CpuBackend::instruction_set_name(target)) {

@@ -19,6 +19,8 @@ std::string Device::description() const { return backend_->description(); }
 
 bool Device::is_accelerator() const { return backend_->is_accelerator(); }
 
+std::size_t Device::threads() const { return backend_->threads(); }
+
 void Device::run_jobs(std::size_t count, const std::function<void(std::size_t)>& job) const {
   backend_->run_jobs(count, job);
 }

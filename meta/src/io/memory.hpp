@@ -4,10 +4,11 @@
 #include <string>
 #include <string_view>
 
+#include "tanml/autodiff/device.hpp"
+
 namespace tanml::meta::detail {
 
-/// The most that this process can have: the least of the machine's memory, its container's and its ulimit.
-std::size_t memory_limit();
+using autodiff::memory_limit;
 
 /// Throws if `bytes` are more than that. `job` says what needs them, and `remedy` how to need fewer.
 void check_memory(double bytes, std::string_view job, std::string_view remedy);

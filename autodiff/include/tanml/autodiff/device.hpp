@@ -26,6 +26,9 @@ class Device {
   /// better than many small ones.
   bool is_accelerator() const;
 
+  /// How many of the host's threads it may use.
+  std::size_t threads() const;
+
   /// Calls `job` with each number below `count`, side by side on as many of the host's threads as the device
   /// has. On the CPU, a plan that one of several jobs runs stays on its thread. Throws what the lowest job
   /// that fails threw.
@@ -41,7 +44,7 @@ class Device {
 };
 
 struct CpuOptions {
-  /// At most 1024; 0 uses every core. The count never changes a result.
+  /// At most 1024; 0 takes default_threads(). The count never changes a result.
   std::size_t threads = 0;
   /// One of cpu_instruction_sets(); empty picks the best.
   std::string instruction_set{};
@@ -57,5 +60,12 @@ std::vector<std::string> cpu_instruction_sets();
 
 /// A plain interpreter that does one operation at a time: slow, and the oracle for the other back ends.
 Device reference_device();
+
+/// OMP_NUM_THREADS if that is set. Otherwise the cores that the affinity mask and any cgroup's CPU quota
+/// allow, or a fair share of them if so many processes of one job run on this machine.
+std::size_t default_threads(std::size_t processes = 1);
+
+/// The most bytes that this process can have: the least of the machine's memory, its cgroups' and its ulimit.
+std::size_t memory_limit();
 
 }  // namespace tanml::autodiff

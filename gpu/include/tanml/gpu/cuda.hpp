@@ -17,7 +17,7 @@ struct CudaOptions {
   std::size_t index = 0;
   /// Lets large float32 products round their factors to 10 bits of mantissa, for the tensor cores.
   bool allow_tf32 = false;
-  /// The host's threads, for compiling and for Device::run_jobs; 0 uses every core.
+  /// The host's threads, for compiling and for Device::run_jobs; 0 takes autodiff::default_threads().
   std::size_t threads = 0;
   /// A plan is interpreted for up to this many replays. Then it gets kernels of its own, which take seconds
   /// to compile and run faster. This never changes a result.

@@ -75,6 +75,8 @@ class Backend {
   virtual std::unique_ptr<Executable> compile(const Computation& computation, Precision precision) const = 0;
   /// As Device::is_accelerator.
   virtual bool is_accelerator() const { return false; }
+  /// As Device::threads.
+  virtual std::size_t threads() const { return 1; }
   /// As Device::run_jobs.
   virtual void run_jobs(std::size_t count, const std::function<void(std::size_t)>& job) const {
     for (std::size_t number = 0; number < count; ++number) job(number);
