@@ -1,13 +1,17 @@
 #include "common/cluster.hpp"
 
-#include <cstdlib>
+#include <fmt/format.h>
+
+#include <cstdio>
 #include <exception>
 #include <numeric>
-#include <string_view>
+#include <optional>
+#include <sstream>
 #include <vector>
 
 #include "common/progress.hpp"
 #include "tanml/autodiff/error.hpp"
+#include "tanml/meta/io.hpp"
 
 #ifdef TANML_MPI
 #include <mpi.h>
@@ -16,15 +20,74 @@
 namespace tanml::apps {
 namespace {
 
-/// The launchers of Open MPI, and of MPICH and its relatives, say so in the environment.
-bool started_with_others() {
-  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"}) {
-    if (const char* size = std::getenv(name)) return std::string_view(size) != "1";
+/// From the first of these variables that has one.
+std::optional<std::size_t> launch_number(const Launch::Environment& environment,
+                                         std::initializer_list<const char*> names) {
+  for (const char* name : names) {
+    const char* const text = environment(name);
+    if (const auto number = meta::parse_decimal<std::size_t>(text != nullptr ? text : "")) return number;
   }
-  return false;
+  return std::nullopt;
+}
+
+/// Slurm lists the tasks of each node, and "2(x3),1" stands for 2,2,2,1.
+std::size_t slurm_tasks_here(const Launch::Environment& environment) {
+  const char* const text = environment("SLURM_STEP_TASKS_PER_NODE");
+  std::istringstream list(text != nullptr ? text : "");
+  std::size_t before = launch_number(environment, {"SLURM_NODEID"}).value_or(0);
+  for (std::string item; std::getline(list, item, ',');) {
+    std::size_t tasks = 1;
+    std::size_t nodes = 1;
+    std::sscanf(item.c_str(), "%zu(x%zu)", &tasks, &nodes);
+    if (before < nodes) return tasks;
+    before -= nodes;
+  }
+  return 1;
 }
 
 }  // namespace
+
+// In each list, MPI's own launchers come before Slurm, within which they may run. SLURM_NTASKS is of no use:
+// a batch script has it too, though that is one process.
+Launch Launch::read(const Environment& environment) {
+  const auto number = [&](std::initializer_list<const char*> names) {
+    return launch_number(environment, names);
+  };
+  const auto mpi_size = number({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "MV2_COMM_WORLD_SIZE"});
+  const auto size = mpi_size ? mpi_size : number({"SLURM_STEP_NUM_TASKS"});
+  const auto rank = number({"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "PMI_ID"});
+  const auto here = number(
+      {"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS", "MV2_COMM_WORLD_LOCAL_SIZE", "PALS_LOCAL_SIZE"});
+
+  Launch launch{.on_this_machine = here.value_or(slurm_tasks_here(environment))};
+  if (number({"TANML_ALONE"}).value_or(0) > 0) return launch;
+  launch.has_others = size.value_or(1) > 1 || rank.value_or(0) > 0;
+  // PMIx gives the size only to MPI.
+  launch.through_mpi = (mpi_size || rank) && (launch.has_others || !size);
+  return launch;
+}
+
+Cluster::Cluster() {
+  const Launch launch = Launch::read();
+  connect(launch);
+  if (!launch.has_others || size_ > 1) return;
+  const char* const cause = !available() ? "this build has no MPI: install libopenmpi-dev and build again"
+                            : launch.through_mpi
+                                ? "MPI finds no other: use the launcher of the MPI that this was built with"
+                                : "srun gave them no MPI: add --mpi=pmix, or use srun -n1";
+  throw Error(fmt::format(
+      "several processes were started, but {}. If each has a job of its own, set TANML_ALONE=1", cause));
+}
+
+Cluster::Cluster(const std::string& job) {
+  connect(Launch::read());
+  const std::string line = job + '\n';
+  std::string if_all_alike;
+  for (std::size_t rank = 0; rank < size_; ++rank) if_all_alike += line;
+  if (join(line) == if_all_alike) return;
+  rank_ = 0;
+  size_ = 1;
+}
 
 meta::NoteCallback Cluster::notes() const {
   return [this](const std::string& message) {
@@ -37,8 +100,8 @@ meta::NoteCallback Cluster::notes() const {
 bool Cluster::available() { return true; }
 
 // MPI's own error handler ends the whole job, so no status needs checking.
-Cluster::Cluster() {
-  if (!started_with_others()) return;
+void Cluster::connect(const Launch& launch) {
+  if (!launch.through_mpi) return;
   int provided = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
   int rank = 0;
@@ -49,17 +112,10 @@ Cluster::Cluster() {
   size_ = static_cast<std::size_t>(size);
 }
 
-Cluster::Cluster(const std::string& job) : Cluster() {
-  const std::string line = job + '\n';
-  std::string if_all_alike;
-  for (std::size_t rank = 0; rank < size_; ++rank) if_all_alike += line;
-  if (join(line) == if_all_alike) return;
-  rank_ = 0;
-  size_ = 1;
-}
-
 Cluster::~Cluster() {
-  if (started_with_others() && std::uncaught_exceptions() == 0) MPI_Finalize();
+  int connected = 0;
+  MPI_Initialized(&connected);
+  if (connected != 0 && std::uncaught_exceptions() == 0) MPI_Finalize();
 }
 
 void Cluster::sum(std::span<double> values) const {
@@ -86,11 +142,7 @@ std::string Cluster::join(const std::string& text) const {
 
 bool Cluster::available() { return false; }
 
-Cluster::Cluster() {
-  if (started_with_others()) throw Error("this build has no MPI: install libopenmpi-dev and build again");
-}
-
-Cluster::Cluster(const std::string& /*job*/) {}
+void Cluster::connect(const Launch& /*launch*/) {}
 
 Cluster::~Cluster() = default;
 

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdlib>
+#include <functional>
 #include <span>
 #include <string>
 
@@ -10,18 +12,32 @@
 
 namespace tanml::apps {
 
-/// The processes that mpirun started together. Run in any other way, a process is a cluster of one and never
-/// touches MPI. A program makes at most one.
+/// What a launcher, such as mpirun or srun, has told this process through the environment.
+struct Launch {
+  /// Whether it is known to be one of several that are to share a job. With TANML_ALONE=1 it never is.
+  bool has_others = false;
+  /// Whether there are or may be others, and MPI can find them.
+  bool through_mpi = false;
+  /// The processes that share this machine's cores.
+  std::size_t on_this_machine = 1;
+
+  /// Gives null for a variable that is not set.
+  using Environment = std::function<const char*(const char* name)>;
+  static Launch read(const Environment& environment = [](const char* name) { return std::getenv(name); });
+};
+
+/// The processes that a launcher started together. Run in any other way, a process is a cluster of one and
+/// never touches MPI. A program makes at most one.
 class Cluster {
  public:
-  /// Throws if mpirun started several processes of a build without MPI.
+  /// Throws if several processes were started that cannot reach each other, as in a build without MPI.
   Cluster();
-  /// For work that one process can do. Each is a cluster of one unless they all name the same job, and the
-  /// build has MPI.
+  /// For work that one process can do. Each is a cluster of one unless they all name the same job, and can
+  /// reach each other.
   explicit Cluster(const std::string& job);
   Cluster(const Cluster&) = delete;
   Cluster& operator=(const Cluster&) = delete;
-  /// After an exception it does not wait for the others, so that the process ends and mpirun ends theirs.
+  /// After an exception it does not wait for the others, so that the process ends and MPI ends theirs.
   ~Cluster();
 
   /// Whether this build can work with other processes.
@@ -43,6 +59,9 @@ class Cluster {
   meta::NoteCallback notes() const;
 
  private:
+  /// Starts MPI, if the launch and the build have it.
+  void connect(const Launch& launch);
+
   std::size_t rank_ = 0;
   std::size_t size_ = 1;
 };

@@ -59,7 +59,8 @@ struct ForecastFlags {
 void forecast(const ForecastFlags& all) {
   const SeriesFlags& flags = all.series;
   const TrainingJob job(all.training, flags.data.path);
-  if (job.has_other_ranks()) throw UsageError("a forecast runs in one process: leave out mpirun");
+  if (job.has_other_ranks())
+    throw UsageError("a forecast runs in one process: leave out mpirun, or use srun -n1");
   ReportJob page(flags.report, flags.data, all.training.output);
   const meta::Table table = flags.read(page);
   std::optional<meta::JudgedForecast> result;

@@ -17,7 +17,8 @@ void update(const UpdateFlags& flags) {
   meta::UpdateOptions options = flags.options;
   if (flags.iterations > 0) options.iterations = flags.iterations;
   const TrainingJob job(flags.training, flags.data.path);
-  if (job.has_other_ranks()) throw UsageError("an update runs in one process: leave out mpirun");
+  if (job.has_other_ranks())
+    throw UsageError("an update runs in one process: leave out mpirun, or use srun -n1");
   const meta::Model model = meta::Model::load(flags.model);
   const meta::Table table = flags.data.read(model.columns());
   job.run([&](const meta::RunOptions& run) { return model.updated(table, options, run); });

@@ -1,6 +1,7 @@
 #include <iostream>
 
 #include "apps/shell.hpp"
+#include "common/cluster.hpp"
 #include "tanml/autodiff/check.hpp"
 #include "tanml/meta/model.hpp"
 
@@ -37,6 +38,27 @@ TEST_CASE_FIXTURE(Ranks, "1 and 2 and 4 ranks train the same bytes in float64") 
     output(on(ranks, train("--iterations 30 -o several")));
     CHECK((folder.read("one") == folder.read("several")));
   }
+}
+
+TEST_CASE_FIXTURE(Ranks, "ranks that are told only their PMIX_RANK share the work") {
+  if (!has_mpi()) return;
+  output(train("--iterations 2 -o one"));
+  const Outcome two =
+      run(on(2, "env -u OMPI_COMM_WORLD_SIZE -u OMPI_COMM_WORLD_RANK " + train("--iterations 2 -o two")));
+  CHECK((folder.read("one") == folder.read("two")));
+  CHECK(two.err.find("Wrote the model") == two.err.rfind("Wrote the model"));
+}
+
+TEST_CASE_FIXTURE(Ranks, "tasks of srun that cannot reach each other refuse to train, unless each is alone") {
+  output("tanml data sine --tasks 40 -o sine.csv");
+  const std::string command = train("--recipe paper --algorithm maml --iterations 1 -o model");
+  for (const std::string& job : {command, std::string("tanml-linear")})
+    CHECK_CONTAINS(error("SLURM_STEP_NUM_TASKS=2 " + job, 1), "several processes were started, but");
+  CHECK_CONTAINS(error("SLURM_STEP_NUM_TASKS=2 tanml-svm train sine.csv --target y -o model", 2), "srun -n1");
+  if (!apps::Cluster::available())
+    CHECK_CONTAINS(error("PMIX_RANK=1 " + command, 1), "this build has no MPI");
+  CHECK(folder.list() == std::vector<std::string>{"sine.csv"});
+  CHECK_CONTAINS(run("SLURM_STEP_NUM_TASKS=2 TANML_ALONE=1 " + command).err, "Wrote the model");
 }
 
 TEST_CASE_FIXTURE(Ranks, "a killed rank ends the job and another number of ranks resumes it") {
