@@ -42,7 +42,7 @@ endif()
 
 tanml_add_app_library(datasets tanml_common)
 tanml_add_app_library(results tanml_common tanml_report)
-tanml_add_app_library(experiments tanml_common tanml_report OpenMP::OpenMP_CXX)
+tanml_add_app_library(experiments tanml_common tanml_report)
 
 tanml_add_program(tanml tanml tanml_datasets tanml_report tanml_results)
 tanml_add_program(tanml-bench bench tanml_experiments)

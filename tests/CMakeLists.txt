@@ -97,6 +97,12 @@ endif()
 
 if(TANML_BUILD_APPS)
   tanml_add_tests(apps tanml_common tanml_datasets tanml_experiments tanml_report JPEG::JPEG PNG::PNG)
-  add_dependencies(test_apps tanml_programs)
-  target_compile_definitions(test_apps PRIVATE TANML_PROGRAM_DIR="$<TARGET_FILE_DIR:tanml>")
+  add_library(tanml_thread_counter MODULE thread_counter/thread_counter.cpp)
+  tanml_configure(tanml_thread_counter)
+  # The programs that load it bring the sanitizers' runtime, and its own code need not be checked.
+  target_compile_options(tanml_thread_counter PRIVATE -fno-sanitize=all)
+  target_link_libraries(tanml_thread_counter PRIVATE ${CMAKE_DL_LIBS})
+  add_dependencies(test_apps tanml_programs tanml_thread_counter)
+  target_compile_definitions(test_apps PRIVATE TANML_PROGRAM_DIR="$<TARGET_FILE_DIR:tanml>"
+                                               TANML_THREAD_COUNTER="$<TARGET_FILE:tanml_thread_counter>")
 endif()

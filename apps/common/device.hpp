@@ -11,6 +11,11 @@
 
 namespace tanml::apps {
 
+/// Adds --threads, as every program that computes has it. `threads` is left 0 unless it is given.
+void add_threads_flag(Command& command, std::size_t& threads);
+/// The threads to use, given what that flag says. For 0 it is this process's share of the cores.
+std::size_t thread_count(std::size_t flag);
+
 /// What --device and --threads say.
 struct DeviceFlags {
   std::string name = "cpu";

@@ -1,7 +1,6 @@
 #include "experiments/runner/jobs.hpp"
 
 #include <fmt/format.h>
-#include <omp.h>
 
 #include <algorithm>
 #include <atomic>
@@ -72,7 +71,7 @@ class Workers {
  public:
   Workers(const Results& results, DeviceFlags flags, std::size_t jobs, bool shows_progress)
       : results_(results), jobs_(jobs), shows_progress_(shows_progress) {
-    if (flags.threads == 0) flags.threads = static_cast<std::size_t>(omp_get_max_threads());
+    flags.threads = thread_count(flags.threads);
     count_ = flags.name == "cpu" ? std::clamp<std::size_t>(jobs, 1, flags.threads) : 1;
     flags.threads /= count_;
     device_ = flags.open();
@@ -97,7 +96,8 @@ class Workers {
     };
     {
       std::vector<std::jthread> threads;
-      while (threads.size() < count_) threads.emplace_back(work);
+      while (threads.size() + 1 < count_) threads.emplace_back(work);
+      work();
     }
     if (failure) std::rethrow_exception(failure);
   }

@@ -29,7 +29,7 @@ READING = {
 }
 RUNNING = {
     "device": "'cpu' or 'cuda' ['cpu']",
-    "threads": "CPU threads; 0 uses every core [0]",
+    "threads": "The most CPU threads; 0 uses every core that it may [0]",
     "progress": "True or False for a bar, or a function of (phase, done, total) [a bar, if it shows]",
 }
 SETTINGS = {

@@ -36,8 +36,9 @@ TableData piece_of(const TableData& table, std::span<const TaskRows> tasks) {
 Pieces::Pieces(const Table& table, std::size_t stretch) : stretch_(stretch) { hold_whole(table); }
 
 Pieces::Pieces(const std::filesystem::path& path, const Columns& columns, const ReadOptions& options,
-               Peers peers)
-    : peers_(std::move(peers)),
+               Peers peers, bool reads_ahead)
+    : reads_ahead_(reads_ahead),
+      peers_(std::move(peers)),
       note_(options.note),
       file_(SurveyedFile::survey(path, columns, options, peers_)) {
   if (!file_) {
@@ -79,7 +80,11 @@ void Pieces::for_each(std::string_view name, const PhaseCallback& phase, const V
         give(std::move(part.table));
       });
     };
-    read_ahead<TableData>(read, visit_round);
+    if (reads_ahead_) {
+      read_ahead<TableData>(read, visit_round);
+    } else {
+      read(visit_round);
+    }
     note_repeats(peers_.total(repeats), note_);
   } else if (peers_.alone() && row_count() <= stretch_) {
     visit_round(*held());

@@ -12,8 +12,10 @@ class Pieces {
  public:
   /// A stretch of `max_rows` makes the table one piece.
   explicit Pieces(const Table& table, std::size_t stretch = piece_rows);
-  /// With the notes of Table::read. Several ranks need a plain file.
-  Pieces(const std::filesystem::path& path, const Columns& columns, const ReadOptions& options, Peers peers);
+  /// With the notes of Table::read. Several ranks need a plain file. With `reads_ahead`, a thread of its own
+  /// reads each piece while the last is visited.
+  Pieces(const std::filesystem::path& path, const Columns& columns, const ReadOptions& options, Peers peers,
+         bool reads_ahead);
 
   const Peers& peers() const { return peers_; }
   /// For its columns and its categories.
@@ -33,6 +35,7 @@ class Pieces {
   void hold_whole(const Table& table);
 
   std::size_t stretch_ = piece_rows;
+  bool reads_ahead_ = false;
   Peers peers_;
   NoteCallback note_;
   std::unique_ptr<SurveyedFile> file_;

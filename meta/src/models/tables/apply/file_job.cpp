@@ -1,5 +1,7 @@
 #include "models/tables/apply/file_job.hpp"
 
+#include <algorithm>
+
 #include "io/sealed_file.hpp"
 #include "models/format/model_file.hpp"
 
@@ -12,7 +14,9 @@ Pieces pieces_for(const ModelData& model, const std::string& job, const std::fil
                        "the ranks do not all have the same model and options");
   read.note = run.note;
   read.phase = run.phase;
-  return {path, model.encoding.columns, read, peers};
+  // One more thread would break a bound that is tighter than the machine's own.
+  const bool reads_ahead = run.device.threads() >= std::max<std::size_t>(autodiff::default_threads(), 2);
+  return {path, model.encoding.columns, read, peers, reads_ahead};
 }
 
 }  // namespace tanml::meta::detail
