@@ -38,7 +38,7 @@ class Cluster {
   Cluster(const Cluster&) = delete;
   Cluster& operator=(const Cluster&) = delete;
   /// After an exception it does not wait for the others, so that the process ends and MPI ends theirs.
-  ~Cluster();
+  ~Cluster();  // NOLINT(performance-trivially-destructible): it is trivial only without MPI.
 
   /// Whether this build can work with other processes.
   static bool available();

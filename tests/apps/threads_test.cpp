@@ -32,14 +32,13 @@ class Threads : public Shell {
 TEST_CASE_FIXTURE(Threads, "every command of tanml and tanml-svm keeps to --threads") {
   output("tanml data shops --tasks 6 --points 12 -o shops.csv");
   const std::string columns = " shops.csv --task shop --order day --target sales --hidden 2 --iterations 2";
-  check_one_thread({"tanml train" + columns + " -o model",
-                    "tanml update model shops.csv --iterations 2 -o updated",
-                    "tanml evaluate model shops.csv", "tanml predict model shops.csv --horizon 1",
-                    "tanml explain model shops.csv", "tanml forecast" + columns + " --horizon 1",
-                    "tanml backtest" + columns + " --horizon 1 --origins 1",
-                    "tanml compare" + columns + " --folds 2",
-                    "tanml-svm train shops.csv --target sales --features promotion --kernel linear -o svm",
-                    "tanml-svm evaluate svm shops.csv", "tanml-svm predict svm shops.csv"});
+  check_one_thread(
+      {"tanml train" + columns + " -o model", "tanml update model shops.csv --iterations 2 -o updated",
+       "tanml evaluate model shops.csv", "tanml predict model shops.csv --horizon 1",
+       "tanml explain model shops.csv", "tanml forecast" + columns + " --horizon 1",
+       "tanml backtest" + columns + " --horizon 1 --origins 1", "tanml compare" + columns + " --folds 2",
+       "tanml-svm train shops.csv --target sales --features promotion --kernel linear -o svm",
+       "tanml-svm evaluate svm shops.csv", "tanml-svm predict svm shops.csv"});
 }
 
 TEST_CASE_FIXTURE(Threads, "a file is read ahead only where --threads sets no bound") {
