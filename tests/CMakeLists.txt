@@ -21,7 +21,10 @@ target_link_libraries(tanml_test_support PUBLIC tanml::autodiff doctest::doctest
 # word that all went well, after which not even a sanitizer has spoken.
 set(skipped "SKIPPED:.*Status: SUCCESS!.$")
 
-# Builds one test program from a folder. A doctest suite's name becomes its tests' CTest label.
+# In these folders a doctest suite's name becomes its tests' CTest label. Finding it starts the program once per test.
+set(folders_with_suites gpu reference)
+
+# Builds one test program from a folder.
 function(tanml_add_tests folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   if(NOT sources)
@@ -34,7 +37,11 @@ function(tanml_add_tests folder)
   target_compile_options(test_${folder} PRIVATE -O0)
   target_include_directories(test_${folder} PRIVATE ${PROJECT_SOURCE_DIR}/${folder}/src)
   target_link_libraries(test_${folder} PRIVATE tanml_test_support ${ARGN})
-  doctest_discover_tests(test_${folder} TEST_PREFIX "${folder}: " ADD_LABELS 1
+  set(has_suites 0)
+  if(folder IN_LIST folders_with_suites)
+    set(has_suites 1)
+  endif()
+  doctest_discover_tests(test_${folder} TEST_PREFIX "${folder}: " ADD_LABELS ${has_suites}
                          PROPERTIES SKIP_REGULAR_EXPRESSION ${skipped})
 endfunction()
 
