@@ -56,8 +56,12 @@ TEST_CASE_FIXTURE(Threads, "a file is read ahead only where --threads sets no bo
 TEST_CASE_FIXTURE(Threads, "the tools and the experiments keep to --threads") {
   folder.write("message", R"({"id":0,"kind":"evaluate","module":"hello","function":"double","input":3})");
   const std::string experiment = "tanml-linear --tables 1 --runs 1 --iterations 1";
-  check_one_thread({"tanml-bench linear:maml --json", "tanml-gradcheck --parameters 10 --grow-to 0",
-                    "tanml-gradbench <message", experiment});
+  folder.write("old.csv", "lab,x,y\na,0,0\na,1,1\na,2,2\nb,0,0\nb,1,2\nb,2,4\n");
+  check_one_thread(
+      {"tanml-bo suggest --history none --target y --bound x=0:2 --auxiliary old.csv --auxiliary-task lab",
+       "tanml-bo benchmark --functions well --methods plain --runs 1 --steps 1",
+       "tanml-bench linear:maml --json", "tanml-gradcheck --parameters 10 --grow-to 0",
+       "tanml-gradbench <message", experiment});
   CHECK(threads_of(experiment + " --threads 3") == 3);
   // These differ from tanml-linear only in their tables, which take longer.
   for (const std::string program : {"tanml-sine", "tanml-icu", "tanml-omniglot"})

@@ -1,13 +1,13 @@
 #include "svm/dual_form.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
 
 #include "m_kernels/monomials.hpp"
 #include "m_kernels/tuple.hpp"
+#include "tanml/autodiff/device.hpp"
 
 namespace tanml::kernels::detail {
 namespace {
@@ -69,9 +69,8 @@ Cost::Cost(const MKernel& kernel, std::size_t q, std::size_t points, std::size_t
 void check_memory(const MKernel& kernel, std::size_t q, std::size_t points, std::size_t dimensions,
                   std::size_t max_bytes) {
   const Cost cost(kernel, q, points, dimensions);
-  const double installed =
-      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
-  const double limit = std::min(static_cast<double>(max_bytes), installed);
+  const auto available = static_cast<double>(autodiff::memory_limit());
+  const double limit = std::min(static_cast<double>(max_bytes), available);
   if (cost.bytes <= limit) return;
 
   std::size_t fitting = 0;
@@ -79,7 +78,7 @@ void check_memory(const MKernel& kernel, std::size_t q, std::size_t points, std:
   throw Error(fmt::format(
       "a q = {} machine on {} points needs {} for {:.3g} {}, but {} {}: {} points would fit", q, points,
       gibibytes(cost.bytes), cost.terms, cost.explicit_features ? "features" : "kernel values",
-      limit < installed ? "the limit is" : "this computer has", gibibytes(limit), fitting));
+      limit < available ? "the limit is" : "this process may have", gibibytes(limit), fitting));
 }
 
 DualForm::DualForm(const MKernel& kernel, std::size_t q, const Matrix& x) : order_(2 * q), points_(x.rows()) {
