@@ -14,7 +14,8 @@
 namespace tanml::test {
 
 /// `rows` are packed as the colour type and the depth say. A palette image has red, then blue.
-inline std::string png_file(unsigned width, int colour_type, int depth, std::vector<std::string> rows) {
+inline std::string png_file(unsigned width, int colour_type, int depth, std::vector<std::string> rows,
+                            int interlace = PNG_INTERLACE_NONE) {
   std::string bytes;
   png_structp writer = png_create_write_struct(PNG_LIBPNG_VER_STRING, nullptr, nullptr, nullptr);
   png_infop info = png_create_info_struct(writer);
@@ -22,11 +23,13 @@ inline std::string png_file(unsigned width, int colour_type, int depth, std::vec
     static_cast<std::string*>(png_get_io_ptr(from))->append(reinterpret_cast<char*>(data), size);
   };
   png_set_write_fn(writer, &bytes, append, [](png_structp) {});
-  png_set_IHDR(writer, info, width, static_cast<unsigned>(rows.size()), depth, colour_type, 0, 0, 0);
+  png_set_IHDR(writer, info, width, static_cast<unsigned>(rows.size()), depth, colour_type, interlace, 0, 0);
   const std::vector<png_color> palette{{255, 0, 0}, {0, 0, 255}};
   if (colour_type == PNG_COLOR_TYPE_PALETTE) png_set_PLTE(writer, info, palette.data(), 2);
   png_write_info(writer, info);
-  for (std::string& row : rows) png_write_row(writer, reinterpret_cast<png_bytep>(row.data()));
+  for (int pass = png_set_interlace_handling(writer); pass > 0; --pass) {
+    for (std::string& row : rows) png_write_row(writer, reinterpret_cast<png_bytep>(row.data()));
+  }
   png_write_end(writer, nullptr);
   png_destroy_write_struct(&writer, &info);
   return bytes;

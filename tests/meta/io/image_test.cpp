@@ -1,5 +1,9 @@
 #include "io/images/image.hpp"
 
+#include <zlib.h>
+
+#include <algorithm>
+
 #include "support/messages.hpp"
 #include "support/pictures.hpp"
 #include "support/scratch.hpp"
@@ -36,14 +40,113 @@ TEST_CASE("grey and colour and CMYK JPEG files give their colours") {
   for (std::size_t i = 0; i < 3; ++i) CHECK(std::abs(colour.rgb[i] - (200 >> i)) <= 1);
 }
 
-TEST_CASE("a photograph that was taken on its side is turned upright") {
-  // Orientation 6: the stored left edge is the top.
-  const std::string exif = "Exif\0\0MM\0\x2A\0\0\0\x08\0\1\x01\x12\0\3\0\0\0\1\0\6\0\0"s;
-  const Image image = decode_image(jpeg_file(3, {"\xFF\0\0"s, "\0\0\0"s}, exif));
-  CHECK(image.height == 3);
-  CHECK(image.width == 2);
-  CHECK(image.rgb[0] < 10);
-  CHECK(image.rgb[3] > 245);
+/// Each number's low `bytes`, the highest first.
+std::string big_endian(const std::vector<unsigned long>& numbers, unsigned bytes) {
+  std::string text;
+  for (const unsigned long number : numbers) {
+    for (unsigned byte = bytes; byte-- > 0;) text += static_cast<char>(number >> 8 * byte);
+  }
+  return text;
+}
+
+/// Puts a chunk before the first of another type.
+std::string with_chunk(std::string png, const std::string& type, const std::string& data,
+                       const std::string& before = "IDAT") {
+  const std::string body = type + data;
+  const unsigned long checksum = crc32_z(0, reinterpret_cast<const Bytef*>(body.data()), body.size());
+  return png.insert(png.find(before) - 4, big_endian({data.size()}, 4) + body + big_endian({checksum}, 4));
+}
+
+std::string deep_png(unsigned width, int colour_type, const std::vector<unsigned long>& samples) {
+  return png_file(width, colour_type, 16, {big_endian(samples, 2)});
+}
+
+Pixels greys_of(const std::string& file) {
+  const Image image = decode_image(file);
+  CHECK(image.is_grey());
+  Pixels greys;
+  for (std::size_t i = 0; i < image.rgb.size(); i += 3) greys.push_back(image.rgb[i]);
+  return greys;
+}
+
+TEST_CASE("a 16-bit PNG file with a narrow band of values gives the pixels of its 8-bit stretch") {
+  const Pixels stretch{0, 51, 255};
+  const std::string grey = deep_png(3, PNG_COLOR_TYPE_GRAY, {40'000, 40'020, 40'100});
+  CHECK(greys_of(grey) == stretch);
+  CHECK(greys_of(deep_png(3, PNG_COLOR_TYPE_GRAY, {0, 819, 4095})) == stretch);
+  CHECK(decode_image(deep_png(1, PNG_COLOR_TYPE_RGB, {40'000, 40'020, 40'100})).rgb == stretch);
+  CHECK(greys_of(png_file(2, PNG_COLOR_TYPE_GRAY, 16, {big_endian({7, 8}, 2), big_endian({12, 9}, 2)},
+                          PNG_INTERLACE_ADAM7)) == Pixels{0, 51, 255, 102});
+  for (const unsigned long gamma : {45'455, 100'000, 220'000})
+    CHECK(greys_of(with_chunk(grey, "gAMA", big_endian({gamma}, 4))) == stretch);
+  CHECK(greys_of(with_chunk(grey, "sBIT", "\x0C")) == stretch);
+  CHECK_FAILS(decode_image(grey.substr(0, grey.size() - 20)), "the PNG image is damaged");
+}
+
+TEST_CASE("a 16-bit PNG file with a wide band of values or only one is not stretched") {
+  CHECK(greys_of(deep_png(2, PNG_COLOR_TYPE_GRAY, {10'000, 40'000})) == Pixels{39, 156});
+  CHECK(greys_of(deep_png(2, PNG_COLOR_TYPE_GRAY, {40'000, 40'000})) == Pixels{156, 156});
+}
+
+TEST_CASE("transparency in 16 bits is white and hides no narrow band") {
+  CHECK(greys_of(
+            deep_png(4, PNG_COLOR_TYPE_GRAY_ALPHA, {40'000, 65'535, 40'020, 65'535, 40'100, 65'535, 0, 0})) ==
+        Pixels{0, 51, 255, 255});
+  CHECK(decode_image(deep_png(2, PNG_COLOR_TYPE_RGBA, {40'000, 40'020, 40'100, 65'535, 9, 9, 9, 0})).rgb ==
+        Pixels{0, 51, 255, 255, 255, 255});
+  CHECK(greys_of(with_chunk(deep_png(4, PNG_COLOR_TYPE_GRAY, {40'000, 40'020, 40'100, 7}), "tRNS",
+                            big_endian({7}, 2))) == Pixels{0, 51, 255, 255});
+  CHECK(greys_of(deep_png(2, PNG_COLOR_TYPE_GRAY_ALPHA, {0, 40'100, 0, 40'000})) == Pixels{0, 255});
+  CHECK(greys_of(deep_png(2, PNG_COLOR_TYPE_GRAY_ALPHA, {0, 0, 0, 0})) == Pixels{255, 255});
+  const Pixels half = greys_of(deep_png(1, PNG_COLOR_TYPE_GRAY_ALPHA, {0x2020, 0x8080}));
+  CHECK(std::abs(half[0] - greys_of(png_file(1, PNG_COLOR_TYPE_GRAY_ALPHA, 8, {"\x20\x80"}))[0]) <= 2);
+}
+
+std::string exif_data(char orientation) {
+  return "MM\0\x2A\0\0\0\x08\0\1\x01\x12\0\3\0\0\0\1\0"s + orientation + "\0\0\0\0\0\0"s;
+}
+
+TEST_CASE("PNG and JPEG files are turned upright from each of the 8 orientations") {
+  // The upright picture has the rows "07A" and "Ngz". Exif says where the stored first row and column belong.
+  const std::vector<std::vector<std::string>> stored{
+      {"07A", "Ngz"},     {"A70", "zgN"},     {"zgN", "A70"},     {"Ngz", "07A"},
+      {"0N", "7g", "Az"}, {"Az", "7g", "0N"}, {"zA", "g7", "N0"}, {"N0", "g7", "zA"}};
+  for (char orientation = 1; orientation <= 8; ++orientation) {
+    CAPTURE(static_cast<int>(orientation));
+    const std::vector<std::string>& rows = stored[orientation - 1];
+    const auto width = static_cast<unsigned>(rows[0].size());
+    std::vector<std::string> deep_rows(rows.size());
+    for (std::size_t i = 0; i < 6; ++i) deep_rows[i / width].append(2, rows[i / width][i % width]);
+    const std::string png = png_file(width, PNG_COLOR_TYPE_GRAY, 8, rows);
+    const std::string exif = exif_data(orientation);
+    const std::string little_endian = "II\x2A\0\x08\0\0\0\1\0\x12\x01\3\0\1\0\0\0"s + orientation + "\0\0\0"s;
+    for (const std::string& file :
+         {with_chunk(png, "eXIf", exif), with_chunk(png, "eXIf", little_endian, "IEND"),
+          with_chunk(png, "eXIf", "Exif\0\0"s + exif),
+          with_chunk(png_file(width, PNG_COLOR_TYPE_GRAY, 16, deep_rows), "eXIf", exif),
+          jpeg_file(width, rows, "Exif\0\0"s + exif)}) {
+      CHECK(decode_image(file).width == 3);
+      CHECK(std::ranges::equal(greys_of(file), "07ANgz"s, [](int a, int b) { return std::abs(a - b) <= 2; }));
+    }
+  }
+}
+
+TEST_CASE("a PNG file whose Exif data is damaged is read as it is stored") {
+  const std::string exif = exif_data(2);
+  for (const std::string& png :
+       {png_file(2, PNG_COLOR_TYPE_GRAY, 8, {"\0\xFF"s}), deep_png(2, PNG_COLOR_TYPE_GRAY, {0, 65'535})}) {
+    std::vector<std::string> damaged{exif_data(0), exif_data(9), "XX" + exif.substr(2),
+                                     "MM\0\x2A\xFF\xFF\xFF\xFF"s, "MM\0\x2A\0\0\0\x08\xFF\xFF"s};
+    for (std::size_t length = 0; length < 20; ++length) damaged.push_back(exif.substr(0, length));
+    for (const std::string& data : damaged) CHECK(greys_of(with_chunk(png, "eXIf", data)) == Pixels{0, 255});
+
+    std::string wrong_checksum = with_chunk(png, "eXIf", exif);
+    wrong_checksum[wrong_checksum.find("eXIf") + 4 + exif.size()] ^= 1;
+    CHECK(greys_of(wrong_checksum) == Pixels{0, 255});
+    std::string too_long = with_chunk(png, "eXIf", exif, "IEND");
+    too_long[too_long.find("eXIf") - 4] = '\x7F';
+    CHECK(greys_of(too_long) == Pixels{0, 255});
+  }
 }
 
 TEST_CASE("a JPEG file with a wrong value in an unused field of its scan header is read") {

@@ -6,13 +6,13 @@
 // Its codes depend on the version that jpeglib.h defines.
 #include <jerror.h>
 
-#include <algorithm>
 #include <array>
 #include <csetjmp>
 #include <memory>
 #include <string>
+#include <utility>
 
-#include "io/images/image.hpp"
+#include "io/images/exif.hpp"
 #include "tanml/autodiff/error.hpp"
 
 namespace tanml::meta::detail {
@@ -46,53 +46,24 @@ void call_libjpeg(jpeg_decompress_struct& decoder, JpegFailures& failures, const
   throw Error(std::string("the JPEG image is damaged: ") + message.data());
 }
 
-/// Exif's number for how a camera was held, from 1 (upright) to 8.
-std::size_t orientation_of(const jpeg_decompress_struct& decoder) {
-  constexpr std::string_view exif("Exif\0\0", 6);
-  constexpr std::size_t orientation_tag = 0x112;
-  constexpr std::size_t entry_bytes = 12;
+/// Empty if there is none. It lives as long as the decoder.
+std::string_view exif_marker(const jpeg_decompress_struct& decoder) {
   for (jpeg_saved_marker_ptr marker = decoder.marker_list; marker != nullptr; marker = marker->next) {
-    std::string_view tiff(reinterpret_cast<const char*>(marker->data), marker->data_length);
-    if (!tiff.starts_with(exif)) continue;
-    tiff.remove_prefix(exif.size());
-    const auto number = [&](std::size_t at, std::size_t bytes) {
-      std::size_t value = 0;
-      for (std::size_t i = 0; i < bytes && at + bytes <= tiff.size(); ++i)
-        value = value << 8 | static_cast<unsigned char>(tiff[at + (tiff.front() == 'M' ? i : bytes - 1 - i)]);
-      return value;
-    };
-    const std::size_t directory = number(4, 4);
-    for (std::size_t entry = 0; entry < number(directory, 2); ++entry) {
-      const std::size_t at = directory + 2 + entry * entry_bytes;
-      if (number(at, 2) == orientation_tag && number(at + 8, 2) <= 8)
-        return std::max<std::size_t>(number(at + 8, 2), 1);
-    }
+    const std::string_view data(reinterpret_cast<const char*>(marker->data), marker->data_length);
+    if (data.starts_with(exif_header)) return data;
   }
-  return 1;
+  return {};
 }
 
-/// `pixels` has 3 components, or the 4 of CMYK, which JPEG files hold inverted.
-Image turned_upright(const std::vector<std::uint8_t>& pixels, std::size_t height, std::size_t width,
-                     std::size_t orientation) {
-  const std::size_t components = pixels.size() / (height * width);
-  const bool transposed = orientation >= 5;
-  const bool from_right = orientation == 2 || orientation == 3 || orientation == 7 || orientation == 8;
-  const bool from_bottom = orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
-  Image image{transposed ? width : height, transposed ? height : width};
-  image.rgb.reserve(3 * height * width);
-  for (std::size_t row = 0; row < image.height; ++row) {
-    for (std::size_t column = 0; column < image.width; ++column) {
-      const std::size_t y = transposed ? column : row;
-      const std::size_t x = transposed ? row : column;
-      const std::uint8_t* pixel =
-          &pixels[((from_bottom ? height - 1 - y : y) * width + (from_right ? width - 1 - x : x)) *
-                  components];
-      for (std::size_t i = 0; i < 3; ++i)
-        image.rgb.push_back(components == 3 ? pixel[i]
-                                            : static_cast<std::uint8_t>(pixel[i] * pixel[3] / 255));
-    }
+/// JPEG files hold CMYK inverted.
+std::vector<std::uint8_t> rgb_of_inks(const std::vector<std::uint8_t>& inks) {
+  std::vector<std::uint8_t> rgb;
+  rgb.reserve(inks.size() / 4 * 3);
+  for (std::size_t at = 0; at < inks.size(); at += 4) {
+    for (std::size_t i = 0; i < 3; ++i)
+      rgb.push_back(static_cast<std::uint8_t>(inks[at + i] * inks[at + 3] / 255));
   }
-  return image;
+  return rgb;
 }
 
 }  // namespace
@@ -123,7 +94,8 @@ Image decode_jpeg(std::string_view bytes) {
       jpeg_read_scanlines(&decoder, &row, 1);
     }
   });
-  return turned_upright(pixels, decoder.image_height, decoder.image_width, orientation_of(decoder));
+  if (inks) pixels = rgb_of_inks(pixels);
+  return turned_upright({decoder.image_height, decoder.image_width, std::move(pixels)}, exif_marker(decoder));
 }
 
 }  // namespace tanml::meta::detail

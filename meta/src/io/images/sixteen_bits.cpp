@@ -1,0 +1,66 @@
+#include "io/images/sixteen_bits.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace tanml::meta::detail {
+namespace {
+
+constexpr unsigned deep_white = 0xFFFF;
+/// What 1 of 255 is worth.
+constexpr unsigned deep_step = deep_white / 0xFF;
+
+std::span<std::uint16_t, 3> colour_of(DeepPixel& pixel) { return std::span(pixel).first<3>(); }
+
+void stretch_narrow_band(std::span<DeepPixel> pixels) {
+  // A wider band keeps 64 levels or more as it is. Data of 14 bits or fewer is never wider.
+  constexpr unsigned widest_band = deep_white / 4;
+  unsigned low = deep_white;
+  unsigned high = 0;
+  bool fits_eight_bits = true;
+  for (DeepPixel& pixel : pixels) {
+    if (pixel.back() == 0) continue;
+    for (const unsigned value : colour_of(pixel)) {
+      low = std::min(low, value);
+      high = std::max(high, value);
+      fits_eight_bits = fits_eight_bits && value % deep_step == 0;
+    }
+  }
+  if (fits_eight_bits || high == low || high - low > widest_band) return;
+  for (DeepPixel& pixel : pixels) {
+    for (std::uint16_t& value : colour_of(pixel))
+      value = static_cast<std::uint16_t>((std::clamp<unsigned>(value, low, high) - low) * deep_white /
+                                         (high - low));
+  }
+}
+
+/// It mixes light rather than values, as libpng does for 8 bits.
+void lay_on_white(DeepPixel& pixel) {
+  constexpr double display_gamma = 2.2;
+  if (pixel.back() == deep_white) return;
+  const double opacity = static_cast<double>(pixel.back()) / deep_white;
+  for (std::uint16_t& value : colour_of(pixel)) {
+    const double own = std::pow(static_cast<double>(value) / deep_white, display_gamma);
+    const double mixed = std::pow(opacity * own + 1 - opacity, 1 / display_gamma);
+    value = static_cast<std::uint16_t>(std::lround(deep_white * mixed));
+  }
+  pixel.back() = deep_white;
+}
+
+}  // namespace
+
+std::vector<std::uint8_t> to_eight_bits(std::span<DeepPixel> pixels) {
+  // Before the white of transparency widens the band, and again for a picture that lies in the opacity.
+  stretch_narrow_band(pixels);
+  std::ranges::for_each(pixels, lay_on_white);
+  stretch_narrow_band(pixels);
+  std::vector<std::uint8_t> rgb;
+  rgb.reserve(3 * pixels.size());
+  for (DeepPixel& pixel : pixels) {
+    for (const unsigned value : colour_of(pixel))
+      rgb.push_back(static_cast<std::uint8_t>((value + deep_step / 2) / deep_step));
+  }
+  return rgb;
+}
+
+}  // namespace tanml::meta::detail

@@ -1,0 +1,18 @@
+// From 16 bits to the 8 of an Image, without losing a picture that uses few of their values.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace tanml::meta::detail {
+
+/// Red, green, blue and opacity.
+using DeepPixel = std::array<std::uint16_t, 4>;
+
+/// Red, green and blue, laid on white. Values within a narrow band, as instruments give, are stretched from
+/// black to white, by one map for all three. It overwrites the pixels.
+std::vector<std::uint8_t> to_eight_bits(std::span<DeepPixel> pixels);
+
+}  // namespace tanml::meta::detail
