@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <cmath>
 #include <sstream>
 
@@ -52,6 +54,87 @@ TEST_CASE("a machine for two classes gives a score that is positive for the one 
   CHECK(model.predict(table).values.mean.item() == doctest::Approx(-4.0 / 3).epsilon(1e-3));
   CHECK(model.evaluate(table).model.accuracy == 1);
   CHECK(model.evaluate(table).training_mean.accuracy == 0.75);
+}
+
+RunOptions noting_in(std::string& notes) {
+  return {.note = [&notes](const std::string& note) { notes += note + '\n'; }};
+}
+
+/// 40 rows of y = a² + b, of which one lacks b, after the rows that are given.
+std::string bowl(const std::string& first_rows = "") {
+  Random random(0);
+  std::string csv = "a,b,y\n" + first_rows + "0.5,,1.75\n";
+  for (std::size_t row = 1; row < 40; ++row) {
+    const double a = random.uniform(-1, 1);
+    const double b = random.uniform(1, 2);
+    csv += fmt::format("{},{},{}\n", a, b, a * a + b);
+  }
+  return csv;
+}
+
+TEST_CASE("a cell 1000 times too large is named and leaves the machine that the other rows give") {
+  const Table asked = assays("a,b,y\n0.3,1.2,\n-0.4,,\n");
+  std::string notes;
+  const Tensor clean = SvmModel::train(assays(bowl()), {}, noting_in(notes)).predict(asked).values.mean;
+  CHECK(notes.empty());
+  CHECK(clean[0] == doctest::Approx(1.29).epsilon(0.01));
+  for (const auto& [row, cell] : {std::pair("-100,1.5,1.51\n", "-100 in column \"a\""),
+                                  {"0.1,1500,1.51\n", "1500 in column \"b\""},
+                                  {"0.1,1.5,1510\n", "1510 in column \"y\""}}) {
+    notes.clear();
+    const SvmModel model = SvmModel::train(assays(bowl(row)), {}, noting_in(notes));
+    CHECK_CONTAINS(notes, fmt::format("assays.csv:2: {} is far outside the others", cell).c_str());
+    CHECK_CONTAINS(notes, "the row is left out");
+    for (std::size_t i = 0; i < 2; ++i)
+      CHECK(model.predict(asked).values.mean[i] == doctest::Approx(clean[i]).epsilon(0.01));
+  }
+}
+
+TEST_CASE("a machine for classes holds against a feature 1000 times too large") {
+  std::string csv = "x,y\n7000,low\n";
+  for (int x = 0; x < 20; ++x) csv += fmt::format("{},{}\n", x, x < 10 ? "low" : "high");
+  const SvmModel model = SvmModel::train(assays(csv), {.kernel = kernels::MKernel::Family::linear, .c = 100});
+  CHECK(model.evaluate(assays("x,y\n6,low\n13,high\n")).model.accuracy == 1);
+}
+
+TEST_CASE("a table of five rows holds against a target 1000 times too large") {
+  const Table table = assays("x,y\n1,1\n2,2\n3,3000\n4,4\n5,5\n6,\n");
+  CHECK(SvmModel::train(table, stiff_line).predict(table).values.mean.item() ==
+        doctest::Approx(6).epsilon(1e-3));
+}
+
+TEST_CASE("a machine learns from every row of a long tail") {
+  for (std::uint64_t seed = 0; seed < 10; ++seed) {
+    Random random(seed);
+    const Tensor logs = random.normal_tensor({100, 2}, 2);
+    std::string csv = "x,y\n";
+    for (std::size_t row = 0; row < 100; ++row)
+      csv += fmt::format("{},{}\n", std::exp(logs(row, 0)), std::exp(logs(row, 1)));
+    CHECK(SvmModel::train(assays(csv), stiff_line).machine().alpha.size() == 100);
+  }
+}
+
+TEST_CASE("a far feature whose target is far too is named and kept") {
+  std::string notes;
+  const SvmModel model = SvmModel::train(assays(bowl("0,900,900\n")), stiff_line, noting_in(notes));
+  CHECK(model.machine().alpha.size() == 41);
+  CHECK_CONTAINS(notes, "assays.csv:2: 900 in column \"b\"");
+  CHECK_CONTAINS(notes, "may be real and is kept");
+}
+
+TEST_CASE("a saved machine names a far cell in the rows that it predicts or scores") {
+  const test::Scratch folder;
+  SvmModel::train(assays("x,y\n0,100\n10,130\n20,160\n"), stiff_line).save(folder / "model");
+  const SvmModel model = SvmModel::load(folder / "model");
+  const Table table = assays("x,y\n30,\n5000,\n5,115\n5,115000\n");
+  std::string notes;
+  CHECK(model.predict(table, noting_in(notes)).values.mean[1] == doctest::Approx(15'100).epsilon(1e-4));
+  CHECK(notes ==
+        "Warning: assays.csv:3: 5000 in column \"x\" is far outside the values of training, 0 to 20, so its "
+        "prediction is a guess.\n");
+  notes.clear();
+  CHECK(model.evaluate(table, noting_in(notes)).rows == 2);
+  CHECK(notes.starts_with("Warning: assays.csv:5: 115000 in column \"y\" is far outside"));
 }
 
 TEST_CASE("the choice of a machine can be stopped") {

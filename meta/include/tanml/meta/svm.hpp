@@ -47,14 +47,15 @@ struct SvmWeight {
 /// its copies share their memory. Of RunOptions it uses only the notes and the progress callback.
 class SvmModel {
  public:
-  /// Leaves out open rows, and takes no notice of tasks.
+  /// Leaves out open rows and, with a note, those with a mistyped number. It takes no notice of tasks.
   static SvmModel train(const Table& table, const SvmSettings& settings = {}, const RunOptions& run = {});
 
   static SvmModel load(const std::filesystem::path& path);
   /// The file holds the training rows' inputs. It is replaced whole or not at all.
   void save(const std::filesystem::path& path) const;
 
-  /// The open rows, for Table::write_predictions. Classes get a score, not probabilities.
+  /// The open rows, for Table::write_predictions. Classes get a score, not probabilities. It notes each
+  /// number that lies far outside those of training.
   TargetPrediction predict(const Table& table, const RunOptions& run = {}) const;
   /// On the other rows. Throws if there are none.
   SvmEvaluation evaluate(const Table& table, const RunOptions& run = {}) const;

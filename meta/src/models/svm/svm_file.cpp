@@ -46,6 +46,8 @@ SvmData read_svm(const Safetensors& contents) {
                  contents.tensors.at("x"),
                  {alpha.values<double>().begin(), alpha.values<double>().end()},
                  contents.tensors.at("bias").item()};
+  if (svm.machine.x.shape() != autodiff::Shape{alpha.size(), count - 1})
+    throw Error("the tensors and the columns do not fit each other");
   return svm;
 }
 

@@ -7,7 +7,7 @@
 
 #include "io/memory.hpp"
 #include "io/text.hpp"
-#include "models/svm/svm_data.hpp"
+#include "models/svm/stray_cells.hpp"
 #include "table/phase.hpp"
 
 namespace tanml::meta {
@@ -15,13 +15,13 @@ namespace detail {
 namespace {
 
 /// The table's open rows, or else its others: a column for each input, and then the target.
-std::vector<std::vector<double>> svm_columns(const Encoding& encoding, const Table& table, bool open) {
-  const TaskData data = encoding.apply(table.data(), 0);
+std::vector<std::vector<double>> svm_columns(const Encoding& encoding, const TableData& table, bool open) {
+  const TaskData data = encoding.apply(table, 0);
   // For each row in the table's order, its task and its row of the data.
   std::vector<std::pair<std::size_t, std::size_t>> places(table.row_count());
   for (std::size_t task = 0; task < data.task_count(); ++task) {
     std::size_t next = data.offsets[task];
-    for (const std::size_t row : table.data().tasks[task].rows) places[row] = {task, next++};
+    for (const std::size_t row : table.tasks[task].rows) places[row] = {task, next++};
   }
   std::vector<std::vector<double>> columns(data.inputs.size() + 1);
   for (const auto& [task, row] : places) {
@@ -42,7 +42,7 @@ std::pair<double, double> mean_and_deviation(const std::vector<double>& values) 
 }
 
 /// Takes the inputs and classes to [−1, 1], and a target of numbers to mean 0 and variance 1.
-void fit_svm_scaling(const Table& table, SvmData& svm) {
+void fit_svm_scaling(const TableData& table, SvmData& svm) {
   const std::vector<std::vector<double>> columns = svm_columns(svm.encoding, table, false);
   for (const std::vector<double>& column : columns) {
     const auto [low, high] = std::ranges::minmax(column);
@@ -60,8 +60,8 @@ struct SvmSample {
   std::vector<double> y;
 };
 
-SvmSample svm_sample(const SvmData& svm, const Table& table, bool open, const NoteCallback& note) {
-  svm.encoding.note_novelties(table.data(), note);
+SvmSample svm_sample(const SvmData& svm, const TableData& table, bool open, const NoteCallback& note) {
+  svm.encoding.note_novelties(table, note);
   const std::vector<std::vector<double>> columns = svm_columns(svm.encoding, table, open);
   const std::size_t inputs = columns.size() - 1;
   std::vector<double> x;
@@ -152,7 +152,8 @@ SvmModel SvmModel::train(const Table& table, const SvmSettings& settings, const 
   const std::vector<std::string>& targets = table.columns().targets;
   if (targets.size() != 1)
     throw Error(fmt::format("{}: a machine has one target, not {}", source, targets.size()));
-  detail::SvmData svm{.encoding = detail::Encoding::fit(table.data(), run.note)};
+  const detail::TableData screened = detail::without_mistyped_rows(table.data(), run.note);
+  detail::SvmData svm{.encoding = detail::Encoding::fit(screened, run.note)};
   if (const std::vector<std::string> classes = svm.encoding.classes(0); classes.size() > 2) {
     throw Error(fmt::format("{}: column {} has the {} classes {}, but a machine tells only two apart", source,
                             in_quotes(targets.front()), classes.size(), detail::listed(classes)));
@@ -160,8 +161,8 @@ SvmModel SvmModel::train(const Table& table, const SvmSettings& settings, const 
   if (settings.risk == kernels::Risk::hinge && !svm.has_classes())
     throw Error(fmt::format("{}: the hinge risk needs classes, but column {} has numbers", source,
                             in_quotes(targets.front())));
-  detail::fit_svm_scaling(table, svm);
-  const detail::SvmSample sample = detail::svm_sample(svm, table, false, run.note);
+  detail::fit_svm_scaling(screened, svm);
+  const detail::SvmSample sample = detail::svm_sample(svm, screened, false, run.note);
   if (table.open_row_count() > 0)
     run.note(fmt::format("Left out {} without a target.", counted(table.open_row_count(), "row")));
   svm.choice = detail::choose_svm_options(settings, svm, sample, run);
@@ -170,8 +171,9 @@ SvmModel SvmModel::train(const Table& table, const SvmSettings& settings, const 
 }
 
 TargetPrediction SvmModel::predict(const Table& table, const RunOptions& run) const {
-  std::vector<double> values =
-      detail::svm_values(machine(), detail::svm_sample(*data_, table, true, run.note).x);
+  const Tensor x = detail::svm_sample(*data_, table.data(), true, run.note).x;
+  note_far_cells(*data_, table.data(), true, run.note);
+  std::vector<double> values = detail::svm_values(machine(), x);
   if (!data_->has_classes()) {
     for (double& value : values) value = data_->centres.back() + data_->scales.back() * value;
   }
@@ -179,7 +181,8 @@ TargetPrediction SvmModel::predict(const Table& table, const RunOptions& run) co
 }
 
 SvmEvaluation SvmModel::evaluate(const Table& table, const RunOptions& run) const {
-  const auto [x, y] = detail::svm_sample(*data_, table, false, run.note);
+  const auto [x, y] = detail::svm_sample(*data_, table.data(), false, run.note);
+  note_far_cells(*data_, table.data(), false, run.note);
   if (y.empty()) throw Error(fmt::format("{}: no row has a target to score", table.data().source));
   return {.rows = y.size(),
           .model = detail::svm_score(*data_, y, detail::svm_values(machine(), x)),
