@@ -57,6 +57,7 @@ Points relabelled(Points points, std::span<const std::size_t> order) {
 Method image_method(const std::string& name, Settings settings, std::shared_ptr<const Classes> pool,
                     Labels labels) {
   settings.ways = ImageEpisodeOptions().ways;
+  settings.validation = 0;  // Only labels are scored, so every class is learned from.
   return {name, [usual = settings.completed(), pool = std::move(pool), labels](const Trial& trial) {
             Settings own = usual;
             own.iterations = std::min(*usual.iterations, trial.iterations);

@@ -74,8 +74,9 @@ void evaluate_images(const ImageModel& model, const ModelJobFlags& job, const Ep
   const Estimate own = estimate_mean(scores.model);
   const Estimate nearest = estimate_mean(scores.nearest_neighbour);
   const Estimate chance{.mean = 1 / static_cast<double>(options.ways)};
+  const double probability = estimate_mean(scores.probability).mean;
   if (json) {
-    const Json report = {
+    Json report = {
         {"ways", options.ways},
         {"shots", options.shots},
         {"episodes", count},
@@ -83,6 +84,8 @@ void evaluate_images(const ImageModel& model, const ModelJobFlags& job, const Ep
         {"classes_seen_in_training", seen},
         {"model", accuracy_json(own)},
         {"baselines", {{"nearest-neighbour", accuracy_json(nearest)}, {"chance", accuracy_json(chance)}}}};
+    report["model"]["mean_probability"] = probability;
+    report["model"]["calibrated"] = model.is_calibrated();
     std::cout << report.dump(2) << '\n';
     return;
   }
@@ -92,6 +95,12 @@ void evaluate_images(const ImageModel& model, const ModelJobFlags& job, const Ep
                            accuracy_row("model", own),
                            accuracy_row("nearest-neighbour", nearest),
                            {"chance", fmt::format("{:.4f}", chance.mean)}});
+  const std::string line = fmt::format("The mean probability of the chosen class is {:.4f}.", probability);
+  if (model.is_calibrated()) {
+    std::cout << '\n' << line << '\n';
+  } else {
+    note(line + " It is not calibrated: the model had no validation classes.");
+  }
 }
 
 void predict_images(const ModelJobFlags& job, const std::string& support, std::vector<std::string> files) {

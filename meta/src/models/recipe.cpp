@@ -79,6 +79,7 @@ Settings image_recipe(const Settings& chosen) {
       .batch = by_features ? 2 : 32,
       .iterations = 6000,
       .learning_rate = 5e-3,
+      .validation = 0.1,
   };
   // A regression on a convolutional layer's descriptors would be huge. An algorithm that has none thaws them.
   freeze_hidden_layers(settings);

@@ -21,12 +21,19 @@ TEST_CASE_FIXTURE(Shell, "a model of images is trained and scored and labels cla
   const auto scores = nlohmann::json::parse(
       output("tar -czf new.tgz new && tanml evaluate model new.tgz --episodes 20 --ways 6 --json"));
   CHECK(scores["model"]["accuracy"] > 0.9);
+  CHECK(scores["model"]["mean_probability"] > 0.5);
+  CHECK(scores["model"]["calibrated"] == false);
   CHECK(scores["classes_seen_in_training"] == 0);
   const std::string labels = output("tanml predict model --support support a,b.png c.png a,b.png");
   CHECK(labels.starts_with("image,prediction,probability\n\"a,b.png\",second,0."));
   CHECK_CONTAINS(labels, "\nc.png,'=first,0.");
   CHECK_CONTAINS(output("cat model | tanml info /dev/stdin"), "Learned for images");
   CHECK_CONTAINS(output("cat model | tanml evaluate /dev/stdin new --episodes 2"), "2 episodes of 5 ways");
+
+  output("mkdir all && cp -r old new all");
+  output("tanml train all --validation 0.5 --image-size 8 --hidden 8 --iterations 1 -o calibrated");
+  CHECK_CONTAINS(output("tanml evaluate calibrated new --episodes 2"),
+                 "mean probability of the chosen class");
 
   // ProtoNet is not tied to the ways that it was trained for.
   for (const std::string recipe : {"default", "paper"}) {

@@ -97,6 +97,51 @@ TEST_CASE("the ridge head and each algorithm label classes that they have not se
   }
 }
 
+TEST_CASE("the mean probability of the chosen class is near the accuracy at other ways and shots") {
+  const std::vector<ImageClass> unseen = noisy_patterns(60, 1, 2);
+  // The published ProtoNet learns no scale, so its logits alone are far too sure.
+  Settings settings = small_network(AlgorithmKind::protonet, 10);
+  settings.recipe = Recipe::paper;
+  const auto gap = [&](const ImageModel& model, std::size_t ways, std::size_t shots) {
+    const ImageEvaluation scores =
+        model.evaluate({unseen, {.ways = ways, .shots = shots, .image_size = 8}}, 1000 / ways);
+    return std::abs(average(scores.probability) - average(scores.model));
+  };
+  settings.validation = 0.8;
+  const ImageModel model = ImageModel::train(noisy_patterns(80, 0, 2), settings);
+  for (const std::size_t ways : {3, 12}) {
+    for (const std::size_t shots : {1, 3}) CHECK(gap(model, ways, shots) < 0.07);
+  }
+  settings.validation = 0;
+  CHECK(gap(ImageModel::train(noisy_patterns(16, 0, 2), settings), 12, 1) > 0.2);
+}
+
+TEST_CASE("validation classes change the probabilities that a saved model gives and no weight") {
+  const test::Scratch folder;
+  std::vector<ImageClass> classes = noisy_patterns(20, 0, 2);
+  ImageModel::train(classes, small_network(AlgorithmKind::maml, 3)).save(folder / "model");
+  const ImageModel model = ImageModel::load(folder / "model");
+  const auto held_out = std::span(model.training_classes()).last(5);
+  std::erase_if(classes, [&](const ImageClass& own) { return std::ranges::count(held_out, own.name) > 0; });
+  std::string noted;
+  const ImageModel plain = ImageModel::train(classes, small_network(AlgorithmKind::maml, 3),
+                                             {.note = [&](const std::string& note) { noted = note; }});
+  CHECK_CONTAINS(noted, "will not be calibrated: 15 classes are too few");
+  CHECK(model.is_calibrated());
+  CHECK(!plain.is_calibrated());
+  CHECK(model.parameters() == plain.parameters());
+  const std::span<const ImageClass> support = std::span(classes).first(3);
+  CHECK(model.predict(support, classes[3].images) != plain.predict(support, classes[3].images));
+}
+
+TEST_CASE("a class that is there twice is not held out") {
+  std::vector<ImageClass> classes = noisy_patterns(20, 0);
+  for (std::size_t i = 0; i < 15; ++i) classes.push_back({"copy", classes[i].images});
+  const ImageModel model = ImageModel::train(classes, small_network({}, 1));
+  const auto held_out = std::span(model.training_classes()).last(5);
+  CHECK(std::set(held_out.begin(), held_out.end()) == std::set<std::string>{"15", "16", "17", "18", "19"});
+}
+
 TEST_CASE("a query image's prediction does not depend on the other query images") {
   const std::vector<ImageClass> support = noisy_patterns(3, 1);
   const Tensor all = Random(2).normal_tensor({70, 8, 8, 1});

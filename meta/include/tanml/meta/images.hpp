@@ -83,6 +83,8 @@ struct ImageEvaluation {
   std::vector<double> model;
   /// The same for the label of the support image with the nearest pixels.
   std::vector<double> nearest_neighbour;
+  /// The mean probability of the classes that the model chose. If it is calibrated, that is its accuracy.
+  std::vector<double> probability{};
 };
 
 using ImageTraining = Training;
@@ -94,7 +96,8 @@ ImageTraining make_image_training(const Settings& settings, std::size_t channels
 /// it.
 class ImageModel {
  public:
-  /// `settings.ways` is 5 unless it is set. Throws if training diverges, or would not fit in memory.
+  /// `settings.ways` is 5 unless it is set. The share `settings.validation` of the classes calibrates the
+  /// probabilities, and is not learned from. Throws if training diverges, or would not fit in memory.
   static ImageModel train(std::vector<ImageClass> classes, Settings settings = {},
                           const RunOptions& run = {});
 
@@ -107,14 +110,17 @@ class ImageModel {
   /// On episodes 0 to count − 1, which must have the model's image size and channels.
   ImageEvaluation evaluate(const ImageEpisodes& episodes, std::size_t count = 1000,
                            const RunOptions& run = {}) const;
-  /// Gives logits for tasks such as ImageEpisodes draws, with at most `most_head_rows` support images. With
-  /// an algorithm, the ways must be those of the settings.
+  /// Gives logits, not calibrated, for tasks such as ImageEpisodes draws, with at most `most_head_rows`
+  /// support images. With an algorithm, the ways must be those of the settings.
   Adapter adapter(std::size_t ways, const autodiff::Device& device = {}) const;
 
   /// As the recipe completed them when the model was trained.
   const Settings& settings() const;
   std::size_t channels() const;
+  /// Whether it had validation classes.
+  bool is_calibrated() const;
   const Parameters& parameters() const;
+  /// With the validation classes last.
   const std::vector<std::string>& training_classes() const;
 
  private:

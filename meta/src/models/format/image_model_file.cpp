@@ -4,6 +4,7 @@ namespace tanml::meta {
 namespace detail {
 
 constexpr const char* classes_key = "images.classes";
+constexpr const char* temperature_key = "images.temperature";
 
 Safetensors to_safetensors(const ImageModelData& model) {
   Safetensors contents{.tensors = model.parameters};
@@ -11,6 +12,7 @@ Safetensors to_safetensors(const ImageModelData& model) {
   write_spec(model.spec, "", contents);
   contents.metadata[image_channels_key] = to_text(model.channels);
   contents.metadata[classes_key] = encode_list(model.classes);
+  if (model.temperature) contents.metadata[temperature_key] = encode_list(model.temperature->to_list());
   return contents;
 }
 
@@ -29,6 +31,8 @@ ImageModelData to_image_model(const Safetensors& contents) {
   if (model.spec.predictor != PredictorKind::convolutional || settings.ways != model.spec.ways ||
       settings.image_size != model.spec.image_size)
     throw Error("the spec does not agree with the settings");
+  if (contents.metadata.contains(temperature_key))
+    model.temperature = Temperature::from_list(read_numbers(contents, temperature_key));
   return model;
 }
 

@@ -4,7 +4,9 @@
 
 #include "data/batches.hpp"
 #include "io/sealed_file.hpp"
-#include "models/images/image_model_data.hpp"
+#include "io/text.hpp"
+#include "models/images/sampling.hpp"
+#include "models/images/validation.hpp"
 #include "models/job_size.hpp"
 #include "models/recipe.hpp"
 #include "training/checkpoints.hpp"
@@ -29,10 +31,16 @@ Settings completed_for_images(Settings settings) {
 std::size_t training_ways(const std::vector<ImageClass>& classes, const Settings& settings) {
   constexpr std::size_t most_ways = 64;
   if (!lacks_output_layer(settings)) return *settings.ways;
-  const auto usable = std::count_if(classes.begin(), classes.end(), [&](const ImageClass& own) {
-    return !own.images.shape().empty() && own.images.shape().front() > *settings.shots;
-  });
-  return std::max(*settings.ways, std::min<std::size_t>(usable, most_ways / *settings.shots));
+  const std::size_t usable = count_usable_classes(classes, *settings.shots);
+  return std::max(*settings.ways, std::min(usable, most_ways / *settings.shots));
+}
+
+/// Better before training than after it.
+void check_held_out(const ImageClass& own, const ImageEpisodes& episodes) {
+  const std::string what = "the images of class " + in_quotes(own.name);
+  if (smoothed(own.images, episodes.options().image_size, what).shape().back() != episodes.channels())
+    throw Error(fmt::format("classes {} and {} differ in channels", in_quotes(episodes.class_names().front()),
+                            in_quotes(own.name)));
 }
 
 /// Episodes are numbered from the landmarks on.
@@ -74,6 +82,7 @@ ImageModel ImageModel::train(std::vector<ImageClass> classes, Settings settings,
   settings = completed_for_images(std::move(settings));
   Checkpoints checkpoints([&] { return checksum_of_images(classes); }, settings, run,
                           detail::Peers(run.ranks));
+  const std::vector<ImageClass> held_out = take_validation_classes(classes, settings, run.note);
   const ImageEpisodeOptions options{.ways = training_ways(classes, settings),
                                     .shots = *settings.shots,
                                     .image_size = *settings.image_size,
@@ -81,13 +90,19 @@ ImageModel ImageModel::train(std::vector<ImageClass> classes, Settings settings,
                                     .distortions = settings.has(Part::distortions),
                                     .seed = *settings.seed};
   const ImageEpisodes episodes(std::move(classes), options, run.note);
+  std::vector<std::string> names = episodes.class_names();
+  for (const ImageClass& own : held_out) {
+    check_held_out(own, episodes);
+    names.push_back(own.name);
+  }
   Trainer trainer =
       make_if_it_fits({.what = fmt::format("training on {} episodes at a time", *settings.batch),
                        .remedy = "use a smaller --batch, --image-size or --hidden"},
                       run.device, [&] { return make_trainer(episodes, settings, run); });
-  ImageModelData model{settings, resolve_for_images(settings), episodes.channels(), episodes.class_names(),
+  ImageModelData model{settings, resolve_for_images(settings), episodes.channels(), std::move(names),
                        checkpoints.train(trainer)};
   if (lacks_output_layer(settings)) model.parameters.erase(fmt::format("theta0.{}", settings.hidden->size()));
+  if (!held_out.empty()) model.temperature = calibrate_on(held_out, model, run);
   return ImageModel(std::move(model));
 }
 

@@ -1,0 +1,66 @@
+#include "models/images/temperature.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "data/minimise.hpp"
+#include "tanml/autodiff/error.hpp"
+
+namespace tanml::meta::detail {
+namespace {
+
+/// Far beyond any fit, and near enough for every temperature to be finite and above 0.
+constexpr double largest_temperature_coefficient = 10;
+
+double mean_cross_entropy(const LabelledLogits& sample, double temperature) {
+  const std::size_t ways = sample.size.ways;
+  Mean loss;
+  for (std::size_t row = 0; row < sample.labels.size(); ++row) {
+    const std::span<const double> logits = std::span(sample.logits).subspan(row * ways, ways);
+    // By way of the likeliest class, whose probability cannot underflow.
+    const double margin = std::ranges::max(logits) - logits[sample.labels[row]];
+    loss.add(margin / temperature - std::log(std::ranges::max(class_probabilities(logits, temperature))));
+  }
+  return loss.value();
+}
+
+}  // namespace
+
+Temperature Temperature::fit(std::span<const LabelledLogits> samples, std::size_t images) {
+  const auto objective = [&](const Numbers& coefficients) {
+    const Temperature trial = from_list(coefficients);
+    Mean loss;
+    for (const LabelledLogits& sample : samples) loss.add(mean_cross_entropy(sample, trial.at(sample.size)));
+    // A standard normal prior, lest a few images that are all labelled right make the model certain.
+    return static_cast<double>(images) * loss.value() + dot(coefficients, coefficients) / 2;
+  };
+  const Search search{.low = -largest_temperature_coefficient,
+                      .high = largest_temperature_coefficient,
+                      .first_step = 0.5,
+                      .last_step = 1e-3,
+                      .most_evaluations = 200};
+  return from_list(minimise(objective, Temperature().to_list(), search).second);
+}
+
+Temperature Temperature::from_list(const Numbers& list) {
+  const auto is_possible = [](double value) { return std::abs(value) <= largest_temperature_coefficient; };
+  if (list.size() != 3 || !std::ranges::all_of(list, is_possible))
+    throw Error("the temperature of the probabilities is impossible");
+  return {list[0], list[1], list[2]};
+}
+
+double Temperature::at(EpisodeSize size) const {
+  return std::exp(log_factor) * std::pow(size.ways, ways_power) * std::pow(size.shots, shots_power);
+}
+
+Numbers class_probabilities(std::span<const double> logits, double temperature) {
+  const double largest = std::ranges::max(logits);
+  Numbers chances(logits.size());
+  double total = 0;
+  for (std::size_t i = 0; i < logits.size(); ++i)
+    total += chances[i] = std::exp((logits[i] - largest) / temperature);
+  for (double& chance : chances) chance /= total;
+  return chances;
+}
+
+}  // namespace tanml::meta::detail
