@@ -15,29 +15,42 @@ namespace {
 using meta::counted, meta::in_quotes;
 using Sentences = std::vector<std::string>;
 
-/// The notes name so many earlier experiments, and so many outliers among their runs.
+/// A note names so many runs or experiments.
 constexpr std::size_t most_named = 3;
+
+std::string first_few(Sentences names) {
+  const bool more = names.size() > most_named;
+  names.resize(std::min(names.size(), most_named));
+  return fmt::format("{}{}", fmt::join(names, ", "), more ? " and others" : "");
+}
 
 void describe_history(const Advice& advice, Sentences& notes) {
   const std::vector<Run>& runs = advice.history.finished;
   for (const std::size_t run : advice.review.outliers) {
-    notes.push_back(
-        fmt::format("{}: {} is out of all proportion to the other results, so the run counts as failed.",
-                    runs[run].place, runs[run].value));
+    notes.push_back(fmt::format("{}: {} is out of all proportion to the other results, so {}.",
+                                runs[run].place, runs[run].value,
+                                std::ranges::binary_search(advice.review.too_good, run)
+                                    ? "it is left out unless a run beside it, which is suggested once, agrees"
+                                    : "the run counts as failed"));
   }
+  if (advice.review.logarithmic)
+    notes.emplace_back("The worst results would dwarf the rest, so they are all taken on a log scale.");
+
   const auto failed = std::ranges::count_if(runs, [](const Run& run) { return std::isnan(run.value); });
-  const auto outside = std::ranges::count_if(runs, [&](const Run& run) {
-    const auto within = [](double x, const kernels::Bound& bound) {
-      return x >= bound.low && x <= bound.high;
-    };
-    return !std::ranges::equal(run.point, advice.settings, within, {}, &Setting::bound);
-  });
-  const std::size_t pending = advice.history.pending.size();
   if (failed > 0)
     notes.push_back(fmt::format("Keeping away from {} without a value.", counted(failed, "run")));
+  const std::size_t pending = advice.history.pending.size();
   if (pending > 0) notes.push_back(fmt::format("Allowing for {} under way.", counted(pending, "run")));
-  if (outside > 0)
-    notes.push_back(fmt::format("Learning from {} outside the bounds too.", counted(outside, "run")));
+
+  const auto within = [](double x, const kernels::Bound& bound) { return x >= bound.low && x <= bound.high; };
+  Sentences outside;
+  for (const Run& run : runs) {
+    if (!std::ranges::equal(run.point, advice.settings, within, {}, &Setting::bound))
+      outside.push_back(run.place);
+  }
+  if (outside.empty()) return;
+  notes.push_back(fmt::format("Learning from {} outside the bounds too: {}.", counted(outside.size(), "run"),
+                              first_few(outside)));
 }
 
 void describe_earlier_outliers(const Advice& advice, Sentences& notes) {
@@ -46,18 +59,19 @@ void describe_earlier_outliers(const Advice& advice, Sentences& notes) {
     for (const std::size_t run : advice.review.experiments[i].outliers)
       places.push_back(advice.earlier[i].finished[run].place);
   }
-  const std::size_t count = places.size();
-  if (count == 0) return;
-  places.resize(std::min(count, most_named));
-  notes.push_back(fmt::format("Leaving out {} out of all proportion to the rest: {}{}.",
-                              counted(count, "earlier result"), fmt::join(places, ", "),
-                              count > most_named ? " and others" : ""));
+  if (places.empty()) return;
+  notes.push_back(fmt::format("Leaving out {} out of all proportion to the rest: {}.",
+                              counted(places.size(), "earlier result"), first_few(places)));
 }
 
 void describe_earlier(const Advice& advice, Sentences& notes) {
   const std::vector<kernels::ExperimentReview>& reviews = advice.review.experiments;
   if (reviews.empty()) return;
-  const std::size_t useful = std::ranges::count_if(reviews, [](const auto& one) { return !one.tuning.flat; });
+  Sentences flat;
+  for (std::size_t i = 0; i < reviews.size(); ++i) {
+    if (reviews[i].tuning.flat) flat.push_back(in_quotes(advice.earlier[i].name));
+  }
+  const std::size_t useful = reviews.size() - flat.size();
   if (useful == 0) {
     notes.emplace_back(
         "The auxiliary data is flat: within the bounds it is constant, or shows no pattern that predicts it. "
@@ -66,20 +80,22 @@ void describe_earlier(const Advice& advice, Sentences& notes) {
   }
   const double weight = advice.batch.front().tuned_weight;
   if (reviews.size() == 1) {
-    notes.push_back(fmt::format("A machine trained on the auxiliary data predicts {:.0f} % of its variance.",
+    notes.push_back(fmt::format("A fit to the earlier experiment predicts {:.0f} % of its variance.",
                                 100 * reviews[0].tuning.explained));
-    if (!advice.batch.front().exploratory)
-      notes.push_back(fmt::format("The tuned covariance has {:.0f} % of the weight.", 100 * weight));
+  }
+  if (!flat.empty()) {
+    notes.push_back(fmt::format("Leaving out {}, with too few runs or no pattern: {}.",
+                                counted(flat.size(), "earlier experiment"), first_few(flat)));
+  }
+  if (!advice.review.enough_runs) {
+    notes.emplace_back("Until two results differ, the search goes by where earlier runs did well.");
     return;
   }
-  if (useful < reviews.size()) {
-    notes.push_back(fmt::format("Leaving out {} of {} earlier experiments as flat: they show no pattern.",
-                                reviews.size() - useful, reviews.size()));
-  }
+  if (reviews.size() == 1)
+    return notes.push_back(fmt::format("It has {:.0f} % of the weight.", 100 * weight));
   Sentences leaders;
   for (const std::size_t i : advice.by_weight()) {
-    // Those that have no more than their share at the start do not stand out.
-    if (leaders.size() == most_named || reviews[i].weight < 1.01 / static_cast<double>(useful + 1)) break;
+    if (leaders.size() == most_named || reviews[i].weight < 1 / static_cast<double>(useful + 1)) break;
     leaders.push_back(fmt::format("{} {:.0f} %{}", in_quotes(advice.earlier[i].name), 100 * reviews[i].weight,
                                   reviews[i].reversed ? " (upside down)" : ""));
   }
@@ -90,11 +106,11 @@ void describe_earlier(const Advice& advice, Sentences& notes) {
 void describe_batch(const Advice& advice, Sentences& notes) {
   const std::size_t spread = std::ranges::count_if(advice.batch, &kernels::Suggestion::exploratory);
   if (spread > 0) {
-    notes.push_back(fmt::format(
-        "The results are too few or too alike to go by, or leave nothing to gain, so {} the runs out.",
-        advice.batch.size() == 1
-            ? "this point only spreads"
-            : fmt::format("{} of these only {}", spread, spread == 1 ? "spreads" : "spread")));
+    const std::string these = advice.batch.size() == 1 ? "this point" : fmt::format("{} of these", spread);
+    notes.push_back(fmt::format("{}, so {} only {} the runs out.",
+                                advice.review.enough_runs ? "Nothing more is expected near the best run"
+                                                          : "There are too few different values to go by",
+                                these, spread == 1 ? "spreads" : "spread"));
   }
   for (const kernels::Suggestion& suggestion : advice.batch) {
     const auto repeated = std::ranges::find(advice.history.finished, suggestion.point, &Run::point);

@@ -28,7 +28,7 @@ report::LinePlot progress_plot(const Advice& advice) {
   }
   record.x = results.x;
   return {.x = {.label = "run", .ticks = report::Ticks::whole_numbers},
-          .y = {advice.target},
+          .y = {.label = advice.target, .log = advice.review.logarithmic && !advice.maximize},
           .series = {record, results}};
 }
 

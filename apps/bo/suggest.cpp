@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <iostream>
 #include <sstream>
 
@@ -30,7 +31,8 @@ struct SuggestFlags {
 
 void check_flags(const SuggestFlags& flags) {
   check_settings(flags.settings, flags.target);
-  if (flags.options.covariance == CovarianceChoice::tuned && flags.auxiliary.empty())
+  if (flags.options.covariance == CovarianceChoice::tuned &&
+      std::ranges::all_of(flags.auxiliary, [](const std::string& path) { return path.empty(); }))
     throw UsageError("--covariance tuned needs --auxiliary");
   if (flags.report.empty()) return;
   check_distinct(flags.report, flags.history);

@@ -59,6 +59,9 @@ Launch Launch::read(const Environment& environment) {
   const auto here = number(
       {"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS", "MV2_COMM_WORLD_LOCAL_SIZE", "PALS_LOCAL_SIZE"});
 
+  // The shell of `srun --pty` is the first task of a step, but what is typed there runs once.
+  if (!mpi_size && !rank && number({"SLURM_PTY_PORT"}) && number({"SLURM_PROCID"}) == std::size_t{0})
+    return {};
   Launch launch{.on_this_machine = here.value_or(slurm_tasks_here(environment))};
   if (number({"TANML_ALONE"}).value_or(0) > 0) return launch;
   launch.has_others = size.value_or(1) > 1 || rank.value_or(0) > 0;

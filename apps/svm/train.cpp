@@ -4,7 +4,6 @@
 #include <iostream>
 
 #include "commands.hpp"
-#include "common/cluster.hpp"
 #include "common/device.hpp"
 #include "common/output.hpp"
 #include "tanml/meta/io.hpp"
@@ -61,8 +60,6 @@ void train(const TrainFlags& flags) {
   settings.kernel = kernels::m_kernel_family(flags.kernel);
   settings.max_bytes = static_cast<std::size_t>(flags.max_memory * (1 << 30));
   blaming_flags([&] { settings.check(); });
-  if (Launch::read().has_others)
-    throw UsageError("a machine is trained in one process: leave out mpirun, or use srun -n1");
   check_distinct(flags.output, flags.data.path);
   check_writable(flags.output);
 

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "objectives.hpp"
 
 namespace tanml::kernels {
@@ -32,6 +34,14 @@ TEST_CASE("the first run goes where most earlier experiments did well, in either
     CHECK_FALSE(first.exploratory);
     CHECK(dip_at(0.45, 0.48)(first.point) < -0.9);
   }
+}
+
+TEST_CASE("one experiment's best run comes first, and a first batch keeps away from the worst corners") {
+  const AuxiliaryData near = sample(dip_at(0.4, 0.4), 40, 1);
+  CHECK(dip_at(0.4, 0.4)(Optimizer({.bounds = square, .auxiliary = near}).ask().point) ==
+        std::ranges::min(near.y));
+  const Optimizer optimizer({.bounds = square, .experiments = {near, sample(dip_at(0.5, 0.3), 40, 2)}});
+  for (const Suggestion& suggestion : optimizer.ask(4)) CHECK(dip_at(0.45, 0.35)(suggestion.point) < -0.3);
 }
 
 TEST_CASE("the weight goes to the experiment that the runs follow, even upside down, or else to none") {

@@ -44,11 +44,12 @@ TEST_CASE("a batch is what asking in turn gives, with the earlier points under w
   }
 }
 
-TEST_CASE("a run that is told is no longer under way") {
+TEST_CASE("a run that is told is no longer under way, even with its settings rounded") {
   Optimizer waited({.bounds = square});
   Optimizer direct({.bounds = square});
   const AuxiliaryData runs = sample(bowl, 5);
-  for (std::size_t i = 0; i < runs.y.size(); ++i) waited.tell_pending(row(runs.x, i));
+  for (std::size_t i = 0; i < runs.y.size(); ++i)
+    waited.tell_pending(Numbers{row(runs.x, i)[0] + 0.004, row(runs.x, i)[1]});
   tell_all(waited, runs);
   tell_all(direct, runs);
   CHECK(waited.ask().point == direct.ask().point);
@@ -68,6 +69,18 @@ TEST_CASE("every point of a small space is tried before one is repeated") {
     CHECK(runs.size() == 15);
     optimizer.tell_pending(Numbers{0, 0});
     CHECK_FAILS(optimizer.ask(15), "only 15 different runs");
+  }
+}
+
+TEST_CASE("a batch checks an outlier once, though it lies between whole numbers or nothing else is left") {
+  for (const auto& [high, outlier] : {std::pair(7.0, 7.0), std::pair(12.0, 8.5)}) {
+    Optimizer optimizer({.bounds = {{1, high}}, .kinds = {integer}});
+    for (const double x : {1, 2, 3, 4, 5, 6}) optimizer.tell(Numbers{x}, 1 + x / 10);
+    optimizer.tell(Numbers{outlier}, -500);
+    std::set<Numbers> batch;
+    for (const Suggestion& suggestion : optimizer.ask(4)) batch.insert(suggestion.point);
+    CHECK(batch.size() == 4);
+    CHECK(batch.contains({std::ceil(outlier)}));
   }
 }
 

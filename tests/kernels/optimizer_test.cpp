@@ -156,7 +156,7 @@ TEST_CASE("a code for no result, or a value far too bad, counts as a failed run"
     CHECK(optimizer.review().best == failed.review().best);
     CHECK(optimizer.ask().point == failed.ask().point);
   }
-  CHECK(told(-30).review().best == 12);
+  CHECK(told(-8).review().best == 12);
 }
 
 TEST_CASE("a value far too good is checked by a run beside it, and believed if that agrees") {
@@ -171,6 +171,49 @@ TEST_CASE("a value far too good is checked by a run beside it, and believed if t
     CHECK((optimizer.review().best == 20) == real);
     if (!real) CHECK(bowl(optimizer.ask().point) < 0.05);
   }
+}
+
+/// Of runs at 0, 1, 2 and so on.
+Review review_of(const Numbers& values, bool maximize) {
+  Optimizer optimizer({.bounds = {{0, 10}}, .maximize = maximize});
+  for (std::size_t run = 0; run < values.size(); ++run)
+    optimizer.tell(Numbers{static_cast<double>(run)}, values[run]);
+  return optimizer.review();
+}
+
+TEST_CASE("codes, glitches and dropped decimal points are told from real results") {
+  using Runs = std::vector<std::size_t>;
+  CHECK(review_of({120, 130, 125, 150, 250, 999.4}, true).best == 5);
+  CHECK(review_of({12, 13, 15, 999}, true).too_good == Runs{3});
+  const Review large = review_of({3000, 1000, 2000, 3500, 5000, -9999}, false);
+  CHECK(large.outliers == Runs{5});
+  CHECK(large.too_good.empty());
+  CHECK(review_of({-32768, 1, 1.2, 1.1, 0.9, 1.3, 1, -32768}, false).outliers == Runs{0, 7});
+  CHECK(review_of({5, 20, 46, 89, 70, 61, 33, 871, 12}, true).too_good == Runs{7});
+}
+
+TEST_CASE("runs that diverged do not hide the optimum") {
+  const auto loss = [](auto x) {
+    return x[0] > 0.5 ? std::pow(10, 1 + 6 * (x[0] - 0.5)) : 0.3 + bowl(x) / 4;
+  };
+  Optimizer optimizer({.bounds = square});
+  tell_all(optimizer, sample(loss, 10));
+  for (const double x : {0.6, 0.75, 0.9}) optimizer.tell(Numbers{x, 0}, loss(Numbers{x, 0}));
+  CHECK(optimizer.review().logarithmic);
+  CHECK(search(optimizer, loss, 10) < 0.33);
+  CHECK(optimizer.predict(Tensor({1, 2}, Numbers{0.2, -0.5})).at(0).mean < 0.6);
+}
+
+TEST_CASE("the search learns a region where runs fail") {
+  Optimizer optimizer({.bounds = {{-1, 1}, {-1, 1}, {-1, 1}, {-1, 1}}});
+  int failures = 0;
+  for (int run = 0; run < 24; ++run) {
+    const Numbers x = optimizer.ask().point;
+    failures += x[2] > 0 ? 1 : 0;
+    optimizer.tell(x, x[2] > 0 ? NAN : bowl(x) + std::pow(x[2] + 0.2, 2));
+  }
+  // Half of all random runs would fail.
+  CHECK(failures < 8);
 }
 
 TEST_CASE("values near a code, and the early runs of a search that has closed in, are no outliers") {

@@ -123,6 +123,13 @@ def test_the_optimiser_gives_batches_of_each_kind_of_setting():
     assert len(optimizer.runs) == 24
 
 
+def test_the_optimiser_takes_back_an_option_that_is_a_tuple():
+    optimizer = tanml.Optimizer([("choice", [(64,), (64, 64)])])
+    for run in optimizer.ask(2):
+        optimizer.tell(run, -len(run[0]))
+    assert optimizer.best == ([(64, 64)], -2)
+
+
 def test_the_optimiser_weighs_earlier_experiments_by_name():
     x = pd.DataFrame({"mode": ["a", "b"] * 10, "dose": np.linspace(0, 1, 20)})
     earlier = {centre: (x, (x.dose - centre) ** 2) for centre in (0.2, 0.5, 0.8)}

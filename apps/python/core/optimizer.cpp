@@ -53,6 +53,8 @@ void bind_optimizer(nb::module_& module) {
       .def("weights", experiment_weights, unlocked)
       .def(
           "outliers", [](const Optimizer& optimizer) { return optimizer.review().outliers; }, unlocked)
+      .def(
+          "best", [](const Optimizer& optimizer) { return optimizer.review().best; }, unlocked)
       .def("tell",
            [](Optimizer& optimizer, const Point& point, double value) { optimizer.tell(point, value); })
       .def("tell_pending", [](Optimizer& optimizer, const Point& point) { optimizer.tell_pending(point); });

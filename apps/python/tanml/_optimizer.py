@@ -41,10 +41,9 @@ class Optimizer:
         if not isinstance(auxiliary, Mapping):
             auxiliary = {} if auxiliary is None else {"auxiliary": auxiliary}
         self._experiments = list(auxiliary)
-        self._maximize = _checks.switch("maximize", maximize)
         self._options = (
             self._space.for_core(),
-            self._maximize,
+            _checks.switch("maximize", maximize),
             _checks.choice("acquisition", acquisition, ["ei", "ucb"]) == "ucb",
             _checks.number("kappa", kappa),
             _checks.count("seed", seed),
@@ -77,10 +76,6 @@ class Optimizer:
                 self._core.tell(point, value)
             self._told.append((point, value))
 
-    def _outliers(self) -> list[int]:
-        with self._lock, _exit.working():
-            return self._core.outliers()
-
     def ask(self, count: int | None = None) -> Any:
         """The point to try next, or a list of `count` different ones.
 
@@ -88,10 +83,11 @@ class Optimizer:
         """
         with self._lock, _exit.working():
             batch = self._core.ask(1 if count is None else _checks.count("count", count))
-        for run in sorted(set(self._outliers()) - self._doubted):
+            outliers = self._core.outliers()
+        for run in sorted(set(outliers) - self._doubted):
             self._doubted.add(run)
             _jobs.warn(
-                f"Warning: runs[{run}] is out of all proportion to the other results, and counts as failed."
+                f"Warning: runs[{run}] is out of all proportion to the other results, and is left out."
             )
         points = [self._space.point(point) for point in batch]
         return points[0] if count is None else points
@@ -113,12 +109,10 @@ class Optimizer:
 
     @property
     def best(self) -> tuple[Any, float] | None:
-        """The best of those but for outliers, unless none has succeeded."""
-        outliers = self._outliers()
-        done = [
-            run for number, run in enumerate(self.runs) if math.isfinite(run[1]) and number not in outliers
-        ]
-        return min(done, key=lambda run: -run[1] if self._maximize else run[1], default=None)
+        """The best of those, unless none has succeeded. Outliers and runs beyond the bounds give way."""
+        with self._lock, _exit.working():
+            best = self._core.best()
+        return None if best is None else self.runs[best]
 
     @property
     def weights(self) -> dict[Any, float]:

@@ -92,7 +92,9 @@ class Space:
         return self._matrix(name, columns)
 
     def numbers(self, point: Any) -> list[float]:
-        values = self._by_name("point", point) or np.asarray(point, object).ravel().tolist()
+        values = self._by_name("point", point)
+        if values is None:
+            values = list(point) if isinstance(point, list | tuple) else np.ravel(point).tolist()
         return [float(number) for number in self._matrix("point", [[value] for value in values]).ravel()]
 
     def point(self, numbers: list[float]) -> Any:

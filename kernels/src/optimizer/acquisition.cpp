@@ -27,20 +27,4 @@ Vector confidence_bound(const Forecasts& forecasts, double kappa, double worst) 
   return margin.apply([](double value) { return std::max(value, 0.0); });
 }
 
-SuccessChance::SuccessChance(Matrix failures, const Matrix& successes) : failures_(std::move(failures)) {
-  for (std::size_t i = 0; i < failures_.rows(); ++i) {
-    // Until a run succeeds, the nearest success is taken to be half of the box away.
-    const double to_success = successes.rows() > 0 ? nearest_distance(failures_.row(i), successes) : 1;
-    radii_.push_back(std::max(to_success / 2, 0.01));
-  }
-}
-
-double SuccessChance::operator()(Values point) const {
-  double chance = 1;
-  for (std::size_t i = 0; i < failures_.rows(); ++i) {
-    chance *= -std::expm1(-std::pow(distance(point, failures_.row(i)) / radii_[i], 4));
-  }
-  return chance;
-}
-
 }  // namespace tanml::kernels::detail

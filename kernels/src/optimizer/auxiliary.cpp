@@ -21,7 +21,7 @@ History checked_experiment(const AuxiliaryData& data, const Space& space, bool m
   }
   Matrix points;
   for (std::size_t i = 0; i < x.rows(); ++i) points.add_row(space.encode(x.row(i)));
-  return {points, Vector(to_vector(data.y) * (maximize ? -1.0 : 1.0))};
+  return History({.points = points, .values = data.y, .maximize = maximize, .closed = true});
 }
 
 std::vector<History> checked_experiments(const OptimizerOptions& options, const Space& space) {
@@ -54,27 +54,23 @@ std::vector<History> checked_experiments(const OptimizerOptions& options, const 
 Auxiliary::Auxiliary(const OptimizerOptions& options, const Space& space, const Matrix& probes) {
   if (options.covariance == CovarianceChoice::plain) return;
   const std::vector<History> experiments = checked_experiments(options, space);
-  if (experiments.empty()) return;
+  const auto add = [&](const History& experiment, const Tuning& tuning) {
+    reviews_.push_back({.tuning = tuning, .outliers = experiment.screening.outliers});
+    if (tuning.flat) return;
+    useful_.push_back(reviews_.size() - 1);
+    best_points_.add_row(space.snapped(to_vector(experiment.successes.row(experiment.incumbent()))));
+  };
   if (experiments.size() == 1) {
     TunedCovariance tuned(experiments[0], probes);
-    reviews_.push_back({.tuning = tuned.tuning(), .outliers = experiments[0].outliers});
-    if (tuned.tuning().flat) return;
-    useful_ = {0};
-    tuned_ = std::move(tuned);
-    return;
-  }
-
-  std::vector<Trend> trends(experiments.size());
-  autodiff::cpu_device({.threads = options.threads}).run_jobs(trends.size(), [&](std::size_t i) {
-    trends[i] = Trend(space, experiments[i]);
-  });
-  for (std::size_t i = 0; i < trends.size(); ++i) {
-    const History& experiment = experiments[i];
-    reviews_.push_back({.tuning = trends[i].tuning(), .outliers = experiment.outliers});
-    if (trends[i].tuning().flat) continue;
-    useful_.push_back(i);
-    trends_.push_back(std::move(trends[i]));
-    best_points_.add_row(space.snapped(to_vector(experiment.successes.row(experiment.incumbent()))));
+    add(experiments[0], tuned.tuning());
+    if (!tuned.tuning().flat) tuned_ = std::move(tuned);
+  } else if (experiments.size() > 1) {
+    trends_.resize(experiments.size());
+    autodiff::cpu_device({.threads = options.threads}).run_jobs(trends_.size(), [&](std::size_t i) {
+      trends_[i] = Trend(space, experiments[i]);
+    });
+    for (std::size_t i = 0; i < trends_.size(); ++i) add(experiments[i], trends_[i].tuning());
+    std::erase_if(trends_, [](const Trend& trend) { return trend.tuning().flat; });
   }
 }
 

@@ -23,7 +23,7 @@ class Auxiliary {
   /// Whether it has the trends of several experiments, or of some of them.
   bool is_population() const { return !trends_.empty(); }
   const std::optional<TunedCovariance>& tuned() const { return tuned_; }
-  /// Where a population's experiments did best.
+  /// Where each useful experiment did best.
   const Matrix& best_points() const { return best_points_; }
 
   /// One for each useful experiment, on the scale of its standardised losses.

@@ -15,13 +15,18 @@ constexpr double reversal_chance = 0.05;
 
 }  // namespace
 
-std::vector<Blend> blends(const OptimizerOptions& options, const Auxiliary& auxiliary) {
+std::vector<Blend> blends(const OptimizerOptions& options, const Auxiliary& auxiliary,
+                          const History& history) {
   if (auxiliary.useful().empty()) return {{}};
   if (auxiliary.is_population()) {
-    // Before any run, the objective is as likely to follow none of the experiments as any one of them.
+    // Until results differ, doubts of the experiments could only send a first batch to their worst corners.
+    const double reversal = history.varies() ? reversal_chance : 0;
     const double half = static_cast<double>(auxiliary.useful().size()) / 2;
-    return {
-        {.trend = 0.9, .centred = true, .prior = half}, {.trend = 0.3, .centred = true, .prior = half}, {}};
+    std::vector<Blend> list{{.trend = 0.9, .centred = true, .reversal = reversal, .prior = half},
+                            {.trend = 0.3, .centred = true, .reversal = reversal, .prior = half}};
+    // The objective is as likely to follow none of them as any one.
+    if (history.varies()) list.push_back({});
+    return list;
   }
   if (options.covariance == CovarianceChoice::tuned) return {{.tuned = 1}, {.tuned = 1, .unit = true}};
   // Each keeps a little of the plain covariance, so that it can learn what the auxiliary data has missed.
@@ -72,7 +77,8 @@ std::vector<Centre> centres(const Blend& blend, std::size_t trends) {
   if (!blend.centred) return {{}};
   std::vector<Centre> list;
   for (const double sign : {1, -1}) {
-    const double chance = sign > 0 ? 1 - reversal_chance : reversal_chance;
+    const double chance = sign > 0 ? 1 - blend.reversal : blend.reversal;
+    if (chance == 0) continue;
     const double log_prior = std::log(chance / static_cast<double>(trends * residuals.size()));
     for (std::size_t trend = 0; trend < trends; ++trend) {
       for (const double residual : residuals) list.push_back({trend, sign, residual, log_prior});

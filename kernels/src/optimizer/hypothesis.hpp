@@ -17,6 +17,8 @@ struct Blend {
   double trend = 0;
   /// Whether the objective lies around one experiment's trend, rather than around a constant.
   bool centred = false;
+  /// The prior probability that such a trend is upside down.
+  double reversal = 0;
   /// Its prior probability, up to a factor.
   double prior = 1;
 
@@ -25,7 +27,8 @@ struct Blend {
 };
 
 /// What the options and the auxiliary data give to weigh.
-std::vector<Blend> blends(const OptimizerOptions& options, const Auxiliary& auxiliary);
+std::vector<Blend> blends(const OptimizerOptions& options, const Auxiliary& auxiliary,
+                          const History& history);
 
 /// The process's covariance: 1 + blend + noise. The 1 is for the unknown mean.
 struct Hypothesis {

@@ -14,6 +14,9 @@ namespace {
 
 using namespace detail;
 
+/// A result ends the run under way nearest to it, within a hundredth of the range: people round settings.
+constexpr double pending_tolerance = 0.02;
+
 /// Without the auxiliary data, which need not be kept.
 OptimizerOptions checked(OptimizerOptions options) {
   if (!(std::isfinite(options.kappa) && options.kappa >= 0)) {
@@ -51,14 +54,22 @@ struct Optimizer::State {
       throw Error(fmt::format("there are more than {} runs, which is the limit", max_runs));
   }
 
+  History history() const {
+    return History({.points = finished, .values = values, .maximize = options.maximize});
+  }
+
+  /// Earlier experiments stand in for a run along each setting.
+  bool has_enough_runs(const History& runs) const {
+    return runs.varies() && (runs.y.size() >= space.settings() || !auxiliary.useful().empty());
+  }
+
   /// It is the dear part of every question, so it is kept until the next run is told.
   const Belief& belief() const {
     const std::scoped_lock lock(mutex);
     if (kept_belief) return *kept_belief;
-    Belief fresh{History(finished, losses)};
-    const bool enough = fresh.history.varies() && fresh.history.y.size() >= space.settings();
-    if (enough || auxiliary.is_population())
-      fresh.surrogate.emplace(space, fresh.history, auxiliary, blends(options, auxiliary));
+    Belief fresh{history()};
+    if (has_enough_runs(fresh.history) || auxiliary.is_population())
+      fresh.surrogate.emplace(space, fresh.history, auxiliary, blends(options, auxiliary, fresh.history));
     return kept_belief.emplace(std::move(fresh));
   }
 
@@ -69,8 +80,7 @@ struct Optimizer::State {
   /// They never change, so their covariances with a run are computed once.
   Sites candidates;
   Matrix finished;
-  /// The finished runs' values, with the sign that makes less better.
-  std::vector<double> losses;
+  std::vector<double> values;
   std::vector<Vector> pending;
 
   mutable std::mutex mutex;
@@ -94,15 +104,15 @@ std::optional<Tuning> Optimizer::tuning() const {
 void Optimizer::tell(std::span<const double> point, double value) {
   State& state = *state_;
   const Vector run = state.space.encode(point);
-  const auto awaited = std::ranges::find_if(
-      state.pending, [&](const Vector& other) { return distance(run, other) < state.space.resolution(); });
-  if (awaited == state.pending.end()) {
+  const auto distance_to = [&](const Vector& other) { return distance(run, other); };
+  const auto awaited = std::ranges::min_element(state.pending, {}, distance_to);
+  if (awaited == state.pending.end() || distance_to(*awaited) > pending_tolerance) {
     state.check_room();
   } else {
     state.pending.erase(awaited);
   }
   state.finished.add_row(run);
-  state.losses.push_back(state.options.maximize ? -value : value);
+  state.values.push_back(value);
   state.candidates.add_run(run);
   state.kept_belief.reset();
 }
@@ -132,7 +142,8 @@ std::vector<Suggestion> Optimizer::ask(std::size_t count) const {
   }
 
   const auto& [history, surrogate] = state.belief();
-  Search search(state.options, state.space, history, state.candidates.with_runs(history.numbers), surrogate);
+  Search search(state.options, state.space, history, state.auxiliary.best_points(),
+                state.candidates.with_runs(history.screening.believed), surrogate);
   std::vector<Suggestion> batch;
   while (batch.size() < count) {
     search.await(pending);
@@ -144,9 +155,16 @@ std::vector<Suggestion> Optimizer::ask(std::size_t count) const {
 
 Review Optimizer::review() const {
   const Auxiliary& auxiliary = state_->auxiliary;
-  const auto& [history, surrogate] = state_->belief();
-  Review review{.outliers = history.outliers, .experiments = auxiliary.reviews()};
-  if (!history.numbers.empty()) review.best = history.numbers[history.incumbent()];
+  const History history = state_->history();
+  Review review{.outliers = history.screening.outliers,
+                .too_good = history.screening.too_good,
+                .enough_runs = state_->has_enough_runs(history),
+                .logarithmic = history.logarithmic,
+                .experiments = auxiliary.reviews()};
+  if (history.y.size() > 0) review.best = history.screening.believed[history.incumbent()];
+  if (auxiliary.useful().empty()) return review;
+
+  const std::optional<Surrogate>& surrogate = state_->belief().surrogate;
   for (std::size_t t = 0; surrogate && t < auxiliary.useful().size(); ++t) {
     ExperimentReview& experiment = review.experiments[auxiliary.useful()[t]];
     const double upright = surrogate->upright_weights()[t];
@@ -165,16 +183,11 @@ std::vector<Normal> Optimizer::predict(const Tensor& points) const {
   const auto& [history, surrogate] = state.belief();
   if (!surrogate || !history.varies() || given.rows() == 0) return {};
 
-  // Two runs give the line from standardised losses back to the losses.
-  const std::size_t least = std::ranges::min_element(history.y) - std::begin(history.y);
-  const std::size_t most = std::ranges::max_element(history.y) - std::begin(history.y);
-  const double start = state.losses[history.numbers[least]];
-  const double slope = (state.losses[history.numbers[most]] - start) / (history.y[most] - history.y[least]);
   const Forecast forecast = pooled(surrogate->forecast(surrogate->sites(std::move(encoded))));
   std::vector<Normal> values(given.rows());
   for (std::size_t i = 0; i < values.size(); ++i) {
-    const double loss = start + slope * (forecast.means[i] - history.y[least]);
-    values[i] = {state.options.maximize ? -loss : loss, slope * forecast.deviations[i]};
+    values[i] = history.loss_of({forecast.means[i], forecast.deviations[i]});
+    if (state.options.maximize) values[i].mean = -values[i].mean;
   }
   return values;
 }

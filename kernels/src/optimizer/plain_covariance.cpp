@@ -32,9 +32,14 @@ Matrix plain_covariances(const Matrix& a, const Matrix& b, const Vector& lengths
   return values;
 }
 
-Matrix PlainFit::gram(const Matrix& x) const {
-  Matrix values = plain_covariances(x, x, length * aspect);
+Matrix PlainFit::covariances(const Matrix& a, const Matrix& b) const {
+  Matrix values = plain_covariances(a, b, length * aspect);
   for (double& value : values.values()) value += 1;
+  return values;
+}
+
+Matrix PlainFit::gram(const Matrix& x) const {
+  Matrix values = covariances(x, x);
   values.add_to_diagonal(Vector(noise, x.rows()));
   return values;
 }

@@ -25,6 +25,8 @@ struct PlainFit {
   /// The most probable one, with the amplitude integrated out.
   static PlainFit of(const Space& space, const Matrix& x, const Vector& y);
 
+  /// Without the noise.
+  Matrix covariances(const Matrix& a, const Matrix& b) const;
   Matrix gram(const Matrix& x) const;
   /// Up to a constant. It is very low if rounding errors leave the covariance indefinite.
   double log_evidence(const Matrix& x, const Vector& y) const;

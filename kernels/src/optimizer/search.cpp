@@ -60,14 +60,15 @@ Matrix candidate_points(const Space& space, std::uint64_t seed) {
   return points;
 }
 
-Search::Search(const OptimizerOptions& options, const Space& space, const History& history, Sites candidates,
-               std::optional<Surrogate> surrogate)
+Search::Search(const OptimizerOptions& options, const Space& space, const History& history,
+               const Matrix& hints, Sites candidates, std::optional<Surrogate> surrogate)
     : options_(options),
       space_(space),
       history_(history),
+      hints_(hints),
       candidates_(std::move(candidates)),
       surrogate_(std::move(surrogate)),
-      success_chance_(history.failures, history.successes),
+      success_chance_(space, history),
       taken_(history.successes) {
   taken_.add_rows(history.failures);
 }
@@ -85,11 +86,8 @@ Suggestion Search::next() {
   std::optional<Vector> point = check_of_outlier(random);
   if (!point) {
     // Once everything has been tried, a finished run may be repeated.
-    bool all_taken = true;
-    for (std::size_t i = 0; all_taken && i < candidates_.size(); ++i)
-      all_taken = is_taken(candidates_.x().row(i));
-    if (all_taken) taken_ = pending_;
-    if (surrogate_) point = most_promising(random);
+    if (!untried(candidates_.x())) taken_ = pending_;
+    point = surrogate_ ? most_promising(random) : untried(hints_);
   }
   return {.point = space_.decode(point ? *point : spread_out(random)),
           .exploratory = !point,
@@ -99,15 +97,26 @@ Suggestion Search::next() {
 std::optional<Vector> Search::check_of_outlier(Random& random) const {
   const std::valarray<std::size_t> smooth = space_.smooth_coordinates();
   const double nearby = 2 * check_step * std::sqrt(static_cast<double>(smooth.size() + 1));
+  Matrix runs = history_.successes;
+  runs.add_rows(history_.failures);
+  runs.add_rows(pending_);
   for (std::size_t i = 0; i < history_.too_good.rows(); ++i) {
-    Vector point = to_vector(history_.too_good.row(i));
-    std::size_t runs_nearby = 0;
-    for (std::size_t run = 0; run < taken_.rows(); ++run)
-      runs_nearby += distance(point, taken_.row(run)) < nearby ? 1 : 0;
-    if (runs_nearby > 1 || !is_inside_box(point)) continue;
+    const Values outlier = history_.too_good.row(i);
+    Vector point = space_.snapped(to_vector(outlier));
+    int checks = distance(point, outlier) < nearby ? -1 : 0;
+    for (std::size_t run = 0; run < runs.rows(); ++run)
+      checks += distance(point, runs.row(run)) < nearby ? 1 : 0;
+    if (checks > 0 || !is_inside_box(outlier)) continue;
     for (const std::size_t d : smooth)
       point[d] -= std::copysign(check_step * random.uniform(0.5, 1), point[d]);
     return space_.snapped(std::move(point));
+  }
+  return std::nullopt;
+}
+
+std::optional<Vector> Search::untried(const Matrix& points) const {
+  for (std::size_t i = 0; i < points.rows(); ++i) {
+    if (!is_taken(points.row(i))) return to_vector(points.row(i));
   }
   return std::nullopt;
 }
@@ -116,7 +125,7 @@ Vector Search::spread_out(Random& random) const {
   Peak farthest{.value = -1};
   const auto consider = [&](Values point) {
     if (is_taken(point)) return;
-    const double room = std::min(nearest_distance(point, taken_), 1e3) * success_chance_(point);
+    const double room = std::min(nearest_distance(point, taken_), 1e3) * success_chance_(as_row(point))[0];
     if (room > farthest.value) farthest = {to_vector(point), room};
   };
   for (int i = 0; i < spread_draws; ++i) consider(uniform_point(space_, 1, random));
@@ -130,8 +139,10 @@ Vector Search::worth(const Sites& sites) const {
   Vector values = options_.acquisition == Acquisition::expected_improvement
                       ? expected_improvement(forecasts, best())
                       : confidence_bound(forecasts, options_.kappa, history_.varies() ? history_.y.max() : 1);
-  for (std::size_t i = 0; i < sites.size(); ++i)
-    values[i] *= is_taken(sites.x().row(i)) ? 0 : success_chance_(sites.x().row(i));
+  values *= success_chance_(sites.x());
+  for (std::size_t i = 0; i < sites.size(); ++i) {
+    if (is_taken(sites.x().row(i))) values[i] = 0;
+  }
   return values;
 }
 

@@ -4,6 +4,7 @@
 
 #include "numerics/local_search.hpp"
 #include "optimizer/acquisition.hpp"
+#include "optimizer/success_chance.hpp"
 #include "tanml/autodiff/random.hpp"
 
 namespace tanml::kernels::detail {
@@ -14,9 +15,10 @@ Matrix candidate_points(const Space& space, std::uint64_t seed);
 /// Chooses points of the box one after another, taking each to be under way.
 class Search {
  public:
-  /// The runs of `candidates` are the history's successes. Without a surrogate, the points only spread out.
-  Search(const OptimizerOptions& options, const Space& space, const History& history, Sites candidates,
-         std::optional<Surrogate> surrogate);
+  /// The runs of `candidates` are the history's successes. Without a surrogate, it tries the `hints`, and
+  /// then only spreads the runs out.
+  Search(const OptimizerOptions& options, const Space& space, const History& history, const Matrix& hints,
+         Sites candidates, std::optional<Surrogate> surrogate);
 
   void await(const Matrix& points);
   Suggestion next();
@@ -25,6 +27,7 @@ class Search {
   /// Whether a run there would repeat one.
   bool is_taken(Values point) const { return nearest_distance(point, taken_) < space_.resolution(); }
   std::optional<Vector> check_of_outlier(autodiff::Random& random) const;
+  std::optional<Vector> untried(const Matrix& points) const;
   Vector spread_out(autodiff::Random& random) const;
   /// The loss to improve on.
   double best() const { return history_.y.size() > 0 ? history_.y[history_.incumbent()] : 0; }
@@ -37,6 +40,7 @@ class Search {
   const OptimizerOptions& options_;
   const Space& space_;
   const History& history_;
+  const Matrix& hints_;
   Sites candidates_;
   std::optional<Surrogate> surrogate_;
   SuccessChance success_chance_;

@@ -109,7 +109,7 @@ TEST_CASE_FIXTURE(Shell, "a batch has different runs of each kind of setting, in
   CHECK(*rates.begin() < 1e-4);
   CHECK(*rates.rbegin() > 1e-2);
   folder.write("runs.csv", history);
-  CHECK(run(command).err.starts_with("Allowing for 8 runs under way."));
+  CHECK_CONTAINS(run(command).err, "Allowing for 8 runs under way.");
 }
 
 TEST_CASE_FIXTURE(Shell, "a run under way is told from one that failed, also with decimal commas") {

@@ -18,6 +18,11 @@ TEST_CASE("every rank of a launcher with MPI joins the others") {
   for (const Variables& variables : std::vector<Variables>{
            {{"PMIX_RANK", "0"}, {"SLURM_STEP_NUM_TASKS", "4"}},
            {{"PMIX_RANK", "3"}},
+           // srun from the shell of `srun --pty`.
+           {{"PMIX_RANK", "0"},
+            {"SLURM_PROCID", "0"},
+            {"SLURM_STEP_NUM_TASKS", "4"},
+            {"SLURM_PTY_PORT", "40000"}},
            {{"PMI_RANK", "0"}, {"PMI_SIZE", "4"}},
            {{"PMI_RANK", "1"}},
            {{"MV2_COMM_WORLD_SIZE", "2"}},
@@ -46,6 +51,10 @@ TEST_CASE("a batch script, a single task and a process that is told so are alone
            {},
            {{"SLURM_NTASKS", "4"}, {"SLURM_PROCID", "0"}, {"SLURM_TASKS_PER_NODE", "4"}},
            {{"SLURM_STEP_NUM_TASKS", "1"}, {"PMIX_RANK", "0"}},
+           {{"SLURM_PTY_PORT", "40000"},
+            {"SLURM_PROCID", "0"},
+            {"SLURM_STEP_NUM_TASKS", "4"},
+            {"SLURM_STEP_TASKS_PER_NODE", "4"}},
            {{"OMPI_COMM_WORLD_SIZE", "1"}, {"PMIX_RANK", "0"}, {"SLURM_STEP_NUM_TASKS", "2"}},
            {{"TANML_ALONE", "1"}, {"SLURM_STEP_NUM_TASKS", "4"}, {"PMIX_RANK", "2"}}}) {
     const Launch launch = launch_with(variables);

@@ -54,7 +54,6 @@ TEST_CASE_FIXTURE(Ranks, "tasks of srun that cannot reach each other refuse to t
   const std::string command = train("--recipe paper --algorithm maml --iterations 1 -o model");
   for (const std::string& job : {command, std::string("tanml-linear")})
     CHECK_CONTAINS(error("SLURM_STEP_NUM_TASKS=2 " + job, 1), "several processes were started, but");
-  CHECK_CONTAINS(error("SLURM_STEP_NUM_TASKS=2 tanml-svm train sine.csv --target y -o model", 2), "srun -n1");
   if (!apps::Cluster::available())
     CHECK_CONTAINS(error("PMIX_RANK=1 " + command, 1), "this build has no MPI");
   CHECK(folder.list() == std::vector<std::string>{"sine.csv"});

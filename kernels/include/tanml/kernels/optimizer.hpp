@@ -96,8 +96,14 @@ struct ExperimentReview {
 struct Review {
   /// Among those that are believed, and that lie within the bounds if any does.
   std::optional<std::size_t> best{};
-  /// Their values are out of all proportion to the rest, so they count as failures.
+  /// Their values are out of all proportion to the rest, so they are taken for failures.
   std::vector<std::size_t> outliers{};
+  /// Those of them that would be the best. Each is checked by a run beside it, and believed if that agrees.
+  std::vector<std::size_t> too_good{};
+  /// Whether the results are many and different enough to model.
+  bool enough_runs = false;
+  /// Whether they are modelled on a log scale, since the worst would dwarf the rest.
+  bool logarithmic = false;
   /// One for each, unless the covariance is plain.
   std::vector<ExperimentReview> experiments{};
 };
@@ -125,8 +131,9 @@ class Optimizer {
   /// if all are, and explain their mean.
   std::optional<Tuning> tuning() const;
 
-  /// Records a run, which ends any that was under way at its point. A value that is not finite marks one that
-  /// failed: the search keeps away from its point. A point may be repeated, or lie outside the bounds.
+  /// Records a run, which ends one under way at or just beside its point. A value that is not finite marks
+  /// one that failed: the search keeps away from its point. A point may be repeated, or lie outside the
+  /// bounds.
   void tell(std::span<const double> point, double value);
   /// Records a run that is under way. The search goes on as if it had given what is expected of it.
   void tell_pending(std::span<const double> point);

@@ -1,0 +1,134 @@
+#include "optimizer/outliers.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <iterator>
+#include <span>
+
+#include "optimizer/space.hpp"
+
+namespace tanml::kernels::detail {
+namespace {
+
+/// A value is extreme if it lies `gap` times the range of the others beyond them, and they are enough to
+/// tell.
+struct Extremity {
+  double gap;
+  std::size_t least_others;
+};
+
+/// Real tails seldom go so far, and a slipped unit does.
+constexpr Extremity absurd{.gap = 100, .least_others = 5};
+/// A dropped decimal point goes so far. So do discoveries, but one more run tells those apart.
+constexpr Extremity worth_checking{.gap = 6, .least_others = 8};
+/// The gap for a value such as −9999, which is how instruments and people write that there is none.
+constexpr double code_gap = 3;
+/// A search that has closed in has many values alike, and its early ones must not pass for outliers.
+constexpr std::size_t runs_per_outlier = 10;
+/// A run bears out a very good one if it lies this near, and has got this share of the way to its value.
+constexpr double neighbour_distance = 0.2;
+constexpr double neighbour_share = 0.25;
+
+struct Extent {
+  Extent(const Runs& runs, std::span<const std::size_t> numbers) {
+    for (const std::size_t run : numbers) {
+      low = std::min(low, runs.loss(run));
+      high = std::max(high, runs.loss(run));
+    }
+  }
+
+  double length() const { return high - low; }
+  double gap_to(double loss) const { return std::max(low - loss, loss - high); }
+
+  double low = HUGE_VAL;
+  double high = -HUGE_VAL;
+};
+
+/// Such as 999, −9999 or 999.99.
+bool is_all_nines(double value) {
+  const auto nearest_power = [](double x) { return std::pow(10, std::round(std::log10(x))); };
+  const double size = std::abs(value);
+  if (size < 999) return false;
+  const double rest = nearest_power(size) - size;
+  return rest > 0 && rest <= 1 && std::abs(rest / nearest_power(rest) - 1) < 1e-3;
+}
+
+RunNumbers codes(const Runs& runs, const RunNumbers& numbers) {
+  RunNumbers nines;
+  RunNumbers others;
+  for (const std::size_t run : numbers) (is_all_nines(runs.values[run]) ? nines : others).push_back(run);
+  if (others.size() < 2) return {};
+  const Extent usual(runs, others);
+  const bool none_negative =
+      std::ranges::none_of(others, [&](std::size_t run) { return runs.values[run] < 0; });
+  std::erase_if(nines, [&](std::size_t run) {
+    const bool far =
+        usual.gap_to(runs.loss(run)) > std::max({code_gap * usual.length(), -usual.low, usual.high});
+    return !far && !(runs.values[run] < 0 && none_negative);
+  });
+  return nines;
+}
+
+RunNumbers extremes(const Runs& runs, RunNumbers numbers, const Extremity& rule) {
+  if (numbers.size() <= rule.least_others) return {};
+  std::ranges::stable_sort(numbers, {}, [&](std::size_t run) { return runs.loss(run); });
+  const double median = runs.loss(numbers[numbers.size() / 2]);
+  std::ranges::stable_sort(numbers, {}, [&](std::size_t run) { return std::abs(runs.loss(run) - median); });
+  const std::size_t most = std::max<std::size_t>(numbers.size() / runs_per_outlier, 2);
+  for (std::size_t kept = std::max(numbers.size() - most, rule.least_others); kept < numbers.size(); ++kept) {
+    const Extent usual(runs, std::span(numbers).first(kept));
+    if (usual.length() > 0 && usual.gap_to(runs.loss(numbers[kept])) > rule.gap * usual.length())
+      return {numbers.begin() + static_cast<std::ptrdiff_t>(kept), numbers.end()};
+  }
+  return {};
+}
+
+}  // namespace
+
+Screening screen(const Runs& runs) {
+  RunNumbers valued;
+  for (std::size_t run = 0; run < runs.values.size(); ++run) {
+    if (std::isfinite(runs.values[run])) valued.push_back(run);
+  }
+  RunNumbers ordinary = valued;
+  const auto set_aside = [&](const RunNumbers& numbers) {
+    for (const std::size_t run : numbers) std::erase(ordinary, run);
+  };
+  const RunNumbers coded = codes(runs, ordinary);
+  set_aside(coded);
+  set_aside(extremes(runs, ordinary, absurd));
+  if (!runs.closed) {
+    const RunNumbers surprises = extremes(runs, ordinary, worth_checking);
+    set_aside(surprises);
+    // A bad surprise is not worth a run, so it stays.
+    const double usual_worst = Extent(runs, ordinary).high;
+    std::ranges::copy_if(surprises, std::back_inserter(ordinary),
+                         [&](std::size_t run) { return runs.loss(run) > usual_worst; });
+  }
+
+  const double usual_best = Extent(runs, ordinary).low;
+  const auto is_no_value = [&](std::size_t run) {
+    return runs.values[run] < 0 && std::ranges::count(coded, run) > 0;
+  };
+  const auto is_borne_out = [&](std::size_t run) {
+    return std::ranges::any_of(valued, [&](std::size_t other) {
+      return other != run && !is_no_value(other) &&
+             distance(runs.points.row(run), runs.points.row(other)) < neighbour_distance &&
+             runs.loss(other) < std::lerp(usual_best, runs.loss(run), neighbour_share);
+    });
+  };
+  Screening screening;
+  for (const std::size_t run : valued) {
+    const bool set_apart = std::ranges::count(ordinary, run) == 0;
+    const bool too_good = set_apart && runs.loss(run) < usual_best && !is_no_value(run);
+    if (!set_apart || (too_good && is_borne_out(run))) {
+      screening.believed.push_back(run);
+      continue;
+    }
+    screening.outliers.push_back(run);
+    if (too_good) screening.too_good.push_back(run);
+  }
+  return screening;
+}
+
+}  // namespace tanml::kernels::detail
