@@ -122,6 +122,73 @@ TEST_CASE("a far feature whose target is far too is named and kept") {
   CHECK_CONTAINS(notes, "may be real and is kept");
 }
 
+/// `count` rows of x from 0 to below 1, each with the same further cells.
+std::string level_rows(int count, const std::string& cells) {
+  std::string csv;
+  for (int row = 0; row < count; ++row) csv += fmt::format("{},{}\n", 1.0 * row / count, cells);
+  return csv;
+}
+
+/// How many rows a machine learns from. `notes` becomes what it said.
+std::size_t rows_learned(const std::string& csv, std::string& notes) {
+  notes.clear();
+  const SvmSettings line{.kernel = kernels::MKernel::Family::linear, .c = 10};
+  return SvmModel::train(assays(csv), line, noting_in(notes)).machine().alpha.size();
+}
+
+TEST_CASE("far rows that share a minority class are kept and no class is left with fewer than two rows") {
+  const std::string usual = "x,y\n" + level_rows(40, "ok");
+  std::string notes;
+  CHECK(rows_learned(usual + "50,fault\n51,fault\n52,fault\n", notes) == 43);
+  CHECK(rows_learned(usual + "1e3,fault\n1e6,fault\n0.3,fault\n0.6,fault\n", notes) == 44);
+  CHECK(rows_learned(usual + "500,fault\n", notes) == 41);
+  CHECK(rows_learned(usual + "500,fault\n0.9,fault\n", notes) == 42);
+  CHECK(rows_learned(usual + "51000,fault\n50,fault\n52,fault\n", notes) == 42);
+  CHECK_CONTAINS(notes, "assays.csv:42: 51000 in column \"x\"");
+}
+
+TEST_CASE("far values with company are named and kept however far they lie") {
+  std::string notes;
+  for (const std::size_t count : {2, 3, 5}) {
+    std::string csv = "a,b,y\n";
+    for (int row = 0; row < 100; ++row) csv += fmt::format("{},{},{}\n", row % 2, row % 3, row / 100.0);
+    for (std::size_t i = 0; i < count; ++i) csv += fmt::format("0.5,1.5,{}\n", 50'000 + 1000 * i);
+    CHECK(rows_learned(csv, notes) == 100 + count);
+    CHECK_CONTAINS(notes, "may be real and is kept");
+    CHECK(rows_learned(csv + "0.5,1.5,5e7\n", notes) == 100 + count);
+  }
+}
+
+TEST_CASE("a value ten times the largest other is named and kept") {
+  std::string csv = "dose,y\n";
+  for (int dose = 1; dose <= 10; ++dose) csv += fmt::format("{},{}\n", dose, dose % 3);
+  std::string notes;
+  CHECK(rows_learned(csv + "100,1\n", notes) == 11);
+  CHECK_CONTAINS(notes, "assays.csv:12: 100 in column \"dose\"");
+  CHECK(rows_learned(csv + "1000,1\n", notes) == 10);
+}
+
+TEST_CASE("a cell 1000 times too large in a column that is all but constant is named and left out") {
+  std::string notes;
+  CHECK(rows_learned("x,y\n0.5,5000\n" + level_rows(40, "5"), notes) == 40);
+  CHECK_CONTAINS(notes, "assays.csv:2: 5000 in column \"y\"");
+  CHECK(rows_learned("x,b,y\n0.5,5000,1\n0.5,6,2\n" + level_rows(40, "5,1"), notes) == 41);
+  CHECK_CONTAINS(notes, "assays.csv:2: 5000 in column \"b\"");
+  // Neither a small step nor a flag that is set once is a slip.
+  CHECK(rows_learned("x,b,flag,y\n0.5,6,1,1\n" + level_rows(40, "5,0,1"), notes) == 41);
+  CHECK(notes.empty());
+}
+
+TEST_CASE("a constant date is not far from itself") {
+  for (int second = 10; second < 30; ++second) {
+    const std::string date = fmt::format("2020-03-07 10:17:{}", second);
+    const Table table = assays("x,d,y\n" + level_rows(4, date + ",1") + level_rows(1, date + ","));
+    std::string notes;
+    SvmModel::train(table, stiff_line).predict(table, noting_in(notes));
+    CHECK(notes.empty());
+  }
+}
+
 TEST_CASE("a saved machine names a far cell in the rows that it predicts or scores") {
   const test::Scratch folder;
   SvmModel::train(assays("x,y\n0,100\n10,130\n20,160\n"), stiff_line).save(folder / "model");
