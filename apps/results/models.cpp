@@ -81,8 +81,9 @@ SettingEntries settings_used(const meta::Model& model) {
 }
 
 std::string describe_model(const meta::ImageModel& model) {
+  const char* classes = model.is_calibrated() ? "training and held-out classes" : "training classes";
   std::vector<TextRow> rows{{"channels", fmt::to_string(model.channels())},
-                            {"training classes", fmt::to_string(model.training_classes().size())}};
+                            {classes, fmt::to_string(model.training_classes().size())}};
   for (const auto& [name, tensor] : model.parameters())
     rows.push_back({name, autodiff::to_string(tensor.shape())});
   return fmt::format("{}\nLearned for images\n{}", describe_settings(model.settings().entries()),

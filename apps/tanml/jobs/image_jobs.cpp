@@ -66,8 +66,8 @@ void evaluate_images(const ImageModel& model, const ModelJobFlags& job, const Ep
   const auto seen = std::ranges::count_if(
       names, [&](const std::string& name) { return std::ranges::count(model.training_classes(), name) > 0; });
   if (seen > 0)
-    note(fmt::format("Warning: {} of the {} classes have the name of one that the model was trained on.",
-                     seen, names.size()));
+    note(fmt::format("Warning: {} of the {} classes have the name of one that the model was {} on.", seen,
+                     names.size(), model.is_calibrated() ? "trained or calibrated" : "trained"));
 
   const std::size_t count = flags.episodes > 0 ? flags.episodes : 1000;
   const meta::ImageEvaluation scores = model.evaluate(episodes, count, job.run());

@@ -114,6 +114,8 @@ void Checkpoints::resume() {
   std::ifstream file = open_file(path);
   try {
     Safetensors saved = unseal(file, checkpoint_format);
+    // A checkpoint of images that lacks this setting is of a run that held no class out.
+    saved.metadata.try_emplace("validation", "0");
     for (const auto& [name, value] : contents_.metadata) {
       const std::string& before = saved.metadata[name];
       if (before == value) continue;

@@ -4,7 +4,9 @@
 #include <cmath>
 #include <numeric>
 #include <set>
+#include <sstream>
 
+#include "models/format/model_file.hpp"
 #include "support/messages.hpp"
 #include "support/scratch.hpp"
 
@@ -140,6 +142,68 @@ TEST_CASE("a class that is there twice is not held out") {
   const ImageModel model = ImageModel::train(classes, small_network({}, 1));
   const auto held_out = std::span(model.training_classes()).last(5);
   CHECK(std::set(held_out.begin(), held_out.end()) == std::set<std::string>{"15", "16", "17", "18", "19"});
+}
+
+TEST_CASE("a model that is not calibrated is told the cause") {
+  std::string noted;
+  const RunOptions run{.note = [&](const std::string& note) { noted = note; }};
+  std::vector<ImageClass> classes = noisy_patterns(24, 0);
+  Settings settings = small_network({}, 1);
+  settings.ways = 20;
+  ImageModel::train(classes, settings, run);
+  CHECK_CONTAINS(noted, "training for 20 ways leaves 4 of the 24 classes");
+  for (std::size_t i = 0; i < 10; ++i) classes[i].images = classes[i + 10].images;
+  ImageModel::train(classes, small_network({}, 1), run);
+  CHECK_CONTAINS(noted, "20 of the 24 classes are copies");
+}
+
+TEST_CASE("a model file with a damaged temperature is refused") {
+  const test::Scratch folder;
+  ImageModel::train(noisy_patterns(20, 0), small_network({}, 1)).save(folder / "model");
+  std::istringstream file(folder.read("model"));
+  auto contents = detail::unseal(file, detail::model_format);
+  const auto load_with = [&](const std::string& temperature) {
+    contents.metadata.at("images.temperature") = temperature;
+    return ImageModel::load(folder.write("changed", detail::seal(contents, detail::model_format)));
+  };
+  CHECK(load_with("[1,0,0]").is_calibrated());
+  CHECK_FAILS(load_with("[1,0]"), "temperature");
+  CHECK_FAILS(load_with("[1000,0,0]"), "temperature");
+  CHECK_THROWS_AS(load_with("[null,0,0]"), Error);
+  CHECK_FAILS(load_with("warm"), "not a list of numbers");
+}
+
+TEST_CASE("a run that is stopped in training and in calibration resumes to the same model of images") {
+  const test::Scratch folder;
+  const std::vector<ImageClass> classes = noisy_patterns(20, 0);
+  const Settings settings = small_network({}, 4);
+  const RunOptions resuming{.checkpoint = {.path = folder / "run", .resume = true}};
+  for (const std::string name : {"training", "calibrating"}) {
+    RunOptions stopping = resuming;
+    stopping.phase = [&](const Phase& phase) { return phase.name != name; };
+    CHECK_THROWS_AS(ImageModel::train(classes, settings, stopping), Stopped);
+  }
+  const ImageModel resumed = ImageModel::train(classes, settings, resuming);
+  CHECK(resumed.is_calibrated());
+  resumed.save(folder / "resumed");
+  ImageModel::train(classes, settings).save(folder / "straight");
+  CHECK(folder.read("resumed") == folder.read("straight"));
+}
+
+TEST_CASE("a checkpoint of images that names no validation share resumes with a share of 0") {
+  const test::Scratch folder;
+  const std::vector<ImageClass> classes = noisy_patterns(6, 0);
+  Settings settings = small_network({}, 4);
+  settings.validation = 0;
+  const RunOptions run{.checkpoint = {.path = folder / "run", .resume = true}};
+  const ImageModel straight = ImageModel::train(classes, settings, run);
+  constexpr detail::FileFormat format{.name = "tanml-checkpoint", .noun = "checkpoint", .version = 1};
+  std::istringstream file(folder.read("run"));
+  auto contents = detail::unseal(file, format);
+  REQUIRE(contents.metadata.erase("validation") == 1);
+  folder.write("run", detail::seal(contents, format));
+  CHECK_FAILS(ImageModel::train(classes, small_network({}, 4), run), R"(was "0", but is now "0.1")");
+  CHECK(ImageModel::train(classes, settings, run).parameters() == straight.parameters());
 }
 
 TEST_CASE("a query image's prediction does not depend on the other query images") {

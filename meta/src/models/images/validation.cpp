@@ -54,7 +54,7 @@ std::vector<ImageClass> take_validation_classes(std::vector<ImageClass>& classes
   const std::size_t usable = count_usable_classes(classes, *settings.shots);
   auto count = static_cast<std::size_t>(std::lround(*settings.validation * static_cast<double>(usable)));
   if (usable >= least_to_spare_them) count = std::max(count, least_classes);
-  count = std::min(count, usable - std::min(usable, *settings.ways));
+  const std::size_t spare = usable - std::min(usable, *settings.ways);
 
   const std::vector<bool> twinned = has_twin(classes);
   // Far from the streams of the starting values and of the episodes.
@@ -63,11 +63,18 @@ std::vector<ImageClass> take_validation_classes(std::vector<ImageClass>& classes
   std::erase_if(places, [&](std::size_t place) {
     return twinned[place] || count_usable_classes({&classes[place], 1}, *settings.shots) == 0;
   });
-  places.resize(std::min(places.size(), count));
+  places.resize(std::min({places.size(), count, spare}));
   if (places.size() < least_classes) {
-    if (usable >= *settings.ways)
-      note(fmt::format("Probabilities will not be calibrated: {} classes are too few to hold out {}.", usable,
-                       least_classes));
+    std::string cause = fmt::format("{} classes are too few to hold out {}", usable, least_classes);
+    if (spare < least_classes && count >= least_classes) {
+      cause = fmt::format("training for {} ways leaves {} of the {} classes to hold out, and {} are needed",
+                          *settings.ways, spare, usable, least_classes);
+    } else if (count >= least_classes) {
+      cause = fmt::format(
+          "{} of the {} classes are copies of one another, which leaves fewer than {} to hold out",
+          usable - places.size(), usable, least_classes);
+    }
+    if (usable >= *settings.ways) note(fmt::format("Probabilities will not be calibrated: {}.", cause));
     return {};
   }
   note(fmt::format("Held out {} of the {} classes, to calibrate the probabilities.", places.size(), usable));
