@@ -7,7 +7,7 @@
 #include <mutex>
 
 #include "numerics/points.hpp"
-#include "optimizer/search.hpp"
+#include "optimizer/search/search.hpp"
 
 namespace tanml::kernels {
 namespace {

@@ -1,9 +1,9 @@
-#include "optimizer/hypothesis.hpp"
+#include "optimizer/surrogate/hypothesis.hpp"
 
 #include <array>
 #include <cmath>
 
-#include "optimizer/plain_covariance.hpp"
+#include "optimizer/priors/plain_covariance.hpp"
 
 namespace tanml::kernels::detail {
 namespace {

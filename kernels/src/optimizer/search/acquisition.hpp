@@ -1,7 +1,7 @@
 // How much a run at each point is worth, from the surrogate's forecasts there. The objective is minimised.
 #pragma once
 
-#include "optimizer/surrogate.hpp"
+#include "optimizer/surrogate/surrogate.hpp"
 
 namespace tanml::kernels::detail {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "optimizer/history.hpp"
-#include "optimizer/space.hpp"
+#include "optimizer/runs/history.hpp"
+#include "optimizer/runs/space.hpp"
 
 namespace tanml::kernels::detail {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "optimizer/outliers.hpp"
+#include "optimizer/runs/outliers.hpp"
 #include "tanml/kernels/gaussian_process.hpp"
 
 namespace tanml::kernels::detail {

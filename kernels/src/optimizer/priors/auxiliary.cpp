@@ -1,4 +1,4 @@
-#include "optimizer/auxiliary.hpp"
+#include "optimizer/priors/auxiliary.hpp"
 
 #include <fmt/format.h>
 

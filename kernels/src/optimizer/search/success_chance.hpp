@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "gaussian_process/posterior.hpp"
-#include "optimizer/history.hpp"
-#include "optimizer/plain_covariance.hpp"
+#include "optimizer/priors/plain_covariance.hpp"
+#include "optimizer/runs/history.hpp"
 
 namespace tanml::kernels::detail {
 

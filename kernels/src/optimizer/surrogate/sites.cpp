@@ -1,4 +1,4 @@
-#include "optimizer/sites.hpp"
+#include "optimizer/surrogate/sites.hpp"
 
 #include <algorithm>
 

@@ -1,10 +1,10 @@
-#include "optimizer/tuned_covariance.hpp"
+#include "optimizer/priors/tuned_covariance.hpp"
 
 #include <algorithm>
 #include <cmath>
 
 #include "numerics/points.hpp"
-#include "optimizer/trend.hpp"
+#include "optimizer/priors/trend.hpp"
 #include "tanml/kernels/svm.hpp"
 
 namespace tanml::kernels::detail {

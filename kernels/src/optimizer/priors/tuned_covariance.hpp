@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "m_kernels/expansion.hpp"
-#include "optimizer/history.hpp"
+#include "optimizer/runs/history.hpp"
 #include "tanml/kernels/optimizer.hpp"
 
 namespace tanml::kernels::detail {

@@ -1,4 +1,4 @@
-#include "optimizer/success_chance.hpp"
+#include "optimizer/search/success_chance.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "optimizer/search.hpp"
+#include "optimizer/search/search.hpp"
 
 #include <algorithm>
 #include <cmath>

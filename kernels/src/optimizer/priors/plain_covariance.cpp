@@ -1,4 +1,4 @@
-#include "optimizer/plain_covariance.hpp"
+#include "optimizer/priors/plain_covariance.hpp"
 
 #include <cmath>
 

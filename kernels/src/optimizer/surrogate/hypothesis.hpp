@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "optimizer/sites.hpp"
+#include "optimizer/surrogate/sites.hpp"
 
 namespace tanml::kernels::detail {
 

@@ -1,10 +1,10 @@
-#include "optimizer/surrogate.hpp"
+#include "optimizer/surrogate/surrogate.hpp"
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 
-#include "optimizer/plain_covariance.hpp"
+#include "optimizer/priors/plain_covariance.hpp"
 
 namespace tanml::kernels::detail {
 namespace {

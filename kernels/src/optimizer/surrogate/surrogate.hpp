@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "optimizer/hypothesis.hpp"
+#include "optimizer/surrogate/hypothesis.hpp"
 
 namespace tanml::kernels::detail {
 

@@ -1,17 +1,16 @@
-#include "optimizer/outliers.hpp"
+#include "optimizer/runs/outliers.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <iterator>
 #include <span>
 
-#include "optimizer/space.hpp"
+#include "optimizer/runs/space.hpp"
 
 namespace tanml::kernels::detail {
 namespace {
 
-/// A value is extreme if it lies `gap` times the range of the others beyond them, and they are enough to
-/// tell.
+/// A value is extreme if it lies `gap` times the range of the others beyond them, and there are enough.
 struct Extremity {
   double gap;
   std::size_t least_others;

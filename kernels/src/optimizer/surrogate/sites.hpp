@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "optimizer/auxiliary.hpp"
+#include "optimizer/priors/auxiliary.hpp"
 
 namespace tanml::kernels::detail {
 

@@ -3,8 +3,8 @@
 #include <optional>
 #include <vector>
 
-#include "optimizer/trend.hpp"
-#include "optimizer/tuned_covariance.hpp"
+#include "optimizer/priors/trend.hpp"
+#include "optimizer/priors/tuned_covariance.hpp"
 
 namespace tanml::kernels::detail {
 

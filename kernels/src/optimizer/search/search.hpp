@@ -3,8 +3,8 @@
 #include <optional>
 
 #include "numerics/local_search.hpp"
-#include "optimizer/acquisition.hpp"
-#include "optimizer/success_chance.hpp"
+#include "optimizer/search/acquisition.hpp"
+#include "optimizer/search/success_chance.hpp"
 #include "tanml/autodiff/random.hpp"
 
 namespace tanml::kernels::detail {

@@ -1,4 +1,4 @@
-#include "optimizer/acquisition.hpp"
+#include "optimizer/search/acquisition.hpp"
 
 #include <algorithm>
 #include <cmath>

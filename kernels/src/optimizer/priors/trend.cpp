@@ -1,10 +1,10 @@
-#include "optimizer/trend.hpp"
+#include "optimizer/priors/trend.hpp"
 
 #include <algorithm>
 #include <cmath>
 
 #include "numerics/exponentials.hpp"
-#include "optimizer/plain_covariance.hpp"
+#include "optimizer/priors/plain_covariance.hpp"
 #include "tanml/autodiff/random.hpp"
 
 namespace tanml::kernels::detail {

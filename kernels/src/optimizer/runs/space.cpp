@@ -1,4 +1,4 @@
-#include "optimizer/space.hpp"
+#include "optimizer/runs/space.hpp"
 
 #include <fmt/format.h>
 
@@ -89,8 +89,7 @@ Space::Space(const std::vector<Bound>& bounds, const std::vector<SettingKind>& k
 
 double Space::size() const {
   double size = 1;
-  for (const Setting& setting : settings_)
-    size *= setting.is_discrete() ? setting.levels() : std::numeric_limits<double>::infinity();
+  for (const Setting& setting : settings_) size *= setting.is_discrete() ? setting.levels() : HUGE_VAL;
   return size;
 }
 

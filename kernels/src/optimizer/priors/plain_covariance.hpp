@@ -1,7 +1,7 @@
 // The squared exponential with a length for each setting, and how well it explains standardised values.
 #pragma once
 
-#include "optimizer/space.hpp"
+#include "optimizer/runs/space.hpp"
 
 namespace tanml::kernels::detail {
 

@@ -1,9 +1,9 @@
-#include "optimizer/history.hpp"
+#include "optimizer/runs/history.hpp"
 
 #include <algorithm>
 #include <cmath>
 
-#include "optimizer/space.hpp"
+#include "optimizer/runs/space.hpp"
 
 namespace tanml::kernels::detail {
 namespace {
