@@ -91,8 +91,7 @@ struct ExperimentReview {
   std::vector<std::size_t> outliers{};
 };
 
-/// What the optimiser makes of the runs, which are numbered as they were told. Those under way have no
-/// number.
+/// What the optimiser makes of the finished runs, which are numbered as they were told.
 struct Review {
   /// Among those that are believed, and that lie within the bounds if any does.
   std::optional<std::size_t> best{};
@@ -132,8 +131,7 @@ class Optimizer {
   std::optional<Tuning> tuning() const;
 
   /// Records a run, which ends one under way at or just beside its point. A value that is not finite marks
-  /// one that failed: the search keeps away from its point. A point may be repeated, or lie outside the
-  /// bounds.
+  /// one that failed: the search keeps away from there. A point may be repeated, or lie outside the bounds.
   void tell(std::span<const double> point, double value);
   /// Records a run that is under way. The search goes on as if it had given what is expected of it.
   void tell_pending(std::span<const double> point);

@@ -8,8 +8,7 @@ namespace tanml::kernels::detail {
 /// The prior on the amplitude is worth this many runs of variance 1.
 inline constexpr double prior_runs = 1;
 
-/// The log of the settings' common length is normal with deviation 1 around this, which grows as distances
-/// do.
+/// It grows as distances do. The log of the settings' common length is normal around it, with deviation 1.
 double usual_length(const Space& space);
 
 /// Between each row of `a` and each row of `b`.

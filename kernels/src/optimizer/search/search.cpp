@@ -20,8 +20,7 @@ constexpr double negligible_gain_close_by = 1e-3;
 /// How far from an outlier the run lies that checks it, along each smooth coordinate.
 constexpr double check_step = 0.002;
 constexpr int most_discrete_steps = 20;
-/// A point that spreads the runs out is the best of so many. The farthest of all would lie on the box's
-/// faces.
+/// A point that spreads the runs out is the best of so many. The farthest of all would lie on a face.
 constexpr int spread_draws = 10;
 
 Vector uniform_point(const Space& space, double half_width, Random& random) {

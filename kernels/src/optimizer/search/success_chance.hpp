@@ -23,8 +23,7 @@ class SuccessChance {
   Matrix failures_;
   std::vector<double> radii_;
 
-  /// A regression of failure on the settings. It learns that a whole region fails, such as all above some
-  /// heat.
+  /// A regression of failure on the settings. It learns whole regions, such as all above some heat.
   Matrix runs_;
   PlainFit fit_;
   std::optional<Posterior> posterior_;

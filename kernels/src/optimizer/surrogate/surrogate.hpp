@@ -31,8 +31,7 @@ class Surrogate {
   Surrogate(const Space& space, const History& history, const Auxiliary& auxiliary,
             const std::vector<Blend>& blends);
 
-  /// Takes each of these runs to give what is expected of it, which leaves the means and lowers the
-  /// deviations.
+  /// Takes each of these runs to give what is expected of it, which lowers only the deviations.
   void await(const Matrix& pending);
 
   /// Points, made ready for a forecast. Their runs are the successes and then those awaited.
