@@ -74,10 +74,10 @@ Cluster::Cluster() {
   const Launch launch = Launch::read();
   connect(launch);
   if (!launch.has_others || size_ > 1) return;
-  const char* const cause = !available() ? "this build has no MPI: install libopenmpi-dev and build again"
-                            : launch.through_mpi
+  const char* const cause = !launch.through_mpi ? "srun gave them no MPI: add --mpi=pmix, or use srun -n1"
+                            : available()
                                 ? "MPI finds no other: use the launcher of the MPI that this was built with"
-                                : "srun gave them no MPI: add --mpi=pmix, or use srun -n1";
+                                : "this build has no MPI: install libopenmpi-dev and build again";
   throw Error(fmt::format(
       "several processes were started, but {}. If each has a job of its own, set TANML_ALONE=1", cause));
 }

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "case_file.hpp"
-#include "optimizer/acquisition.hpp"
+#include "optimizer/search/acquisition.hpp"
 #include "tanml/autodiff/check.hpp"
 #include "tanml/kernels/gaussian_process.hpp"
 #include "tanml/kernels/svm.hpp"

@@ -109,6 +109,8 @@ void predict_images(const ModelJobFlags& job, const std::string& support, std::v
   const ImageFormat format = format_for(model.settings(), model.channels());
   const std::vector<meta::ImageClass> classes = read_image_classes(support, format, note);
   const meta::Tensor chances = model.predict(classes, read_images(files, format, note), job.run());
+  if (!model.is_calibrated())
+    note("The probabilities are not calibrated: the model had no validation classes.");
   std::cout << "image,prediction,probability\n";
   for (std::size_t image = 0; image < files.size(); ++image) {
     const std::span<const double> own =

@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "models/format/model_file.hpp"
+#include "models/images/temperature.hpp"
 #include "support/messages.hpp"
 #include "support/scratch.hpp"
 
@@ -128,7 +129,7 @@ TEST_CASE("validation classes change the probabilities that a saved model gives 
   std::string noted;
   const ImageModel plain = ImageModel::train(classes, small_network(AlgorithmKind::maml, 3),
                                              {.note = [&](const std::string& note) { noted = note; }});
-  CHECK_CONTAINS(noted, "will not be calibrated: 15 classes are too few");
+  CHECK_CONTAINS(noted, "will not be calibrated: --validation 0.1 holds out fewer than 5 of the 15 classes");
   CHECK(model.is_calibrated());
   CHECK(!plain.is_calibrated());
   CHECK(model.parameters() == plain.parameters());
@@ -157,6 +158,12 @@ TEST_CASE("a model that is not calibrated is told the cause") {
   CHECK_CONTAINS(noted, "20 of the 24 classes are copies");
 }
 
+TEST_CASE("a temperature does not follow its power of the ways beyond those that were fitted") {
+  const auto temperature = detail::Temperature::from_list({0, 2, 0, 6});
+  CHECK(temperature.at({3, 1}) == doctest::Approx(9));
+  CHECK(temperature.at({20, 1}) == doctest::Approx(36));
+}
+
 TEST_CASE("a model file with a damaged temperature is refused") {
   const test::Scratch folder;
   ImageModel::train(noisy_patterns(20, 0), small_network({}, 1)).save(folder / "model");
@@ -166,10 +173,11 @@ TEST_CASE("a model file with a damaged temperature is refused") {
     contents.metadata.at("images.temperature") = temperature;
     return ImageModel::load(folder.write("changed", detail::seal(contents, detail::model_format)));
   };
-  CHECK(load_with("[1,0,0]").is_calibrated());
+  CHECK(load_with("[1,0,0,5]").is_calibrated());
+  CHECK_FAILS(load_with("[1,0,0,0]"), "temperature");
   CHECK_FAILS(load_with("[1,0]"), "temperature");
-  CHECK_FAILS(load_with("[1000,0,0]"), "temperature");
-  CHECK_THROWS_AS(load_with("[null,0,0]"), Error);
+  CHECK_FAILS(load_with("[1000,0,0,5]"), "temperature");
+  CHECK_THROWS_AS(load_with("[null,0,0,5]"), Error);
   CHECK_FAILS(load_with("warm"), "not a list of numbers");
 }
 

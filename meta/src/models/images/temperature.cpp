@@ -27,8 +27,12 @@ double mean_cross_entropy(const LabelledLogits& sample, double temperature) {
 }  // namespace
 
 Temperature Temperature::fit(std::span<const LabelledLogits> samples, std::size_t images) {
+  double most_ways = 1;
+  for (const LabelledLogits& sample : samples)
+    most_ways = std::max(most_ways, static_cast<double>(sample.size.ways));
+  const auto with = [&](const Numbers& c) { return Temperature{c[0], c[1], c[2], most_ways}; };
   const auto objective = [&](const Numbers& coefficients) {
-    const Temperature trial = from_list(coefficients);
+    const Temperature trial = with(coefficients);
     Mean loss;
     for (const LabelledLogits& sample : samples) loss.add(mean_cross_entropy(sample, trial.at(sample.size)));
     // A standard normal prior, lest a few images that are all labelled right make the model certain.
@@ -39,18 +43,19 @@ Temperature Temperature::fit(std::span<const LabelledLogits> samples, std::size_
                       .first_step = 0.5,
                       .last_step = 1e-3,
                       .most_evaluations = 200};
-  return from_list(minimise(objective, Temperature().to_list(), search).second);
+  return with(minimise(objective, Numbers(3, 0.0), search).second);
 }
 
 Temperature Temperature::from_list(const Numbers& list) {
   const auto is_possible = [](double value) { return std::abs(value) <= largest_temperature_coefficient; };
-  if (list.size() != 3 || !std::ranges::all_of(list, is_possible))
+  if (list.size() != 4 || !std::all_of(list.begin(), list.end() - 1, is_possible) || !(list[3] >= 1))
     throw Error("the temperature of the probabilities is impossible");
-  return {list[0], list[1], list[2]};
+  return {list[0], list[1], list[2], list[3]};
 }
 
 double Temperature::at(EpisodeSize size) const {
-  return std::exp(log_factor) * std::pow(size.ways, ways_power) * std::pow(size.shots, shots_power);
+  const double ways = std::min(static_cast<double>(size.ways), most_ways);
+  return std::exp(log_factor) * std::pow(ways, ways_power) * std::pow(size.shots, shots_power);
 }
 
 Numbers class_probabilities(std::span<const double> logits, double temperature) {

@@ -29,6 +29,8 @@ struct Temperature {
   double log_factor = 0;
   double ways_power = 0;
   double shots_power = 0;
+  /// More ways count as so many, the most that were fitted. A power from a few classes goes far wrong beyond.
+  double most_ways = 1;
 
   /// By the likelihood of episodes that were drawn from so many images, of classes that the model did not
   /// learn from.
@@ -36,7 +38,7 @@ struct Temperature {
   /// Throws unless a fit could have given it.
   static Temperature from_list(const Numbers& list);
 
-  Numbers to_list() const { return {log_factor, ways_power, shots_power}; }
+  Numbers to_list() const { return {log_factor, ways_power, shots_power, most_ways}; }
   double at(EpisodeSize size) const;
 };
 

@@ -65,7 +65,8 @@ std::vector<ImageClass> take_validation_classes(std::vector<ImageClass>& classes
   });
   places.resize(std::min({places.size(), count, spare}));
   if (places.size() < least_classes) {
-    std::string cause = fmt::format("{} classes are too few to hold out {}", usable, least_classes);
+    std::string cause = fmt::format("--validation {} holds out fewer than {} of the {} classes",
+                                    *settings.validation, least_classes, usable);
     if (spare < least_classes && count >= least_classes) {
       cause = fmt::format("training for {} ways leaves {} of the {} classes to hold out, and {} are needed",
                           *settings.ways, spare, usable, least_classes);
