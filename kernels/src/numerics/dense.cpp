@@ -48,6 +48,12 @@ Matrix Matrix::transposed() const {
   return result;
 }
 
+Vector select_values(Values values, std::span<const std::size_t> chosen) {
+  Vector result(chosen.size());
+  for (std::size_t i = 0; i < chosen.size(); ++i) result[i] = values[chosen[i]];
+  return result;
+}
+
 double dot(Values a, Values b) { return view(a).dot(view(b)); }
 
 void add_scaled(std::span<double> total, double factor, Values x) {
@@ -95,6 +101,12 @@ Vector Cholesky::inverse_forms(Matrix rows) const {
   Vector forms(rows.rows());
   for (std::size_t i = 0; i < rows.rows(); ++i) forms[i] = dot(rows.row(i), rows.row(i));
   return forms;
+}
+
+Vector Cholesky::inverse_diagonal() const {
+  Matrix identity(size(), size());
+  identity.add_to_diagonal(Vector(1.0, size()));
+  return inverse_forms(std::move(identity));
 }
 
 double Cholesky::log_determinant() const {

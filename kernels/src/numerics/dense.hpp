@@ -46,6 +46,8 @@ class Matrix {
   std::vector<double> values_;
 };
 
+Vector select_values(Values values, std::span<const std::size_t> chosen);
+
 double dot(Values a, Values b);
 /// total += factor · x
 void add_scaled(std::span<double> total, double factor, Values x);
@@ -67,6 +69,8 @@ class Cholesky {
   Vector solve(Vector b) const;
   /// bᵀ A⁻¹ b for each row b.
   Vector inverse_forms(Matrix rows) const;
+  /// Of A⁻¹.
+  Vector inverse_diagonal() const;
   double log_determinant() const;
   std::size_t size() const { return lower_.rows(); }
 

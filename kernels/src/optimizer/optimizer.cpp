@@ -177,14 +177,12 @@ Review Optimizer::review() const {
 
 std::vector<Normal> Optimizer::predict(const Tensor& points) const {
   const State& state = *state_;
-  const Matrix given = checked_points(points, "the points");
-  Matrix encoded;
-  for (std::size_t i = 0; i < given.rows(); ++i) encoded.add_row(state.space.encode(given.row(i)));
+  const Matrix encoded = state.space.encode_rows(checked_points(points, "the points"));
   const auto& [history, surrogate] = state.belief();
-  if (!surrogate || !history.varies() || given.rows() == 0) return {};
+  if (!surrogate || !history.varies() || encoded.rows() == 0) return {};
 
-  const Forecast forecast = pooled(surrogate->forecast(surrogate->sites(std::move(encoded))));
-  std::vector<Normal> values(given.rows());
+  const Forecast forecast = pooled(surrogate->forecast(surrogate->sites(encoded)));
+  std::vector<Normal> values(encoded.rows());
   for (std::size_t i = 0; i < values.size(); ++i) {
     values[i] = history.loss_of({forecast.means[i], forecast.deviations[i]});
     if (state.options.maximize) values[i].mean = -values[i].mean;

@@ -25,12 +25,7 @@ struct Sample {
 };
 
 Sample rows_of(const Matrix& x, Values y, const Rows& rows) {
-  Sample sample{Matrix(), Vector(rows.size())};
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    sample.x.add_row(x.row(rows[i]));
-    sample.y[i] = y[rows[i]];
-  }
-  return sample;
+  return {x.select_rows(rows), select_values(y, rows)};
 }
 
 std::vector<MKernel> usual_kernels(Family family, std::size_t dimensions) {

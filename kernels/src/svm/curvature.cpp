@@ -51,9 +51,7 @@ Vector NewtonSystem::balanced_inverse_diagonal() const {
   if (low_rank()) {
     diagonal = scales_ * scales_ * (1.0 - cholesky_.inverse_forms(scaled_factor_));
   } else {
-    Matrix identity(ones.size(), ones.size());
-    identity.add_to_diagonal(ones);
-    diagonal = cholesky_.inverse_forms(std::move(identity));
+    diagonal = cholesky_.inverse_diagonal();
   }
   const Vector shift = solve(ones);
   return diagonal - shift * shift / shift.sum();

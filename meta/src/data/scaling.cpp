@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "data/statistics.hpp"
+
 namespace tanml::meta::detail {
 namespace {
 
@@ -71,13 +73,6 @@ void add_classes(const Values& targets, Scaling& scaling) {
     scaling.means.push_back(count / static_cast<double>(targets.size()));
     scaling.deviations.push_back(1);
   }
-}
-
-void apply_softmax(std::span<double> logits) {
-  const double largest = *std::max_element(logits.begin(), logits.end());
-  double sum = 0;
-  for (double& value : logits) sum += value = std::exp(value - largest);
-  for (double& value : logits) value /= sum;
 }
 
 }  // namespace

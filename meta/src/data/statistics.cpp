@@ -3,6 +3,7 @@
 #include <Eigen/Cholesky>
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstdint>
 #include <numeric>
 
@@ -69,6 +70,13 @@ Numbers LeastSquares::solve(std::span<const double> penalties) const {
 
 double dot(std::span<const double> a, std::span<const double> b) {
   return std::transform_reduce(a.begin(), a.end(), b.begin(), 0.0);
+}
+
+void apply_softmax(std::span<double> logits, double temperature) {
+  const double largest = std::ranges::max(logits);
+  double sum = 0;
+  for (double& value : logits) sum += value = std::exp((value - largest) / temperature);
+  for (double& value : logits) value /= sum;
 }
 
 }  // namespace tanml::meta::detail

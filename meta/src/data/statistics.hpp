@@ -50,4 +50,7 @@ class LeastSquares {
   Numbers products_;  // Only the lower triangle is filled.
 };
 
+/// Replaces logits by the softmax of them over the temperature.
+void apply_softmax(std::span<double> logits, double temperature = 1);
+
 }  // namespace tanml::meta::detail

@@ -19,8 +19,7 @@ History checked_experiment(const AuxiliaryData& data, const Space& space, bool m
     throw Error(fmt::format("the auxiliary x has {} columns, but there are {} bounds", x.columns(),
                             space.settings()));
   }
-  Matrix points;
-  for (std::size_t i = 0; i < x.rows(); ++i) points.add_row(space.encode(x.row(i)));
+  const Matrix points = space.encode_rows(x);
   return History({.points = points, .values = data.y, .maximize = maximize, .closed = true});
 }
 

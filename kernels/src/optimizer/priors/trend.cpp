@@ -17,7 +17,7 @@ PlainFit fit_experiment(const Space& space, const Matrix& x, const Vector& y) {
   if (y.size() <= searched_runs) return PlainFit::of(space, x, y);
   const std::vector<std::size_t> order = autodiff::Random(0).permutation(y.size());
   const std::span sample = std::span(order).first(searched_runs);
-  PlainFit fit = PlainFit::of(space, x.select_rows(sample), y[std::valarray(sample.data(), sample.size())]);
+  PlainFit fit = PlainFit::of(space, x.select_rows(sample), select_values(y, sample));
 
   // All of the runs may resolve detail that the sample took for noise.
   double evidence = fit.log_evidence(x, y);
@@ -48,9 +48,7 @@ Trend::Trend(const Space& space, const History& experiment) {
   coefficients_ = cholesky->solve(experiment.y);
   mean_ = coefficients_.sum();
 
-  Matrix identity(x.rows(), x.rows());
-  identity.add_to_diagonal(Vector(1.0, x.rows()));
-  const Vector left_out_errors = coefficients_ / cholesky->inverse_forms(std::move(identity));
+  const Vector left_out_errors = coefficients_ / cholesky->inverse_diagonal();
   tuning_.explained =
       explained_share(dot(left_out_errors, left_out_errors) / static_cast<double>(x.rows()), x.rows());
   tuning_.flat = tuning_.explained < least_explained;

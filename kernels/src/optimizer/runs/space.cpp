@@ -119,6 +119,12 @@ Vector Space::encode(Values values) const {
   return point;
 }
 
+Matrix Space::encode_rows(const Matrix& rows) const {
+  Matrix points;
+  for (std::size_t i = 0; i < rows.rows(); ++i) points.add_row(encode(rows.row(i)));
+  return points;
+}
+
 std::vector<double> Space::decode(Values point) const {
   std::vector<double> values(settings());
   for (std::size_t d = 0; d < settings(); ++d) values[d] = settings_[d].read(point);

@@ -23,6 +23,7 @@ class Space {
 
   /// Throws unless the settings can have these values. A number may lie outside its bound.
   Vector encode(Values values) const;
+  Matrix encode_rows(const Matrix& rows) const;
   /// Never outside the bounds, whatever the rounding.
   std::vector<double> decode(Values point) const;
 

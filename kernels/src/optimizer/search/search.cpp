@@ -68,6 +68,7 @@ Search::Search(const OptimizerOptions& options, const Space& space, const Histor
       candidates_(std::move(candidates)),
       surrogate_(std::move(surrogate)),
       success_chance_(space, history),
+      best_(history.y.size() > 0 ? history.y[history.incumbent()] : 0),
       taken_(history.successes) {
   taken_.add_rows(history.failures);
 }
@@ -136,7 +137,7 @@ Vector Search::spread_out(Random& random) const {
 Vector Search::worth(const Sites& sites) const {
   const Forecasts forecasts = surrogate_->forecast(sites);
   Vector values = options_.acquisition == Acquisition::expected_improvement
-                      ? expected_improvement(forecasts, best())
+                      ? expected_improvement(forecasts, best_)
                       : confidence_bound(forecasts, options_.kappa, history_.varies() ? history_.y.max() : 1);
   values *= success_chance_(sites.x());
   for (std::size_t i = 0; i < sites.size(); ++i) {
@@ -192,7 +193,7 @@ std::optional<Vector> Search::most_promising(Random& random) const {
   const bool known = pooled(forecasts).deviations[0] < negligible_doubt;
   const double least_gain =
       nearest_distance(peak.point, taken_) < close_by ? negligible_gain_close_by : negligible_gain;
-  if (known && expected_improvement(forecasts, best())[0] < least_gain) return std::nullopt;
+  if (known && expected_improvement(forecasts, best_)[0] < least_gain) return std::nullopt;
   return peak.point;
 }
 

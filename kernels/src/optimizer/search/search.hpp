@@ -29,8 +29,6 @@ class Search {
   std::optional<Vector> check_of_outlier(autodiff::Random& random) const;
   std::optional<Vector> untried(const Matrix& points) const;
   Vector spread_out(autodiff::Random& random) const;
-  /// The loss to improve on.
-  double best() const { return history_.y.size() > 0 ? history_.y[history_.incumbent()] : 0; }
   Vector worth(const Sites& sites) const;
   /// Its value is the log of its worth, which is nearer to the quadratic that a climb takes it for.
   Peak best_of(const Sites& sites) const;
@@ -44,6 +42,8 @@ class Search {
   Sites candidates_;
   std::optional<Surrogate> surrogate_;
   SuccessChance success_chance_;
+  /// The loss to improve on.
+  double best_;
   Matrix pending_;
   Matrix taken_;
 };

@@ -59,12 +59,8 @@ double Temperature::at(EpisodeSize size) const {
 }
 
 Numbers class_probabilities(std::span<const double> logits, double temperature) {
-  const double largest = std::ranges::max(logits);
-  Numbers chances(logits.size());
-  double total = 0;
-  for (std::size_t i = 0; i < logits.size(); ++i)
-    total += chances[i] = std::exp((logits[i] - largest) / temperature);
-  for (double& chance : chances) chance /= total;
+  Numbers chances(logits.begin(), logits.end());
+  apply_softmax(chances, temperature);
   return chances;
 }
 
