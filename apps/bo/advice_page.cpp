@@ -32,18 +32,25 @@ report::LinePlot progress_plot(const Advice& advice) {
           .series = {record, results}};
 }
 
+TextRow run_header(const Advice& advice) {
+  TextRow row{"run"};
+  for (const Setting& setting : advice.settings) row.push_back(setting.name);
+  row.push_back(advice.target);
+  return row;
+}
+
+TextRow run_row(const Settings& settings, const Run& run, const std::string& result) {
+  TextRow row{run.place};
+  for (std::size_t d = 0; d < settings.size(); ++d)
+    row.push_back(settings[d].is_categorical() ? settings[d].text_of(run.point[d])
+                                               : fmt::to_string(run.point[d]));
+  row.push_back(result);
+  return row;
+}
+
 void add_best(const Advice& advice, const Run& best, report::Page& page) {
   page.heading("The best so far");
-  std::vector<TextRow> rows{{"run"}, {best.place}};
-  for (std::size_t d = 0; d < advice.settings.size(); ++d) {
-    const Setting& setting = advice.settings[d];
-    rows[0].push_back(setting.name);
-    rows[1].push_back(setting.is_categorical() ? setting.text_of(best.point[d])
-                                               : fmt::to_string(best.point[d]));
-  }
-  rows[0].push_back(advice.target);
-  rows[1].push_back(fmt::to_string(best.value));
-  page.table(rows);
+  page.table({run_header(advice), run_row(advice.settings, best, fmt::to_string(best.value))});
   page.figure({.plots = {progress_plot(advice)}}, "The results in the order of their rows.");
 }
 
@@ -140,6 +147,20 @@ void add_earlier(const Advice& advice, report::Page& page) {
   page.table(rows, 2);
 }
 
+void add_runs_without_result(const Advice& advice, report::Page& page) {
+  std::vector<TextRow> rows{run_header(advice)};
+  for (std::size_t i = 0; i < advice.history.finished.size(); ++i) {
+    const Run& run = advice.history.finished[i];
+    if (std::isnan(run.value)) rows.push_back(run_row(advice.settings, run, "failed"));
+    if (std::ranges::binary_search(advice.review.outliers, i))
+      rows.push_back(run_row(advice.settings, run, fmt::format("{} (an outlier)", run.value)));
+  }
+  for (const Run& run : advice.history.pending) rows.push_back(run_row(advice.settings, run, "under way"));
+  if (rows.size() == 1) return;
+  page.heading("Runs without a result");
+  page.table(rows);
+}
+
 }  // namespace
 
 report::Page Advice::page(const Optimizer& optimizer) const {
@@ -154,6 +175,7 @@ report::Page Advice::page(const Optimizer& optimizer) const {
     page.paragraph("No run has a result yet.");
   }
   if (!review.experiments.empty()) add_earlier(*this, page);
+  add_runs_without_result(*this, page);
   return page;
 }
 

@@ -3,10 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <cmath>
 #include <functional>
-#include <sstream>
 
 #include "common/command.hpp"
 #include "tanml/meta/io.hpp"
@@ -22,18 +20,12 @@ using meta::in_quotes;
   throw Error(fmt::format("{} {}", in_quotes(text), cause));
 }
 
-std::string without_margins(std::string text) {
-  text.erase(text.find_last_not_of(' ') + 1);
-  return text.erase(0, text.find_first_not_of(' '));
-}
-
 /// What stays of an option through our own CSV and a spreadsheet: a number's value, or else its letters.
 std::string option_key(std::string text) {
   if (text.starts_with('\'')) text.erase(0, 1);
   std::ranges::replace(text, ',', '.');
   if (const auto number = meta::parse_decimal<double>(text)) return fmt::to_string(*number);
-  for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return text;
+  return meta::caseless(text);
 }
 
 }  // namespace
@@ -71,9 +63,7 @@ Setting Setting::from_choice(std::string_view text) {
   if (equals == std::string_view::npos) refuse_setting(text, "is not of the form NAME=A,B,...");
   if (!meta::is_utf8(text)) refuse_setting(text, "is not UTF-8");
   Setting setting{.name = std::string(text.substr(0, equals)), .kind = SettingKind::categorical};
-  std::istringstream list(std::string(text.substr(equals + 1)) + ',');
-  for (std::string item; std::getline(list, item, ',');) {
-    const std::string option = without_margins(item);
+  for (const std::string& option : meta::split_at_commas(text.substr(equals + 1))) {
     if (option.empty()) refuse_setting(text, "has an empty option");
     if (std::ranges::count(setting.options, option) > 0)
       refuse_setting(text, fmt::format("has {} twice", in_quotes(option)));

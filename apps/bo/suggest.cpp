@@ -34,6 +34,9 @@ void check_flags(const SuggestFlags& flags) {
   if (flags.options.covariance == CovarianceChoice::tuned &&
       std::ranges::all_of(flags.auxiliary, [](const std::string& path) { return path.empty(); }))
     throw UsageError("--covariance tuned needs --auxiliary");
+  if (flags.options.acquisition == kernels::Acquisition::expected_improvement &&
+      flags.options.kappa != kernels::OptimizerOptions().kappa)
+    note("--kappa has no effect without --acquisition ucb.");
   if (flags.report.empty()) return;
   check_distinct(flags.report, flags.history);
   for (const std::string& path : flags.auxiliary) check_distinct(flags.report, path);

@@ -31,9 +31,8 @@ TaskGenerator sinusoids(std::size_t shots, std::size_t queries) {
 }
 
 /// A draw's training tasks are only the landmarks, of the algorithms that have any.
-Setting with_shots(std::size_t shots) {
-  return {fmt::format("{} shots", shots), [shots](std::uint64_t seed) {
-            constexpr std::size_t test_tasks = 4000;
+Setting with_shots(std::size_t shots, std::size_t test_tasks) {
+  return {fmt::format("{} shots", shots), [=](std::uint64_t seed) {
             const Tasks drawn = draw_tasks(sinusoids(shots, 20), landmarks + test_tasks, seed);
             return Draw{.training = {drawn.begin(), drawn.begin() + landmarks},
                         .test = {drawn.begin() + landmarks, drawn.end()}};
@@ -64,7 +63,7 @@ Row on_fresh_tasks(const std::string& name, const AlgorithmPtr& algorithm, Rates
 
 }  // namespace
 
-ResultTable finn_table() {
+ResultTable finn_table(std::size_t test_tasks) {
   constexpr double mu = 1e-3;
   const Rates paper_form{.theta0 = 3e-3, .clip_norm = std::nullopt};
   const AlgorithmPtr normalised = make_normalised_tanml({.most_references = 16});
@@ -74,7 +73,7 @@ ResultTable finn_table() {
       .name = "finn",
       .title =
           "The benchmark of Finn et al.: y = A sin(x + φ) on [−5, 5], with 25 fresh tasks at each iteration",
-      .settings = {with_shots(5), with_shots(10), with_shots(20)},
+      .settings = {with_shots(5, test_tasks), with_shots(10, test_tasks), with_shots(20, test_tasks)},
       .rows = {on_fresh_tasks("MAML", make_maml()),
                on_fresh_tasks("MAML, 10 steps at test", make_maml(), {}, make_maml({.steps = 10})),
                on_fresh_tasks("Meta-SGD", make_meta_sgd()),

@@ -34,7 +34,7 @@ ResultTable make_table(const std::string& name, SineFamily family, const std::st
   return table;
 }
 
-Experiment describe() {
+Experiment describe(std::size_t finn_tests) {
   return {.title = "Sinusoids with outlier tasks",
           .description =
               "In table 2, x is uniform on [−1, 1], and a task has 4 support and 4 query points. 10 % or 20 "
@@ -51,7 +51,7 @@ Experiment describe() {
                                  {1.5, 0.92, 1.06, 0.93},
                                  {0.76, 0.6, 0.73, 0.58},
                                  {0.44, 0.38, 0.47, 0.33}}),
-                     finn_table()}};
+                     finn_table(finn_tests)}};
 }
 
 }  // namespace
@@ -64,6 +64,8 @@ int main(int argc, char** argv) {
        .summary =
            "Reruns the TANML paper's experiment on sinusoids: its table 2, and the benchmark of Finn et al.",
        .example = "tanml-sine --tables 2a --runs 5 --report sine.html"});
-  experiments::run_experiment(program, "tanml-sine", experiments::describe);
+  std::size_t tests = 4000;
+  program.option("--test-tasks", tests, "In each run of the table finn").within(1, 100'000);
+  experiments::run_experiment(program, "tanml-sine", [&] { return experiments::describe(tests); });
   return program.run(argc, argv);
 }

@@ -1,18 +1,17 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <fmt/format.h>
-#include <iconv.h>
 
 #include <algorithm>
 #include <array>
 #include <cerrno>
 #include <clocale>
-#include <cstdint>
 #include <fstream>
 #include <memory>
 #include <utility>
 
 #include "io/byte_source.hpp"
+#include "io/decoder.hpp"
 #include "io/file.hpp"
 #include "io/text.hpp"
 
@@ -139,20 +138,11 @@ struct ArchiveFeed {
 
 /// Unless it is marked as UTF-8, a zip file's name is by the standard CP437. But macOS and Linux leave UTF-8
 /// unmarked, which libarchive's option hdrcharset would garble. Some tools on Windows write backslashes.
-std::string zip_entry_name(std::string name, const FileLoader& loader) {
+std::string zip_entry_name(std::string name) {
   std::ranges::replace(name, '\\', '/');
   if (is_utf8(name)) return name;
-  iconv_t converter = iconv_open("UTF-8", "CP437");
-  if (reinterpret_cast<std::intptr_t>(converter) == -1)
-    loader.fail(fmt::format("this system cannot read CP437, as in the name {:?}", name));
-  std::string text(3 * name.size(), '\0');  // Every byte is a character, of at most 3 bytes in UTF-8.
-  char* input = name.data();
-  char* output = text.data();
-  std::size_t input_left = name.size();
-  std::size_t room = text.size();
-  iconv(converter, &input, &input_left, &output, &room);
-  iconv_close(converter);
-  text.resize(text.size() - room);
+  std::string text;
+  detail::Decoder("CP437").decode(name, text);  // It has a character for every byte.
   return text;
 }
 
@@ -188,7 +178,7 @@ void load_archive(const fs::path& path, FileLoader& loader) {
     const char* const stored = archive_entry_pathname(entry);
     if (stored == nullptr || archive_entry_filetype(entry) == AE_IFDIR) continue;
     const bool zip = (archive_format(reader) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_ZIP;
-    const std::string name = zip ? zip_entry_name(stored, loader) : stored;
+    const std::string name = zip ? zip_entry_name(stored) : stored;
     const auto read = [&](char* buffer, std::size_t size) -> std::size_t {
       return check(archive_read_data(reader, buffer, size));
     };

@@ -98,15 +98,6 @@ std::string composed(std::string_view text) {
   return length < 0 ? std::string(text) : std::string(owner.get(), length);
 }
 
-std::vector<std::string> split_at_commas(std::string_view text) {
-  std::vector<std::string> parts;
-  for (std::size_t start = 0, end = 0; end != std::string_view::npos; start = end + 1) {
-    end = text.find(',', start);
-    parts.emplace_back(trimmed(text.substr(start, end - start)));
-  }
-  return parts;
-}
-
 std::optional<double> parse_number(std::string_view text) {
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
   return parse_decimal<double>(text);
@@ -139,6 +130,17 @@ std::string listed(std::span<const std::string> names) {
 }  // namespace detail
 
 bool is_utf8(std::string_view text) { return detail::utf8_prefix_length(text) == text.size(); }
+
+std::string caseless(std::string_view text) { return detail::lower_case(detail::composed(text)); }
+
+std::vector<std::string> split_at_commas(std::string_view text) {
+  std::vector<std::string> parts;
+  for (std::size_t start = 0, end = 0; end != std::string_view::npos; start = end + 1) {
+    end = text.find(',', start);
+    parts.emplace_back(detail::trimmed(text.substr(start, end - start)));
+  }
+  return parts;
+}
 
 std::string in_quotes(std::string_view text) {
   constexpr std::size_t longest = 60;

@@ -13,7 +13,9 @@
 
 namespace tanml::meta::detail {
 
-using meta::counted, meta::in_quotes, meta::is_utf8;
+using meta::caseless, meta::counted, meta::in_quotes, meta::is_utf8, meta::split_at_commas;
+
+constexpr std::size_t longest_utf8_character = 4;
 
 inline bool is_ascii_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
 std::size_t count_leading_digits(std::string_view text);
@@ -38,9 +40,6 @@ inline bool is_ascii(std::string_view text) {
   for (const char c : text) bits |= static_cast<unsigned char>(c);
   return bits < 0x80;
 }
-
-/// The parts between commas, without the blanks around them.
-std::vector<std::string> split_at_commas(std::string_view text);
 
 /// The value of a finite decimal number such as "-1.5e3", with nothing around it.
 std::optional<double> parse_number(std::string_view text);

@@ -131,6 +131,29 @@ TEST_CASE_FIXTURE(Shell, "options are known as a spreadsheet saves them, and oth
   CHECK_CONTAINS(error(command + " --count 5", 1), "only 4 different runs");
 }
 
+TEST_CASE_FIXTURE(Shell, "an option is known in capitals and with its accent stored apart") {
+  folder.write("runs.csv", "solvent,loss\nÄTHER,1\nO\u0308l,2\n");
+  const Outcome outcome =
+      run("tanml-bo suggest --history runs.csv --target loss --choice solvent=äther,Öl,Wasser");
+  CHECK(outcome.out == "solvent\nWasser\n");
+  CHECK(outcome.err.find("Leaving out") == std::string::npos);
+}
+
+TEST_CASE_FIXTURE(Shell, "a note says that --kappa has no effect on expected improvement") {
+  CHECK_CONTAINS(run(suggest + "--kappa 5").err, "--acquisition ucb");
+  CHECK(run(suggest + "--kappa 5 --acquisition ucb").err.find("--kappa") == std::string::npos);
+}
+
+TEST_CASE_FIXTURE(Shell, "the report lists the runs that failed, were left out or are under way") {
+  folder.write("runs.csv", parabola("x,loss", 1, 2) + "1,\n9,-9999\n5,pending\n");
+  output(suggest + "--report bo.html");
+  const std::string page = folder.read("bo.html");
+  const std::string list = page.substr(page.find("Runs without a result"));
+  for (const char* text : {"runs.csv:8", "failed", "runs.csv:9", "-9999", "runs.csv:10", "under way"})
+    CHECK_CONTAINS(list, text);
+  CHECK(list.find("runs.csv:7") == std::string::npos);
+}
+
 TEST_CASE_FIXTURE(Shell, "a result of -9999 does not move the suggestion, and a note names its line") {
   folder.write("runs.csv", parabola("x,loss", 1, 2) + "9,-9999\n");
   const Outcome outcome = run(suggest);

@@ -57,7 +57,8 @@ TEST_CASE_FIXTURE(Shell, "tanml-sine writes a report that a browser shows") {
 }
 
 TEST_CASE_FIXTURE(Shell, "the table of Finn et al. is in mean squared errors") {
-  const Json results = Json::parse(output("tanml-sine --tables finn --runs 1 --iterations 1 --json"));
+  const Json results =
+      Json::parse(output("tanml-sine --tables finn --runs 1 --iterations 1 --test-tasks 128 --json"));
   CHECK(results["tables"][0]["metric"] == "mse");
   // An untrained network predicts about 0, and E[A² sin²] is 4.25.
   CHECK(cell_of(results, "MAML")["mean"].get<double>() == doctest::Approx(4.25).epsilon(0.3));

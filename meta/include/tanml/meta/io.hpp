@@ -28,6 +28,10 @@ std::optional<T> parse_decimal(std::string_view text) {
 
 /// Whether it is well formed.
 bool is_utf8(std::string_view text);
+/// A form to compare by, in which Western, Greek and Cyrillic capitals are lowered and accents are composed.
+std::string caseless(std::string_view text);
+/// The parts between commas, without the blanks around them.
+std::vector<std::string> split_at_commas(std::string_view text);
 /// For a message: in double quotes, on one line, and cut short if it is long.
 std::string in_quotes(std::string_view text);
 /// For example "1 task" or "2 tasks".

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "io/text_source.hpp"
+#include "io/csv/text_source.hpp"
 #include "tanml/meta/io.hpp"
 
 namespace tanml::meta::detail {

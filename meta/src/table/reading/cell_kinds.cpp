@@ -14,7 +14,7 @@ MissingCells::MissingCells(const std::optional<std::vector<std::string>>& given)
   if (!given) return;
   texts_.emplace();
   for (const std::string& text : *given) {
-    texts_->insert(lower_case(composed(trimmed(text))));
+    texts_->insert(caseless(trimmed(text)));
     if (const std::optional<double> number = parse_number(trimmed(text))) numbers_.insert(*number);
   }
 }
@@ -27,7 +27,7 @@ bool MissingCells::contains(std::string_view cell, ColumnKind kind) const {
     // "-999.0" and "-999,00" are the code -999, whichever the decimal mark.
     const Readings readings = numbers_.empty() ? Readings{} : read_number(cell);
     return is_code(readings.under[0] ? readings.under[0] : readings.under[1]) ||
-           texts_->contains(lower_case(composed(cell)));
+           texts_->contains(caseless(cell));
   }
   if (cell.size() > longest || count_leading_digits(cell.substr(cell.size() - 1)) > 0) return false;
   const std::string lower = lower_case(cell);

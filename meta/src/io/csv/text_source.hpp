@@ -1,13 +1,12 @@
 #pragma once
 
-#include <iconv.h>
-
 #include <iosfwd>
-#include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "io/byte_source.hpp"
+#include "io/decoder.hpp"
 
 namespace tanml::meta::detail {
 
@@ -28,14 +27,13 @@ class TextSource {
   void read_signature();
   void choose_eight_bit_encoding();
   void use_encoding(const char* name);
-  /// Each of these decodes what it can, and returns false if what stops it is not in the encoding.
+  /// Copies what it can, and returns false if what stops it is not UTF-8.
   bool copy_utf8(std::string& text);
-  bool convert(std::string& text);
 
   ByteSource bytes_;
   std::string undecoded_;
   std::string_view encoding_;
-  std::unique_ptr<void, int (*)(iconv_t)> converter_{nullptr, iconv_close};
+  std::optional<Decoder> decoder_;
 };
 
 }  // namespace tanml::meta::detail

@@ -1,9 +1,6 @@
-#include "io/text_source.hpp"
+#include "io/csv/text_source.hpp"
 
 #include <fmt/format.h>
-
-#include <cerrno>
-#include <cstdint>
 
 #include "io/text.hpp"
 #include "tanml/autodiff/error.hpp"
@@ -12,7 +9,6 @@ namespace tanml::meta::detail {
 namespace {
 
 constexpr std::size_t block_bytes = 1 << 16;
-constexpr std::size_t longest_character = 4;
 constexpr const char* windows_1252 = "Windows-1252";
 
 /// Where Windows-1252 has given "Ã" and then a symbol, which is how it shows an accented letter of UTF-8.
@@ -33,7 +29,7 @@ bool TextSource::append_to(std::string& text) {
   if (encoding_.empty() && !is_ascii(undecoded_)) choose_eight_bit_encoding();
 
   const std::size_t start = text.size();
-  const bool valid = converter_ ? convert(text) : copy_utf8(text);
+  const bool valid = decoder_ ? decoder_->decode(undecoded_, text) : copy_utf8(text);
   const auto refuse_at = [&](std::size_t place, const char* cause) {
     if (place == std::string::npos) return;
     text.resize(place);
@@ -81,7 +77,8 @@ void TextSource::choose_eight_bit_encoding() {
   std::size_t invalid = 0;
   for (std::size_t i = 0; i < undecoded_.size();) {
     // The last character may be cut in two.
-    if (valid + invalid == 0 && (undecoded_[i] & 0x80) != 0 && i + longest_character > undecoded_.size()) {
+    if (valid + invalid == 0 && (undecoded_[i] & 0x80) != 0 &&
+        i + longest_utf8_character > undecoded_.size()) {
       bytes_.append_to(undecoded_, block_bytes);
     }
     const std::size_t length = utf8_character_length(std::string_view(undecoded_).substr(i));
@@ -97,11 +94,7 @@ void TextSource::choose_eight_bit_encoding() {
 }
 
 void TextSource::use_encoding(const char* name) {
-  iconv_t converter = iconv_open("UTF-8", name);
-  if (reinterpret_cast<std::intptr_t>(converter) == -1) {
-    throw Error(fmt::format("this system cannot read {}: save the table in UTF-8", name));
-  }
-  converter_.reset(converter);
+  decoder_.emplace(name);
   encoding_ = name;
 }
 
@@ -109,20 +102,7 @@ bool TextSource::copy_utf8(std::string& text) {
   const std::size_t length = encoding_.empty() ? undecoded_.size() : utf8_prefix_length(undecoded_);
   text.append(undecoded_, 0, length);
   undecoded_.erase(0, length);
-  return undecoded_.size() < longest_character;
-}
-
-bool TextSource::convert(std::string& text) {
-  char* input = undecoded_.data();
-  std::size_t input_left = undecoded_.size();
-  std::size_t room = longest_character * input_left;
-  text.resize(text.size() + room);
-  char* output = text.data() + text.size() - room;
-  const bool stopped = iconv(converter_.get(), &input, &input_left, &output, &room) == SIZE_MAX;
-  const bool valid = !stopped || errno == EINVAL;
-  text.resize(text.size() - room);
-  undecoded_.erase(0, undecoded_.size() - input_left);
-  return valid;
+  return undecoded_.size() < longest_utf8_character;
 }
 
 }  // namespace tanml::meta::detail
