@@ -24,14 +24,20 @@ std::string first_few(Sentences names) {
   return fmt::format("{}{}", fmt::join(names, ", "), more ? " and others" : "");
 }
 
+bool is_within_bounds(const Run& run, const Settings& settings) {
+  const auto within = [](double x, const kernels::Bound& bound) { return x >= bound.low && x <= bound.high; };
+  return std::ranges::equal(run.point, settings, within, {}, &Setting::bound);
+}
+
 void describe_history(const Advice& advice, Sentences& notes) {
   const std::vector<Run>& runs = advice.history.finished;
   for (const std::size_t run : advice.review.outliers) {
-    notes.push_back(fmt::format("{}: {} is out of all proportion to the other results, so {}.",
-                                runs[run].place, runs[run].value,
-                                std::ranges::binary_search(advice.review.too_good, run)
-                                    ? "it is left out unless a run beside it, which is suggested once, agrees"
-                                    : "the run counts as failed"));
+    const bool checked = std::ranges::binary_search(advice.review.too_good, run) &&
+                         is_within_bounds(runs[run], advice.settings);
+    notes.push_back(fmt::format(
+        "{}: {} is out of all proportion to the other results, so {}.", runs[run].place, runs[run].value,
+        checked ? "it is left out unless a run beside it, which is suggested once, agrees"
+                : "the run counts as failed"));
   }
   if (advice.review.logarithmic)
     notes.emplace_back("The worst results would dwarf the rest, so they are all taken on a log scale.");
@@ -42,11 +48,9 @@ void describe_history(const Advice& advice, Sentences& notes) {
   const std::size_t pending = advice.history.pending.size();
   if (pending > 0) notes.push_back(fmt::format("Allowing for {} under way.", counted(pending, "run")));
 
-  const auto within = [](double x, const kernels::Bound& bound) { return x >= bound.low && x <= bound.high; };
   Sentences outside;
   for (const Run& run : runs) {
-    if (!std::ranges::equal(run.point, advice.settings, within, {}, &Setting::bound))
-      outside.push_back(run.place);
+    if (!is_within_bounds(run, advice.settings)) outside.push_back(run.place);
   }
   if (outside.empty()) return;
   notes.push_back(fmt::format("Learning from {} outside the bounds too: {}.", counted(outside.size(), "run"),

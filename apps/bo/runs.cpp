@@ -102,7 +102,6 @@ std::vector<Experiment> RunReader::earlier(const std::vector<std::string>& paths
   check_experiment_count(paths.size(), "--auxiliary");
   std::vector<Experiment> experiments;
   for (const std::string& path : paths) {
-    if (path.empty()) continue;
     const meta::Table table = read(path, task);
     if (table.row_count() == 0) experiments.push_back({path});
     check_experiment_count(experiments.size() + table.task_count(), path);

@@ -20,12 +20,27 @@ using meta::in_quotes;
   throw Error(fmt::format("{} {}", in_quotes(text), cause));
 }
 
-/// What stays of an option through our own CSV and a spreadsheet: a number's value, or else its letters.
-std::string option_key(std::string text) {
-  if (text.starts_with('\'')) text.erase(0, 1);
+/// The numbers that a text may stand for: "1,000" and "1.000" are each 1 or 1000.
+std::vector<double> readings_of(std::string text) {
   std::ranges::replace(text, ',', '.');
-  if (const auto number = meta::parse_decimal<double>(text)) return fmt::to_string(*number);
-  return meta::caseless(text);
+  std::vector<double> numbers;
+  const auto read = [&] {
+    if (const auto number = meta::parse_decimal<double>(text)) numbers.push_back(*number);
+  };
+  read();
+  if (text.size() > 4 && text[text.size() - 4] == '.' && !text.starts_with('0')) {
+    std::erase(text, '.');
+    read();
+  }
+  return numbers;
+}
+
+/// Whether a cell may be the option, after its way through our own CSV and a spreadsheet.
+bool may_be(std::string_view cell, std::string_view option) {
+  if (cell.starts_with('\'') && !option.starts_with('\'')) cell.remove_prefix(1);
+  const auto number = meta::parse_decimal<double>(option);
+  return number ? std::ranges::count(readings_of(std::string(cell)), *number) > 0
+                : meta::caseless(cell) == meta::caseless(option);
 }
 
 }  // namespace
@@ -67,6 +82,10 @@ Setting Setting::from_choice(std::string_view text) {
     if (option.empty()) refuse_setting(text, "has an empty option");
     if (std::ranges::count(setting.options, option) > 0)
       refuse_setting(text, fmt::format("has {} twice", in_quotes(option)));
+    const auto number = meta::parse_decimal<double>(option);
+    if (number && std::ranges::count(setting.options, number, meta::parse_decimal<double>) > 0)
+      refuse_setting(text,
+                     fmt::format("has the number {} twice, and tables do not keep its spelling", *number));
     setting.options.push_back(option);
   }
   if (setting.options.size() < 2) refuse_setting(text, "leaves nothing to choose: leave a fixed setting out");
@@ -76,15 +95,16 @@ Setting Setting::from_choice(std::string_view text) {
 
 std::optional<double> Setting::option_in(const std::string& cell) const {
   auto found = std::ranges::find(options, cell);
-  if (found == options.end() && std::ranges::count(options, option_key(cell), option_key) == 1)
-    found = std::ranges::find(options, option_key(cell), option_key);
+  const auto fits = std::bind_front(may_be, cell);
+  if (found == options.end() && std::ranges::count_if(options, fits) == 1)
+    found = std::ranges::find_if(options, fits);
   if (found == options.end()) return std::nullopt;
   return static_cast<double>(found - options.begin());
 }
 
 std::string Setting::text_of(double value) const {
   if (is_categorical()) return options.at(static_cast<std::size_t>(value));
-  if (kind == SettingKind::integer) return fmt::to_string(value);
+  if (kind == SettingKind::integer) return fmt::to_string(std::llround(value));
   const double extra_digits = std::log10(std::max(-bound.low, bound.high) / (bound.high - bound.low));
   const std::string text =
       fmt::format("{:.{}g}", value, std::clamp(7 + static_cast<int>(extra_digits), 7, 17));

@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <algorithm>
 #include <iostream>
 #include <sstream>
 
@@ -31,8 +30,7 @@ struct SuggestFlags {
 
 void check_flags(const SuggestFlags& flags) {
   check_settings(flags.settings, flags.target);
-  if (flags.options.covariance == CovarianceChoice::tuned &&
-      std::ranges::all_of(flags.auxiliary, [](const std::string& path) { return path.empty(); }))
+  if (flags.options.covariance == CovarianceChoice::tuned && flags.auxiliary.empty())
     throw UsageError("--covariance tuned needs --auxiliary");
   if (flags.options.acquisition == kernels::Acquisition::expected_improvement &&
       flags.options.kappa != kernels::OptimizerOptions().kappa)
@@ -74,7 +72,7 @@ void suggest(const SuggestFlags& flags) {
                 .earlier = RunReader{flags.settings, earlier_target, flags.tables}.earlier(
                     flags.auxiliary, flags.auxiliary_task)};
   const Optimizer optimizer = optimizer_for(advice, flags.options);
-  advice.batch = optimizer.ask(flags.count);
+  advice.batch = optimizer.ask_batch(flags.count);
   advice.review = optimizer.review();
 
   for (const std::string& sentence : advice.notes()) note(sentence);

@@ -186,7 +186,10 @@ Option Command::repeated(const std::string& names, Reader read, const std::strin
 }
 
 Option Command::files(const std::string& name, std::vector<std::string>& paths, const std::string& help) {
-  const auto read = [&paths](const CLI::results_t& texts) { paths = texts; };
+  const auto read = [&paths](const CLI::results_t& texts) {
+    if (std::ranges::any_of(texts, &std::string::empty)) throw Error("the value is empty");
+    paths = texts;
+  };
   return Option(*as_list(add_option(*app_, name, help, read)).delimiter('\0')->allow_extra_args());
 }
 

@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "commands.hpp"
-#include "common/device.hpp"
 #include "common/json_output.hpp"
 #include "common/text_table.hpp"
 #include "tanml/meta/io.hpp"
@@ -16,14 +15,11 @@ struct ApplyFlags {
   std::string model;
   DataFlags data;
   bool json = false;
-  std::size_t threads = 0;
 
   void add_to(Command& command) {
     command.option("MODEL", model, "What 'tanml-svm train' wrote").required();
     data.add_to(command, "A table with the columns that the machine was trained on");
-    add_threads_flag(command, threads);
   }
-  meta::RunOptions run() const { return {.device = DeviceFlags{.threads = threads}.open(), .note = note}; }
 };
 
 Json score_json(const meta::Score& score) {
@@ -38,7 +34,7 @@ TextRow score_row(const std::string& name, const meta::Score& score) {
 
 void evaluate(const ApplyFlags& flags) {
   const meta::SvmModel model = meta::SvmModel::load(flags.model);
-  const auto [rows, own, mean] = model.evaluate(flags.data.read(model.columns()), flags.run());
+  const auto [rows, own, mean] = model.evaluate(flags.data.read(model.columns()), {.note = note});
   if (flags.json) {
     Json report{{"target", model.columns().targets.front()}, {"rows", rows}, {"model", score_json(own)}};
     report["baselines"]["training-mean"] = score_json(mean);
@@ -57,7 +53,7 @@ void evaluate(const ApplyFlags& flags) {
 void predict(const ApplyFlags& flags) {
   const meta::SvmModel model = meta::SvmModel::load(flags.model);
   const meta::Table table = flags.data.read(model.columns());
-  table.write_predictions(std::cout, std::vector{model.predict(table, flags.run())});
+  table.write_predictions(std::cout, std::vector{model.predict(table, {.note = note})});
   if (table.open_row_count() == 0) note("Every row has a target. Leave it empty in the rows to predict.");
 }
 

@@ -4,7 +4,6 @@
 #include <iostream>
 
 #include "commands.hpp"
-#include "common/device.hpp"
 #include "common/output.hpp"
 #include "tanml/meta/io.hpp"
 
@@ -21,7 +20,6 @@ struct TrainFlags {
   std::string kernel = "squared-exponential";
   meta::SvmSettings settings;
   double max_memory = 4;
-  std::size_t threads = 0;
 };
 
 template <class T>
@@ -67,10 +65,8 @@ void train(const TrainFlags& flags) {
   columns.named.targets = {flags.target};
   columns.classify = columns.classify || settings.risk == Risk::hinge;
   const meta::Table table = flags.data.read(columns.columns(/*needs_task=*/false));
-  const meta::SvmModel model = meta::SvmModel::train(table, settings,
-                                                     {.device = DeviceFlags{.threads = flags.threads}.open(),
-                                                      .progress = show_progress("choosing"),
-                                                      .note = note});
+  const meta::SvmModel model =
+      meta::SvmModel::train(table, settings, {.progress = show_progress("choosing"), .note = note});
   model.save(flags.output);
   std::cout << describe_machine(model) << describe_choice(model.choice()) << weights_text(model);
   note(fmt::format("Wrote the model to {}.", flags.output));
@@ -92,7 +88,6 @@ void add_train_command(Command& program) {
       .required();
   flags.columns.add_features_to(command);
   command.option("-o,--output", flags.output, "Where to write the model").value_name("FILE").required();
-  add_threads_flag(command, flags.threads);
 
   meta::SvmSettings& settings = flags.settings;
   const auto add = [&](const char* name, auto&& value, const char* help) {

@@ -41,7 +41,8 @@ TEST_CASE("one experiment's best run comes first, and a first batch keeps away f
   CHECK(dip_at(0.4, 0.4)(Optimizer({.bounds = square, .auxiliary = near}).ask().point) ==
         std::ranges::min(near.y));
   const Optimizer optimizer({.bounds = square, .experiments = {near, sample(dip_at(0.5, 0.3), 40, 2)}});
-  for (const Suggestion& suggestion : optimizer.ask(4)) CHECK(dip_at(0.45, 0.35)(suggestion.point) < -0.3);
+  for (const Suggestion& suggestion : optimizer.ask_batch(4))
+    CHECK(dip_at(0.45, 0.35)(suggestion.point) < -0.3);
 }
 
 TEST_CASE("the weight goes to the experiment that the runs follow, even upside down, or else to none") {

@@ -20,7 +20,7 @@ TEST_CASE("batches in a mixed space have the settings' own values, and find the 
   Optimizer optimizer(mixed);
   std::set<Numbers> runs;
   for (int batch = 0; batch < 7; ++batch) {
-    for (const Suggestion& suggestion : optimizer.ask(4)) {
+    for (const Suggestion& suggestion : optimizer.ask_batch(4)) {
       const Numbers& x = *runs.insert(suggestion.point).first;
       for (std::size_t d = 0; d < x.size(); ++d) {
         CHECK((x[d] >= mixed.bounds[d].low && x[d] <= mixed.bounds[d].high));
@@ -37,7 +37,7 @@ TEST_CASE("batches in a mixed space have the settings' own values, and find the 
 TEST_CASE("a batch is what asking in turn gives, with the earlier points under way") {
   Optimizer optimizer({.bounds = square, .auxiliary = sample(waves, 20)});
   tell_all(optimizer, sample(bowl, 6));
-  for (const Suggestion& suggestion : optimizer.ask(3)) {
+  for (const Suggestion& suggestion : optimizer.ask_batch(3)) {
     const Numbers point = optimizer.ask().point;
     CHECK(std::hypot(point[0] - suggestion.point[0], point[1] - suggestion.point[1]) < 1e-6);
     optimizer.tell_pending(suggestion.point);
@@ -65,10 +65,10 @@ TEST_CASE("every point of a small space is tried before one is repeated") {
     }
     CHECK(runs.size() == 15);
     runs.clear();
-    for (const Suggestion& suggestion : optimizer.ask(15)) runs.insert(suggestion.point);
+    for (const Suggestion& suggestion : optimizer.ask_batch(15)) runs.insert(suggestion.point);
     CHECK(runs.size() == 15);
     optimizer.tell_pending(Numbers{0, 0});
-    CHECK_FAILS(optimizer.ask(15), "only 15 different runs");
+    CHECK_FAILS(optimizer.ask_batch(15), "only 15 different runs");
   }
 }
 
@@ -78,7 +78,7 @@ TEST_CASE("a batch checks an outlier once, though it lies between whole numbers 
     for (const double x : {1, 2, 3, 4, 5, 6}) optimizer.tell(Numbers{x}, 1 + x / 10);
     optimizer.tell(Numbers{outlier}, -500);
     std::set<Numbers> batch;
-    for (const Suggestion& suggestion : optimizer.ask(4)) batch.insert(suggestion.point);
+    for (const Suggestion& suggestion : optimizer.ask_batch(4)) batch.insert(suggestion.point);
     CHECK(batch.size() == 4);
     CHECK(batch.contains({std::ceil(outlier)}));
   }
@@ -92,8 +92,8 @@ TEST_CASE("bounds, points and batches that do not suit the kinds are refused") {
   Optimizer optimizer(mixed);
   CHECK_FAILS(optimizer.tell(Numbers{0, 2, 1, 0}, 1), "value 0 of a point is 0");
   CHECK_FAILS(optimizer.tell_pending(Numbers{1, 2, 1, 3}), "value 3 of a point is 3");
-  CHECK_FAILS(optimizer.ask(0), "from 1 to 100");
-  CHECK_FAILS(optimizer.ask(101), "from 1 to 100");
+  CHECK_FAILS(optimizer.ask_batch(0), "from 1 to 100");
+  CHECK_FAILS(optimizer.ask_batch(101), "from 1 to 100");
 }
 
 }  // namespace

@@ -192,6 +192,22 @@ TEST_CASE("codes, glitches and dropped decimal points are told from real results
   CHECK(review_of({5, 20, 46, 89, 70, 61, 33, 871, 12}, true).too_good == Runs{7});
 }
 
+TEST_CASE("a code is not borne out by the same code beside it, but is by a repeated run") {
+  for (const double code : {9999, 32'767, 65'535}) {
+    Optimizer optimizer({.bounds = {{0, 10}}, .maximize = true});
+    for (const double x : {0, 1, 2, 3, 4, 5}) optimizer.tell(Numbers{x}, 75 - (x - 2) * (x - 2));
+    for (const double x : {8.0, 8.5}) optimizer.tell(Numbers{x}, code);
+    CHECK(optimizer.review().outliers == std::vector<std::size_t>{6, 7});
+    optimizer.tell(Numbers{8}, code);
+    CHECK(optimizer.review().best == 6);
+  }
+}
+
+TEST_CASE("a penalty marks a failure however many runs have it") {
+  const Review review = review_of({71, 76, 79, 80, 79, 76, 71, -1e6, -1e6, -1e6, -1e6}, true);
+  CHECK(review.outliers == std::vector<std::size_t>{7, 8, 9, 10});
+}
+
 TEST_CASE("runs that diverged do not hide the optimum") {
   const auto loss = [](auto x) {
     return x[0] > 0.5 ? std::pow(10, 1 + 6 * (x[0] - 0.5)) : 0.3 + bowl(x) / 4;
@@ -226,6 +242,12 @@ TEST_CASE("values near a code, and the early runs of a search that has closed in
   tell_all(closed_in, sample(bowl, 4));
   for (int run = 0; run < 16; ++run) closed_in.tell(Numbers{0.3 + 1e-4 * run, -0.5}, 1e-8 * run * run);
   CHECK(closed_in.review().outliers.empty());
+
+  Optimizer huddled({.bounds = {{0, 10}}});
+  for (const double x : {0.0, 10.0, 2.9, 3.1, 2.95, 3.05, 3.0}) huddled.tell(Numbers{x}, (x - 3) * (x - 3));
+  CHECK(huddled.review().outliers.empty());
+  huddled.tell(Numbers{3.02}, 40'000);
+  CHECK(huddled.review().outliers == std::vector<std::size_t>{7});
 }
 
 TEST_CASE("predictions are in the objective's units and direction") {

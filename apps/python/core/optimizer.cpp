@@ -31,7 +31,8 @@ Optimizer make_optimizer(const std::vector<std::tuple<int, double, double>>& set
 
 std::vector<std::vector<double>> next_points(const Optimizer& optimizer, std::size_t count) {
   std::vector<std::vector<double>> points;
-  for (kernels::Suggestion& suggestion : optimizer.ask(count)) points.push_back(std::move(suggestion.point));
+  for (kernels::Suggestion& suggestion : optimizer.ask_batch(count))
+    points.push_back(std::move(suggestion.point));
   return points;
 }
 

@@ -122,16 +122,17 @@ void Optimizer::tell_pending(std::span<const double> point) {
   state_->pending.push_back(state_->space.encode(point));
 }
 
-Suggestion Optimizer::ask() const { return ask(1).front(); }
+Suggestion Optimizer::ask() const { return ask_batch(1).front(); }
 
-std::vector<Suggestion> Optimizer::ask(std::size_t count) const {
+std::vector<Suggestion> Optimizer::ask_batch(std::size_t count) const {
   const State& state = *state_;
   if (count < 1 || count > max_batch)
     throw Error(fmt::format("a batch of {} was asked for, but it must be from 1 to {}", count, max_batch));
   Matrix pending;
   double free_points = state.space.size();
   for (const Vector& point : state.pending) {
-    if (is_inside_box(point) && nearest_distance(point, pending) >= state.space.resolution()) --free_points;
+    const bool allowed = distance(point, state.space.snapped(point)) < state.space.resolution();
+    if (allowed && nearest_distance(point, pending) >= state.space.resolution()) --free_points;
     pending.add_row(point);
   }
   if (static_cast<double>(count) > free_points) {

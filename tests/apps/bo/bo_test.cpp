@@ -131,6 +131,20 @@ TEST_CASE_FIXTURE(Shell, "options are known as a spreadsheet saves them, and oth
   CHECK_CONTAINS(error(command + " --count 5", 1), "only 4 different runs");
 }
 
+TEST_CASE_FIXTURE(Shell, "an option with its thousands marked is read, or left out if it could be two") {
+  folder.write("runs.csv", "n,loss\n\"1,000\",1\n10,2\n");
+  const std::string command = "tanml-bo suggest --history runs.csv --target loss --choice n=";
+  CHECK(output(command + "10,100,1000") == "n\n100\n");
+  CHECK_CONTAINS(run(command + "1,10,1000").err, "runs.csv:2: \"1,000\" is not an option");
+}
+
+TEST_CASE_FIXTURE(Shell, "runs under way between whole numbers leave every whole number free") {
+  folder.write("runs.csv", "n,loss\n1.5,pending\n2.5,pending\n");
+  const std::string batch =
+      output("tanml-bo suggest --history runs.csv --target loss --bound n=int:1:3 --count 3");
+  for (const char* line : {"\n1\n", "\n2\n", "\n3\n"}) CHECK_CONTAINS(batch, line);
+}
+
 TEST_CASE_FIXTURE(Shell, "an option is known in capitals and with its accent stored apart") {
   folder.write("runs.csv", "solvent,loss\nÄTHER,1\nO\u0308l,2\n");
   const Outcome outcome =
@@ -207,6 +221,8 @@ TEST_CASE_FIXTURE(Shell, "bad bounds and bad histories are refused by name") {
   CHECK_CONTAINS(error(suggest + "--bound y=int:1:2.5", 2), "needs whole numbers");
   CHECK_CONTAINS(error(suggest + "--bound y=log:0:1", 2), "needs numbers above 0");
   CHECK_CONTAINS(error(suggest + "--choice y=a,b,a", 2), "has \"a\" twice");
+  CHECK_CONTAINS(error(suggest + "--choice y=1,sqrt,1.0", 2), "has the number 1 twice");
+  CHECK_CONTAINS(error(suggest + "--auxiliary ''", 2), "the value is empty");
   CHECK_CONTAINS(error(suggest + "--choice y=a,,b", 2), "has an empty option");
   CHECK_CONTAINS(error("tanml-bo suggest --history runs.csv --target loss", 2),
                  "--bound or --choice is required");

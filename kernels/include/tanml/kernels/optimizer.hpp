@@ -26,7 +26,8 @@ enum class SettingKind {
   categorical,  ///< The whole numbers within the bound name options, which have no order.
 };
 
-/// Values of a related function. Their sign, scale and offset do not matter.
+/// Values of a related function, on any scale. The first run takes their direction for the objective's; the
+/// results soon tell if it is the opposite.
 struct AuxiliaryData {
   /// A row for each value, in the bounds' units.
   Tensor x{};
@@ -97,7 +98,8 @@ struct Review {
   std::optional<std::size_t> best{};
   /// Their values are out of all proportion to the rest, so they are taken for failures.
   std::vector<std::size_t> outliers{};
-  /// Those of them that would be the best. Each is checked by a run beside it, and believed if that agrees.
+  /// Those that would be the best. Within the bounds, each is checked by a run beside it, which may bear it
+  /// out.
   std::vector<std::size_t> too_good{};
   /// Whether the results are many and different enough to model.
   bool enough_runs = false;
@@ -141,7 +143,7 @@ class Optimizer {
   Suggestion ask() const;
   /// Different points to try side by side: each is what `ask` would give with those before it under way.
   /// Throws if the settings allow too few.
-  std::vector<Suggestion> ask(std::size_t count) const;
+  std::vector<Suggestion> ask_batch(std::size_t count) const;
 
   Review review() const;
   /// The objective at each row, without its noise. Empty if the runs are too few or too alike to go by.

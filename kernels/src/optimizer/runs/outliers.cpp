@@ -1,7 +1,9 @@
 #include "optimizer/runs/outliers.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <cstdint>
 #include <iterator>
 #include <span>
 
@@ -43,8 +45,10 @@ struct Extent {
   double high = -HUGE_VAL;
 };
 
-/// Such as 999, −9999 or 999.99.
-bool is_all_nines(double value) {
+/// Such as 999, −9999 or 999.99, or an end of the integers of 16 or 32 bits.
+bool looks_like_code(double value) {
+  constexpr std::array<double, 6> ends{INT16_MIN, INT16_MAX, UINT16_MAX, INT32_MIN, INT32_MAX, UINT32_MAX};
+  if (std::ranges::count(ends, value) > 0) return true;
   const auto nearest_power = [](double x) { return std::pow(10, std::round(std::log10(x))); };
   const double size = std::abs(value);
   if (size < 999) return false;
@@ -53,19 +57,47 @@ bool is_all_nines(double value) {
 }
 
 RunNumbers codes(const Runs& runs, const RunNumbers& numbers) {
-  RunNumbers nines;
+  RunNumbers suspects;
   RunNumbers others;
-  for (const std::size_t run : numbers) (is_all_nines(runs.values[run]) ? nines : others).push_back(run);
+  for (const std::size_t run : numbers)
+    (looks_like_code(runs.values[run]) ? suspects : others).push_back(run);
   if (others.size() < 2) return {};
   const Extent usual(runs, others);
   const bool none_negative =
       std::ranges::none_of(others, [&](std::size_t run) { return runs.values[run] < 0; });
-  std::erase_if(nines, [&](std::size_t run) {
+  std::erase_if(suspects, [&](std::size_t run) {
     const bool far =
         usual.gap_to(runs.loss(run)) > std::max({code_gap * usual.length(), -usual.low, usual.high});
     return !far && !(runs.values[run] < 0 && none_negative);
   });
-  return nines;
+  return suspects;
+}
+
+bool is_extreme(const Runs& runs, std::size_t run, std::span<const std::size_t> others,
+                const Extremity& rule) {
+  const Extent usual(runs, others);
+  const double excess = usual.gap_to(runs.loss(run)) / (rule.gap * usual.length());
+  if (usual.length() == 0 || excess <= 1) return false;
+  if (runs.loss(run) < usual.low) return true;
+  // Runs that huddle at an optimum say little of how bad it gets elsewhere: a bowl rises with the square.
+  double width = 0;
+  double away = HUGE_VAL;
+  for (const std::size_t other : others) {
+    width = std::max(width, distance(runs.points.row(other), runs.points.row(others.front())));
+    away = std::min(away, distance(runs.points.row(other), runs.points.row(run)));
+  }
+  return excess * width * width >= away * away;
+}
+
+/// The runs that share the worst value, however many, if that is absurd. Scripts give one for a crash.
+RunNumbers penalties(const Runs& runs, const RunNumbers& numbers) {
+  const double worst = Extent(runs, numbers).high;
+  RunNumbers shared;
+  RunNumbers others;
+  for (const std::size_t run : numbers) (runs.loss(run) == worst ? shared : others).push_back(run);
+  const auto is_absurd = [&](std::size_t run) { return is_extreme(runs, run, others, absurd); };
+  return others.size() >= absurd.least_others && std::ranges::any_of(shared, is_absurd) ? shared
+                                                                                        : RunNumbers();
 }
 
 RunNumbers extremes(const Runs& runs, RunNumbers numbers, const Extremity& rule) {
@@ -75,8 +107,7 @@ RunNumbers extremes(const Runs& runs, RunNumbers numbers, const Extremity& rule)
   std::ranges::stable_sort(numbers, {}, [&](std::size_t run) { return std::abs(runs.loss(run) - median); });
   const std::size_t most = std::max<std::size_t>(numbers.size() / runs_per_outlier, 2);
   for (std::size_t kept = std::max(numbers.size() - most, rule.least_others); kept < numbers.size(); ++kept) {
-    const Extent usual(runs, std::span(numbers).first(kept));
-    if (usual.length() > 0 && usual.gap_to(runs.loss(numbers[kept])) > rule.gap * usual.length())
+    if (is_extreme(runs, numbers[kept], std::span(numbers).first(kept), rule))
       return {numbers.begin() + static_cast<std::ptrdiff_t>(kept), numbers.end()};
   }
   return {};
@@ -95,6 +126,8 @@ Screening screen(const Runs& runs) {
   };
   const RunNumbers coded = codes(runs, ordinary);
   set_aside(coded);
+  // In an earlier experiment, a level stretch of bad results is worth learning.
+  if (!runs.closed) set_aside(penalties(runs, ordinary));
   set_aside(extremes(runs, ordinary, absurd));
   if (!runs.closed) {
     const RunNumbers surprises = extremes(runs, ordinary, worth_checking);
@@ -106,13 +139,14 @@ Screening screen(const Runs& runs) {
   }
 
   const double usual_best = Extent(runs, ordinary).low;
-  const auto is_no_value = [&](std::size_t run) {
-    return runs.values[run] < 0 && std::ranges::count(coded, run) > 0;
-  };
+  const auto is_code = [&](std::size_t run) { return std::ranges::binary_search(coded, run); };
+  const auto is_no_value = [&](std::size_t run) { return runs.values[run] < 0 && is_code(run); };
   const auto is_borne_out = [&](std::size_t run) {
     return std::ranges::any_of(valued, [&](std::size_t other) {
+      const double apart = distance(runs.points.row(run), runs.points.row(other));
+      // A region that overflows gives its code all over, so a code vouches only for a row that is repeated.
       return other != run && !is_no_value(other) &&
-             distance(runs.points.row(run), runs.points.row(other)) < neighbour_distance &&
+             (is_code(other) ? apart == 0 : apart < neighbour_distance) &&
              runs.loss(other) < std::lerp(usual_best, runs.loss(run), neighbour_share);
     });
   };
