@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "commands.hpp"
+#include "common/device.hpp"
 #include "common/json_output.hpp"
 #include "common/text_table.hpp"
 #include "tanml/meta/io.hpp"
@@ -15,10 +16,12 @@ struct ApplyFlags {
   std::string model;
   DataFlags data;
   bool json = false;
+  std::size_t threads = 0;  ///< Only a bound: a machine computes on one thread.
 
   void add_to(Command& command) {
     command.option("MODEL", model, "What 'tanml-svm train' wrote").required();
     data.add_to(command, "A table with the columns that the machine was trained on");
+    add_threads_flag(command, threads);
   }
 };
 

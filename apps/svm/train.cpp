@@ -4,6 +4,7 @@
 #include <iostream>
 
 #include "commands.hpp"
+#include "common/device.hpp"
 #include "common/output.hpp"
 #include "tanml/meta/io.hpp"
 
@@ -20,6 +21,7 @@ struct TrainFlags {
   std::string kernel = "squared-exponential";
   meta::SvmSettings settings;
   double max_memory = 4;
+  std::size_t threads = 0;  ///< Only a bound: a machine computes on one thread.
 };
 
 template <class T>
@@ -88,6 +90,7 @@ void add_train_command(Command& program) {
       .required();
   flags.columns.add_features_to(command);
   command.option("-o,--output", flags.output, "Where to write the model").value_name("FILE").required();
+  add_threads_flag(command, flags.threads);
 
   meta::SvmSettings& settings = flags.settings;
   const auto add = [&](const char* name, auto&& value, const char* help) {

@@ -147,6 +147,14 @@ TEST_CASE("far rows that share a minority class are kept and no class is left wi
   CHECK_CONTAINS(notes, "assays.csv:42: 51000 in column \"x\"");
 }
 
+TEST_CASE("two slips in different columns of a large minority class are both left out") {
+  std::string csv = "a,b,y\n";
+  for (int row = 0; row < 100; ++row)
+    csv += fmt::format("{},{},{}\n", row, row * 37 % 100, row < 60 ? "ok" : "fault");
+  std::string notes;
+  CHECK(rows_learned(csv + "80000,50,fault\n70,60000,fault\n", notes) == 100);
+}
+
 TEST_CASE("far values with company are named and kept however far they lie") {
   std::string notes;
   for (const std::size_t count : {2, 3, 5}) {

@@ -97,15 +97,17 @@ std::vector<bool> find_mistyped_rows(const TableData& table, const ColumnTails& 
     if (strays > 1 && tails.contains(target) && tails.at(target).stands_out(y[row])) mistyped[row] = false;
   }
 
-  // So do far rows that share a minority class. Cross-validation needs two rows of each class, and a target
-  // of numbers counts as one class.
+  // So do far rows that make up much of a minority class, as faults may. Cross-validation needs two rows of
+  // each class, and a target of numbers counts as one class.
+  constexpr std::ptrdiff_t rows_per_far_row = 5;
   constexpr std::ptrdiff_t least_rows = 2;
   const Rows known = table.rows_with_target();
   std::map<double, Rows> classes;
   for (const auto row : known) classes[tails.contains(target) ? 0 : y[row]].push_back(row);
   for (const auto& [label, rows] : classes) {
     const auto far = std::ranges::count_if(rows, [&](std::size_t row) -> bool { return mistyped[row]; });
-    const bool shared = far > 1 && 2 * rows.size() < known.size();
+    const bool shared =
+        far > 1 && rows_per_far_row * far >= std::ssize(rows) && 2 * rows.size() < known.size();
     if (!shared && std::ssize(rows) - far >= least_rows) continue;
     for (const auto row : rows) mistyped[row] = false;
   }
