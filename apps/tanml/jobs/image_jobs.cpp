@@ -70,11 +70,11 @@ void evaluate_images(const ImageModel& model, const ModelJobFlags& job, const Ep
                      names.size(), model.is_calibrated() ? "trained or calibrated" : "trained"));
 
   const std::size_t count = flags.episodes > 0 ? flags.episodes : 1000;
-  const meta::ImageEvaluation scores = model.evaluate(episodes, count, job.run());
+  const auto [scores, probabilities] = model.calibration(episodes, count, job.run());
   const Estimate own = estimate_mean(scores.model);
   const Estimate nearest = estimate_mean(scores.nearest_neighbour);
   const Estimate chance{.mean = 1 / static_cast<double>(options.ways)};
-  const double probability = estimate_mean(scores.probability).mean;
+  const double probability = estimate_mean(probabilities).mean;
   if (json) {
     Json report = {
         {"ways", options.ways},

@@ -149,7 +149,8 @@ std::string zip_entry_name(std::string name) {
 void load_archive(const fs::path& path, FileLoader& loader) {
   const Utf8Locale names_in_utf8;
   std::ifstream file = detail::open_file(path);
-  ArchiveFeed feed{detail::naming_place(path.string(), [&] { return detail::ByteSource(file); })};
+  ArchiveFeed feed{detail::naming_place(
+      path.string(), [&] { return detail::ByteSource(file, detail::ByteSource::Trailer::ignored); })};
   const std::unique_ptr<archive, decltype(&archive_read_free)> owner(archive_read_new(), archive_read_free);
   archive* const reader = owner.get();
   const auto check = [&](la_ssize_t result) {

@@ -10,7 +10,8 @@
 
 namespace tanml::meta::detail {
 
-ByteSource::ByteSource(std::istream& input) : input_(input), block_(1 << 16, '\0') {
+ByteSource::ByteSource(std::istream& input, Trailer trailer)
+    : input_(input), trailer_(trailer), block_(1 << 16, '\0') {
   if (!fill() || !block_.starts_with("\x1F\x8B")) return;
   inflater_ = std::make_unique<z_stream>();
   constexpr int gzip_wrapper = 16;
@@ -48,8 +49,8 @@ std::size_t ByteSource::copy_some(std::span<char> room) {
 }
 
 std::size_t ByteSource::inflate_some(std::span<char> room) {
-  if (!inside_member_ && waiting_.front() == '\0') {
-    skip_padding();
+  if (!inside_member_ && waiting_.front() != '\x1F') {
+    skip_trailer();
     return 0;
   }
   z_stream& stream = *inflater_;
@@ -69,9 +70,9 @@ std::size_t ByteSource::inflate_some(std::span<char> room) {
   return count;
 }
 
-void ByteSource::skip_padding() {
+void ByteSource::skip_trailer() {
   for (; fill(); waiting_ = {}) {
-    if (std::ranges::any_of(waiting_, [](char byte) { return byte != '\0'; }))
+    if (trailer_ == Trailer::refused && std::ranges::any_of(waiting_, [](char byte) { return byte != '\0'; }))
       throw Error("the gzip data is damaged");
   }
 }

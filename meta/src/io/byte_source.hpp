@@ -13,7 +13,11 @@ namespace tanml::meta::detail {
 /// The bytes of a stream, unpacked if it is gzip.
 class ByteSource {
  public:
-  explicit ByteSource(std::istream& input);
+  /// What becomes of bytes other than zeros after the gzip data. A format that marks its own end can spare
+  /// them.
+  enum class Trailer { refused, ignored };
+
+  explicit ByteSource(std::istream& input, Trailer trailer = Trailer::refused);
   ByteSource(const ByteSource&) = delete;
   ByteSource& operator=(const ByteSource&) = delete;
   ~ByteSource();
@@ -31,10 +35,11 @@ class ByteSource {
   /// Each of these moves waiting bytes to the start of `room`, and returns how much of it they take.
   std::size_t copy_some(std::span<char> room);
   std::size_t inflate_some(std::span<char> room);
-  /// Tapes and block devices leave zeros after the last member. As for gzip itself, nothing may follow them.
-  void skip_padding();
+  /// Tapes and block devices leave zeros after the last member.
+  void skip_trailer();
 
   std::istream& input_;
+  Trailer trailer_;
   std::string block_;
   std::span<char> waiting_;
   std::unique_ptr<z_stream_s> inflater_;

@@ -90,11 +90,14 @@ TEST_CASE_FIXTURE(ArchiveSources, "a backslash in a tar file is part of the name
   CHECK(load("unix.tar") == files);
 }
 
-TEST_CASE_FIXTURE(ArchiveSources,
-                  "a gzip archive may end in zeros, but its checksum must be whole and right") {
+TEST_CASE_FIXTURE(
+    ArchiveSources,
+    "a gzip archive may end in zeros or a signature, but its checksum must be whole and right") {
   std::string packed = folder.read("packed.tar.gz");
   folder.write("padded.tar.gz", packed + std::string(100'000, '\0'));
   CHECK(load("padded.tar.gz") == files);
+  folder.write("signed.tar.gz", packed + "signature\n");
+  CHECK(load("signed.tar.gz") == files);
   folder.write("cut.tar.gz", packed.substr(0, packed.size() - 4));
   CHECK_FAILS(load("cut.tar.gz"), "cut.tar.gz: the gzip data is cut short");
 

@@ -86,6 +86,12 @@ TEST_CASE("a 16-bit PNG file with a narrow band of values gives the pixels of it
 TEST_CASE("a 16-bit PNG file with a wide band of values or only one is not stretched") {
   CHECK(greys_of(deep_png(2, PNG_COLOR_TYPE_GRAY, {10'000, 40'000})) == Pixels{39, 156});
   CHECK(greys_of(deep_png(2, PNG_COLOR_TYPE_GRAY, {40'000, 40'000})) == Pixels{156, 156});
+  const auto linear = [](const std::string& png) {
+    return greys_of(with_chunk(png, "gAMA", big_endian({100'000}, 4)));
+  };
+  CHECK(std::ranges::equal(linear(deep_png(2, PNG_COLOR_TYPE_GRAY, {0x2020, 0x9C9C})),
+                           linear(png_file(2, PNG_COLOR_TYPE_GRAY, 8, {"\x20\x9C"})),
+                           [](int a, int b) { return std::abs(a - b) <= 1; }));
 }
 
 TEST_CASE("transparency in 16 bits is white and hides no narrow band") {

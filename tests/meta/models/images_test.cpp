@@ -106,9 +106,9 @@ TEST_CASE("the mean probability of the chosen class is near the accuracy at othe
   Settings settings = small_network(AlgorithmKind::protonet, 10);
   settings.recipe = Recipe::paper;
   const auto gap = [&](const ImageModel& model, std::size_t ways, std::size_t shots) {
-    const ImageEvaluation scores =
-        model.evaluate({unseen, {.ways = ways, .shots = shots, .image_size = 8}}, 1000 / ways);
-    return std::abs(average(scores.probability) - average(scores.model));
+    const auto [scores, probabilities] =
+        model.calibration({unseen, {.ways = ways, .shots = shots, .image_size = 8}}, 1000 / ways);
+    return std::abs(average(probabilities) - average(scores.model));
   };
   settings.validation = 0.8;
   const ImageModel model = ImageModel::train(noisy_patterns(80, 0, 2), settings);

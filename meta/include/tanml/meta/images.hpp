@@ -83,7 +83,11 @@ struct ImageEvaluation {
   std::vector<double> model;
   /// The same for the label of the support image with the nearest pixels.
   std::vector<double> nearest_neighbour;
-  /// The mean probability of the classes that the model chose. If it is calibrated, that is its accuracy.
+};
+
+struct ImageCalibration {
+  ImageEvaluation accuracy{};
+  /// For each episode, the mean probability of the chosen classes. A calibrated model's is its accuracy.
   std::vector<double> probability{};
 };
 
@@ -110,6 +114,9 @@ class ImageModel {
   /// On episodes 0 to count − 1, which must have the model's image size and channels.
   ImageEvaluation evaluate(const ImageEpisodes& episodes, std::size_t count = 1000,
                            const RunOptions& run = {}) const;
+  /// The same, with how sure the model was.
+  ImageCalibration calibration(const ImageEpisodes& episodes, std::size_t count = 1000,
+                               const RunOptions& run = {}) const;
   /// Gives logits, not calibrated, for tasks such as ImageEpisodes draws, with at most `most_head_rows`
   /// support images. With an algorithm, the ways must be those of the settings.
   Adapter adapter(std::size_t ways, const autodiff::Device& device = {}) const;

@@ -94,8 +94,11 @@ Image decode_png(std::string_view bytes) {
   if ((file.format & PNG_FORMAT_FLAG_LINEAR) != 0) {  // It has 16 bits.
     std::vector<DeepPixel> pixels(image.height * image.width);
     DeepPngReader(bytes).read(pixels, image.width);
-    image.rgb = to_eight_bits(pixels);
-  } else {
+    if (auto rgb = stretched_to_eight_bits(pixels)) image.rgb = std::move(*rgb);
+  }
+  if (image.rgb.empty()) {
+    // Or else 16 bits would be taken for linear light, and come out brighter than the same picture in 8.
+    file.flags |= PNG_IMAGE_FLAG_16BIT_sRGB;
     file.format = PNG_FORMAT_RGB;
     image.rgb.resize(3 * image.height * image.width);
     const png_color white{255, 255, 255};

@@ -12,7 +12,8 @@ constexpr unsigned deep_step = deep_white / 0xFF;
 
 std::span<std::uint16_t, 3> colour_of(DeepPixel& pixel) { return std::span(pixel).first<3>(); }
 
-void stretch_narrow_band(std::span<DeepPixel> pixels) {
+/// Returns whether there was one.
+bool stretch_narrow_band(std::span<DeepPixel> pixels) {
   // A wider band keeps 64 levels or more as it is. Data of 14 bits or fewer is never wider.
   constexpr unsigned widest_band = deep_white / 4;
   unsigned low = deep_white;
@@ -26,12 +27,13 @@ void stretch_narrow_band(std::span<DeepPixel> pixels) {
       fits_eight_bits = fits_eight_bits && value % deep_step == 0;
     }
   }
-  if (fits_eight_bits || high == low || high - low > widest_band) return;
+  if (fits_eight_bits || high == low || high - low > widest_band) return false;
   for (DeepPixel& pixel : pixels) {
     for (std::uint16_t& value : colour_of(pixel))
       value = static_cast<std::uint16_t>((std::clamp<unsigned>(value, low, high) - low) * deep_white /
                                          (high - low));
   }
+  return true;
 }
 
 /// It mixes light rather than values, as libpng does for 8 bits.
@@ -49,11 +51,11 @@ void lay_on_white(DeepPixel& pixel) {
 
 }  // namespace
 
-std::vector<std::uint8_t> to_eight_bits(std::span<DeepPixel> pixels) {
+std::optional<std::vector<std::uint8_t>> stretched_to_eight_bits(std::span<DeepPixel> pixels) {
   // Before the white of transparency widens the band, and again for a picture that lies in the opacity.
-  stretch_narrow_band(pixels);
+  const bool narrow = stretch_narrow_band(pixels);
   std::ranges::for_each(pixels, lay_on_white);
-  stretch_narrow_band(pixels);
+  if (!stretch_narrow_band(pixels) && !narrow) return std::nullopt;
   std::vector<std::uint8_t> rgb;
   rgb.reserve(3 * pixels.size());
   for (DeepPixel& pixel : pixels) {

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -11,8 +12,8 @@ namespace tanml::meta::detail {
 /// Red, green, blue and opacity.
 using DeepPixel = std::array<std::uint16_t, 4>;
 
-/// Red, green and blue, laid on white. Values within a narrow band, as instruments give, are stretched from
-/// black to white, by one map for all three. It overwrites the pixels.
-std::vector<std::uint8_t> to_eight_bits(std::span<DeepPixel> pixels);
+/// Red, green and blue, laid on white, if the values lie in a narrow band, as instruments give. One map
+/// stretches all three from black to white. It overwrites the pixels.
+std::optional<std::vector<std::uint8_t>> stretched_to_eight_bits(std::span<DeepPixel> pixels);
 
 }  // namespace tanml::meta::detail

@@ -43,7 +43,7 @@ std::size_t nearest_row(const Tensor& rows, std::span<const float> x) {
 }
 
 void add_scores(const Task& task, const Tensor& logits, std::size_t ways, double temperature,
-                ImageEvaluation& evaluation) {
+                ImageCalibration& scores) {
   const auto& [x, y] = task.query;
   const std::size_t width = x.shape()[1];
   double by_model = 0;
@@ -56,9 +56,9 @@ void add_scores(const Task& task, const Tensor& logits, std::size_t ways, double
     by_pixels += largest_in(task.support.y, nearest, ways) == label ? 1 : 0;
     probability.add(std::ranges::max(class_probabilities(first_in_row(logits, row, ways), temperature)));
   }
-  evaluation.probability.push_back(probability.value());
-  evaluation.model.push_back(by_model / static_cast<double>(task.query.size()));
-  evaluation.nearest_neighbour.push_back(by_pixels / static_cast<double>(task.query.size()));
+  scores.probability.push_back(probability.value());
+  scores.accuracy.model.push_back(by_model / static_cast<double>(task.query.size()));
+  scores.accuracy.nearest_neighbour.push_back(by_pixels / static_cast<double>(task.query.size()));
 }
 
 }  // namespace
@@ -111,13 +111,18 @@ Tensor ImageModel::predict(std::span<const ImageClass> support, const Tensor& im
 
 ImageEvaluation ImageModel::evaluate(const ImageEpisodes& episodes, std::size_t count,
                                      const RunOptions& run) const {
+  return calibration(episodes, count, run).accuracy;
+}
+
+ImageCalibration ImageModel::calibration(const ImageEpisodes& episodes, std::size_t count,
+                                         const RunOptions& run) const {
   const std::size_t ways = episodes.options().ways;
   const double temperature = temperature_for(*data_, {ways, static_cast<double>(episodes.options().shots)});
-  ImageEvaluation evaluation;
+  ImageCalibration scores;
   for_each_episode(*data_, episodes, count, run, [&](const Task& task, const Tensor& logits) {
-    add_scores(task, logits, ways, temperature, evaluation);
+    add_scores(task, logits, ways, temperature, scores);
   });
-  return evaluation;
+  return scores;
 }
 
 const Settings& ImageModel::settings() const { return data_->settings; }
