@@ -83,6 +83,14 @@ TEST_CASE("a 16-bit PNG file with a narrow band of values gives the pixels of it
   CHECK_FAILS(decode_image(grey.substr(0, grey.size() - 20)), "the PNG image is damaged");
 }
 
+TEST_CASE("a dead and a hot pixel do not hide a narrow band") {
+  std::vector<unsigned long> samples{0, 65'535, 40'000, 40'100};
+  samples.resize(200, 40'020);
+  Pixels expected{0, 255, 0, 255};
+  expected.resize(200, 51);
+  CHECK(greys_of(deep_png(200, PNG_COLOR_TYPE_GRAY, samples)) == expected);
+}
+
 TEST_CASE("a 16-bit PNG file with a wide band of values or only one is not stretched") {
   CHECK(greys_of(deep_png(2, PNG_COLOR_TYPE_GRAY, {10'000, 40'000})) == Pixels{39, 156});
   CHECK(greys_of(deep_png(2, PNG_COLOR_TYPE_GRAY, {40'000, 40'000})) == Pixels{156, 156});

@@ -12,16 +12,28 @@ constexpr unsigned deep_step = deep_white / 0xFF;
 
 std::span<std::uint16_t, 3> colour_of(DeepPixel& pixel) { return std::span(pixel).first<3>(); }
 
+/// Whether so few pixels have this value in a channel that they are a sensor's dead or hot ones.
+bool is_stuck_at(std::span<DeepPixel> pixels, unsigned value) {
+  constexpr std::ptrdiff_t pixels_per_stuck_one = 200;
+  const auto has_it = [&](DeepPixel& pixel) {
+    return pixel.back() > 0 && std::ranges::count(colour_of(pixel), value) > 0;
+  };
+  return pixels_per_stuck_one * std::ranges::count_if(pixels, has_it) <= std::ssize(pixels);
+}
+
 /// Returns whether there was one.
 bool stretch_narrow_band(std::span<DeepPixel> pixels) {
   // A wider band keeps 64 levels or more as it is. Data of 14 bits or fewer is never wider.
   constexpr unsigned widest_band = deep_white / 4;
+  const bool dead = is_stuck_at(pixels, 0);
+  const bool hot = is_stuck_at(pixels, deep_white);
   unsigned low = deep_white;
   unsigned high = 0;
   bool fits_eight_bits = true;
   for (DeepPixel& pixel : pixels) {
     if (pixel.back() == 0) continue;
     for (const unsigned value : colour_of(pixel)) {
+      if ((dead && value == 0) || (hot && value == deep_white)) continue;
       low = std::min(low, value);
       high = std::max(high, value);
       fits_eight_bits = fits_eight_bits && value % deep_step == 0;
