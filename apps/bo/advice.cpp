@@ -24,21 +24,45 @@ std::string first_few(Sentences names) {
   return fmt::format("{}{}", fmt::join(names, ", "), more ? " and others" : "");
 }
 
-bool is_within_bounds(const Run& run, const Settings& settings) {
-  const auto within = [](double x, const kernels::Bound& bound) { return x >= bound.low && x <= bound.high; };
-  return std::ranges::equal(run.point, settings, within, {}, &Setting::bound);
+void describe_unknown_options(const Advice& advice, Sentences& notes) {
+  Sentences unknown = advice.history.unknown_options;
+  for (const Experiment& experiment : advice.earlier)
+    unknown.insert(unknown.end(), experiment.unknown_options.begin(), experiment.unknown_options.end());
+  if (unknown.empty()) return;
+  notes.push_back(
+      fmt::format("{}. Leaving out {} with such a value.", unknown[0], counted(unknown.size(), "run")));
+}
+
+/// Names the few best results if they lie far beyond the rest, though they were not left out for it.
+void describe_far_results(std::vector<Run> runs, const std::vector<std::size_t>& outliers, bool maximize,
+                          Sentences& notes) {
+  // In ranges of the others: as far as a dropped decimal point goes.
+  constexpr double gap = 6;
+  constexpr std::size_t least_others = 4;
+  for (const std::size_t run : outliers) runs[run].value = NAN;
+  std::erase_if(runs, [](const Run& run) { return std::isnan(run.value); });
+  std::ranges::stable_sort(runs, {}, [&](const Run& run) { return maximize ? -run.value : run.value; });
+  Sentences far;
+  for (std::size_t next = 1; next + std::max(next, least_others) <= runs.size(); ++next) {
+    far.push_back(fmt::format("{} ({})", runs[next - 1].value, runs[next - 1].place));
+    const double range = std::abs(runs.back().value - runs[next].value);
+    if (range == 0 || std::abs(runs[next].value - runs[next - 1].value) <= gap * range) continue;
+    return notes.push_back(
+        fmt::format("Far better than the other results, and taken as real: {}.", first_few(far)));
+  }
 }
 
 void describe_history(const Advice& advice, Sentences& notes) {
   const std::vector<Run>& runs = advice.history.finished;
   for (const std::size_t run : advice.review.outliers) {
-    const bool checked = std::ranges::binary_search(advice.review.too_good, run) &&
-                         is_within_bounds(runs[run], advice.settings);
+    const bool checked =
+        std::ranges::binary_search(advice.review.too_good, run) && runs[run].is_within(advice.settings);
     notes.push_back(fmt::format(
         "{}: {} is out of all proportion to the other results, so {}.", runs[run].place, runs[run].value,
         checked ? "it is left out unless a run beside it, which is suggested once, agrees"
                 : "the run counts as failed"));
   }
+  describe_far_results(runs, advice.review.outliers, advice.maximize, notes);
   if (advice.review.logarithmic)
     notes.emplace_back("The worst results would dwarf the rest, so they are all taken on a log scale.");
 
@@ -50,22 +74,41 @@ void describe_history(const Advice& advice, Sentences& notes) {
 
   Sentences outside;
   for (const Run& run : runs) {
-    if (!is_within_bounds(run, advice.settings)) outside.push_back(run.place);
+    if (!run.is_within(advice.settings)) outside.push_back(run.place);
   }
   if (outside.empty()) return;
   notes.push_back(fmt::format("Learning from {} outside the bounds too: {}.", counted(outside.size(), "run"),
                               first_few(outside)));
 }
 
-void describe_earlier_outliers(const Advice& advice, Sentences& notes) {
-  Sentences places;
+void describe_earlier_runs(const Advice& advice, Sentences& notes) {
+  Sentences outliers;
+  Sentences outside;
+  std::size_t failures = 0;
   for (std::size_t i = 0; i < advice.review.experiments.size(); ++i) {
-    for (const std::size_t run : advice.review.experiments[i].outliers)
-      places.push_back(advice.earlier[i].finished[run].place);
+    const kernels::ExperimentReview& review = advice.review.experiments[i];
+    const Experiment& experiment = advice.earlier[i];
+    for (const std::size_t run : review.outliers) outliers.push_back(experiment.finished[run].place);
+    // One slip can hide an experiment's pattern.
+    if (review.tuning.flat)
+      describe_far_results(experiment.finished, review.outliers, advice.maximize, notes);
+    const auto is_within = [&](const Run& run) { return run.is_within(advice.settings); };
+    if (!experiment.finished.empty() && std::ranges::none_of(experiment.finished, is_within))
+      outside.push_back(in_quotes(experiment.name));
+    failures += experiment.failures;
   }
-  if (places.empty()) return;
-  notes.push_back(fmt::format("Leaving out {} out of all proportion to the rest: {}.",
-                              counted(places.size(), "earlier result"), first_few(places)));
+  if (!outliers.empty()) {
+    notes.push_back(fmt::format("Leaving out {} out of all proportion to the rest: {}.",
+                                counted(outliers.size(), "earlier result"), first_few(outliers)));
+  }
+  if (failures > 0) {
+    notes.push_back(
+        fmt::format("Leaving out {} without a value: the search keeps away only from the history's.",
+                    counted(failures, "earlier run")));
+  }
+  if (!outside.empty())
+    notes.push_back(
+        fmt::format("No run of {} lies within the bounds. Are the units the same?", first_few(outside)));
 }
 
 void describe_earlier(const Advice& advice, Sentences& notes) {
@@ -146,8 +189,9 @@ std::vector<std::size_t> Advice::by_weight() const {
 
 std::vector<std::string> Advice::notes() const {
   Sentences notes;
+  describe_unknown_options(*this, notes);
   describe_history(*this, notes);
-  describe_earlier_outliers(*this, notes);
+  describe_earlier_runs(*this, notes);
   describe_earlier(*this, notes);
   describe_batch(*this, notes);
   return notes;

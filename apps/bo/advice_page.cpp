@@ -16,12 +16,13 @@ constexpr std::size_t curve_points = 41;
 
 report::LinePlot progress_plot(const Advice& advice) {
   report::Series results{.name = "result", .mark = report::Mark::points};
-  report::Series record{.name = "best so far"};
+  report::Series record{.name = "best within the bounds"};
   double best = NAN;
   for (std::size_t run = 0; run < advice.history.finished.size(); ++run) {
     const bool believed = !std::ranges::binary_search(advice.review.outliers, run);
     const double value = believed ? advice.history.finished[run].value : NAN;
-    best = advice.maximize ? std::fmax(best, value) : std::fmin(best, value);
+    if (advice.history.finished[run].is_within(advice.settings))
+      best = advice.maximize ? std::fmax(best, value) : std::fmin(best, value);
     results.x.push_back(static_cast<double>(run + 1));
     results.y.push_back(value);
     record.y.push_back(best);

@@ -36,6 +36,11 @@ void check_experiment_count(std::size_t count, std::string_view source) {
 
 }  // namespace
 
+bool Run::is_within(const Settings& settings) const {
+  const auto within = [](double x, const kernels::Bound& bound) { return x >= bound.low && x <= bound.high; };
+  return std::ranges::equal(point, settings, within, {}, &Setting::bound);
+}
+
 meta::Table RunReader::read(const std::string& path, const std::string& task) const {
   using enum meta::ColumnKind;
   meta::Columns columns{.task = task, .targets = {target}, .kinds = {{target, number}}};
@@ -54,7 +59,6 @@ Experiment RunReader::experiment_of(const meta::Table& table, std::size_t task) 
   const auto [name, points] = table.task(task);
   const std::vector<meta::RowSource> sources = table.sources(task);
   Experiment experiment{name};
-  std::vector<std::string> strangers;
   for (std::size_t row = 0; row < sources.size(); ++row) {
     Run run{.value = points.y[row], .place = sources[row].place};
     for (const Setting& setting : settings) {
@@ -66,8 +70,8 @@ Experiment RunReader::experiment_of(const meta::Table& table, std::size_t task) 
         const std::string& text = texts[static_cast<std::size_t>(*value)];
         value = setting.option_in(text);
         if (!value) {
-          strangers.push_back(fmt::format("{}: {} is not an option of {}", run.place, in_quotes(text),
-                                          in_quotes(setting.name)));
+          experiment.unknown_options.push_back(fmt::format("{}: {} is not an option of {}", run.place,
+                                                           in_quotes(text), in_quotes(setting.name)));
           break;
         }
       }
@@ -76,9 +80,6 @@ Experiment RunReader::experiment_of(const meta::Table& table, std::size_t task) 
     if (run.point.size() == settings.size())
       (sources[row].pending ? experiment.pending : experiment.finished).push_back(std::move(run));
   }
-  if (!strangers.empty())
-    note(fmt::format("{}. Leaving out {} with such a value.", strangers[0],
-                     meta::counted(strangers.size(), "run")));
   return experiment;
 }
 
@@ -107,7 +108,8 @@ std::vector<Experiment> RunReader::earlier(const std::vector<std::string>& paths
     check_experiment_count(experiments.size() + table.task_count(), path);
     for (std::size_t index = 0; index < table.task_count(); ++index) {
       Experiment& experiment = experiments.emplace_back(experiment_of(table, index));
-      std::erase_if(experiment.finished, [](const Run& run) { return std::isnan(run.value); });
+      experiment.failures =
+          std::erase_if(experiment.finished, [](const Run& run) { return std::isnan(run.value); });
       if (experiment.finished.size() > Optimizer::max_auxiliary_points) {
         throw Error(fmt::format("{}: there are {} rows{}, but the limit is {} for each experiment{}", path,
                                 experiment.finished.size(),

@@ -15,12 +15,18 @@ struct Run {
   double value = 0;
   /// Such as "runs.csv:41".
   std::string place;
+
+  bool is_within(const Settings& settings) const;
 };
 
 struct Experiment {
   std::string name;
   std::vector<Run> finished{};
   std::vector<Run> pending{};
+  /// For each run that was left out since it has an unknown option, its place and what that is.
+  std::vector<std::string> unknown_options{};
+  /// Of an earlier experiment, whose failed runs are dropped.
+  std::size_t failures = 0;
 };
 
 /// Reads tables that have a column for each setting and for the target.

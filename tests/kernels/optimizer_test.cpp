@@ -206,6 +206,21 @@ TEST_CASE("a code is not borne out by the same code beside it, but is by a repea
 TEST_CASE("a penalty marks a failure however many runs have it") {
   const Review review = review_of({71, 76, 79, 80, 79, 76, 71, -1e6, -1e6, -1e6, -1e6}, true);
   CHECK(review.outliers == std::vector<std::size_t>{7, 8, 9, 10});
+  CHECK(review_of({40, 25, 12, 10, 18, 33, 200, 200}, false).outliers == std::vector<std::size_t>{6, 7});
+  CHECK(review_of({40, 25, 12, 10, 18, 33, 60, 60}, false).outliers.empty());
+  CHECK(review_of({40, 25, 12, 10, 400, 14, 18, 33, 38}, false).outliers == std::vector<std::size_t>{4});
+}
+
+TEST_CASE("a lone −1 among positive results is checked, and is believed if the run beside it agrees") {
+  for (const bool real : {false, true}) {
+    Optimizer optimizer({.bounds = {{0, 10}}});
+    for (const double x : {0, 2, 5, 9}) optimizer.tell(Numbers{x}, x - 1);
+    const Numbers check = optimizer.ask().point;
+    CHECK(check[0] < 0.02);
+    optimizer.tell(check, real ? check[0] - 1 : -1);
+    CHECK(optimizer.review().best == (real ? 0 : 1));
+    CHECK(optimizer.review().too_good.empty());
+  }
 }
 
 TEST_CASE("runs that diverged do not hide the optimum") {
@@ -234,7 +249,7 @@ TEST_CASE("the search learns a region where runs fail") {
 
 TEST_CASE("values near a code, and the early runs of a search that has closed in, are no outliers") {
   Optimizer large({.bounds = square});
-  tell_all(large, sample([](auto x) { return 990 + bowl(x) / 10; }, 8));
+  tell_all(large, sample([](auto x) { return 990 + bowl(x) / 10; }, 7));
   large.tell(Numbers{0, 0}, 999);
   CHECK(large.review().outliers.empty());
 

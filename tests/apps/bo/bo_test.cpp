@@ -153,6 +153,22 @@ TEST_CASE_FIXTURE(Shell, "an option is known in capitals and with its accent sto
   CHECK(outcome.err.find("Leaving out") == std::string::npos);
 }
 
+TEST_CASE_FIXTURE(Shell, "a result far beyond the rest is named even where it is believed") {
+  folder.write("runs.csv", "x,loss\n0,42\n2,55\n4,735\n6,77\n8,61\n");
+  CHECK_CONTAINS(run(suggest + "--maximize").err, "taken as real: 735 (runs.csv:4).");
+  folder.write("runs.csv", parabola("x,loss", 1, 1));
+  CHECK(run(suggest).err.find("taken as real") == std::string::npos);
+}
+
+TEST_CASE_FIXTURE(Shell, "notes name an earlier experiment's slip, its failures and its other units") {
+  folder.write("old.csv", parabola("x,loss", 1, 1) + "4.5,900\n5.5,\n");
+  const std::string notes = run(suggest + "--maximize --auxiliary old.csv").err;
+  CHECK_CONTAINS(notes, "900 (old.csv:13)");
+  CHECK_CONTAINS(notes, "1 earlier run without a value");
+  folder.write("old.csv", "x,loss\n273,1\n275,2\n277,3\n279,4\n");
+  CHECK_CONTAINS(run(suggest + "--auxiliary old.csv").err, "No run of \"old.csv\" lies within the bounds");
+}
+
 TEST_CASE_FIXTURE(Shell, "a note says that --kappa has no effect on expected improvement") {
   CHECK_CONTAINS(run(suggest + "--kappa 5").err, "--acquisition ucb");
   CHECK(run(suggest + "--kappa 5 --acquisition ucb").err.find("--kappa") == std::string::npos);

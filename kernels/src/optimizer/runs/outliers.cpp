@@ -22,6 +22,8 @@ struct Extremity {
 constexpr Extremity absurd{.gap = 100, .least_others = 5};
 /// A dropped decimal point goes so far. So do discoveries, but one more run tells those apart.
 constexpr Extremity worth_checking{.gap = 6, .least_others = 8};
+/// For a worst value that several runs share. A step so high already hides the shape of the rest.
+constexpr Extremity cliff{.gap = 2, .least_others = 5};
 /// The gap for a value such as −9999, which is how instruments and people write that there is none.
 constexpr double code_gap = 3;
 /// A search that has closed in has many values alike, and its early ones must not pass for outliers.
@@ -45,10 +47,10 @@ struct Extent {
   double high = -HUGE_VAL;
 };
 
-/// Such as 999, −9999 or 999.99, or an end of the integers of 16 or 32 bits.
+/// Such as −1, 999, −9999 or 999.99, or an end of the integers of 16 or 32 bits.
 bool looks_like_code(double value) {
   constexpr std::array<double, 6> ends{INT16_MIN, INT16_MAX, UINT16_MAX, INT32_MIN, INT32_MAX, UINT32_MAX};
-  if (std::ranges::count(ends, value) > 0) return true;
+  if (value == -1 || std::ranges::count(ends, value) > 0) return true;
   const auto nearest_power = [](double x) { return std::pow(10, std::round(std::log10(x))); };
   const double size = std::abs(value);
   if (size < 999) return false;
@@ -89,15 +91,16 @@ bool is_extreme(const Runs& runs, std::size_t run, std::span<const std::size_t> 
   return excess * width * width >= away * away;
 }
 
-/// The runs that share the worst value, however many, if that is absurd. Scripts give one for a crash.
+/// The runs that share the worst value, however many, if that lies far out. Scripts give one for a crash.
 RunNumbers penalties(const Runs& runs, const RunNumbers& numbers) {
   const double worst = Extent(runs, numbers).high;
   RunNumbers shared;
   RunNumbers others;
   for (const std::size_t run : numbers) (runs.loss(run) == worst ? shared : others).push_back(run);
-  const auto is_absurd = [&](std::size_t run) { return is_extreme(runs, run, others, absurd); };
-  return others.size() >= absurd.least_others && std::ranges::any_of(shared, is_absurd) ? shared
-                                                                                        : RunNumbers();
+  const auto is_far = [&](std::size_t run) { return is_extreme(runs, run, others, cliff); };
+  const bool found =
+      shared.size() > 1 && others.size() >= cliff.least_others && std::ranges::any_of(shared, is_far);
+  return found ? shared : RunNumbers();
 }
 
 RunNumbers extremes(const Runs& runs, RunNumbers numbers, const Extremity& rule) {
@@ -129,18 +132,11 @@ Screening screen(const Runs& runs) {
   // In an earlier experiment, a level stretch of bad results is worth learning.
   if (!runs.closed) set_aside(penalties(runs, ordinary));
   set_aside(extremes(runs, ordinary, absurd));
-  if (!runs.closed) {
-    const RunNumbers surprises = extremes(runs, ordinary, worth_checking);
-    set_aside(surprises);
-    // A bad surprise is not worth a run, so it stays.
-    const double usual_worst = Extent(runs, ordinary).high;
-    std::ranges::copy_if(surprises, std::back_inserter(ordinary),
-                         [&](std::size_t run) { return runs.loss(run) > usual_worst; });
-  }
+  if (!runs.closed) set_aside(extremes(runs, ordinary, worth_checking));
 
   const double usual_best = Extent(runs, ordinary).low;
   const auto is_code = [&](std::size_t run) { return std::ranges::binary_search(coded, run); };
-  const auto is_no_value = [&](std::size_t run) { return runs.values[run] < 0 && is_code(run); };
+  const auto is_no_value = [&](std::size_t run) { return runs.values[run] < -1 && is_code(run); };
   const auto is_borne_out = [&](std::size_t run) {
     return std::ranges::any_of(valued, [&](std::size_t other) {
       const double apart = distance(runs.points.row(run), runs.points.row(other));
@@ -159,7 +155,9 @@ Screening screen(const Runs& runs) {
       continue;
     }
     screening.outliers.push_back(run);
-    if (too_good) screening.too_good.push_back(run);
+    const auto agrees = [&](std::size_t other) { return runs.values[other] == runs.values[run]; };
+    // A code that has come twice needs no further check.
+    if (too_good && std::ranges::count_if(coded, agrees) < 2) screening.too_good.push_back(run);
   }
   return screening;
 }
