@@ -20,6 +20,10 @@ class Posterior {
   /// At new points, each given by a row of covariances with the old ones and by its prior variance.
   Moments at(Matrix covariances, const Vector& variances) const;
 
+  /// K⁻¹y
+  const Vector& coefficients() const { return coefficients_; }
+  /// Each target less its prediction from the others.
+  Vector left_out_errors() const { return coefficients_ / cholesky_.inverse_diagonal(); }
   /// yᵀK⁻¹y
   double misfit() const { return misfit_; }
   double log_determinant() const { return cholesky_.log_determinant(); }

@@ -2,6 +2,7 @@
 
 #include <Eigen/Cholesky>
 #include <Eigen/Core>
+#include <algorithm>
 #include <cmath>
 
 namespace tanml::kernels::detail {
@@ -104,9 +105,18 @@ Vector Cholesky::inverse_forms(Matrix rows) const {
 }
 
 Vector Cholesky::inverse_diagonal() const {
-  Matrix identity(size(), size());
-  identity.add_to_diagonal(Vector(1.0, size()));
-  return inverse_forms(std::move(identity));
+  // Column j of L⁻¹ is zero above row j. Leaving those rows out saves two thirds of the work.
+  constexpr Index block = 32;
+  const auto lower = transpose_of(lower_).transpose();
+  Vector diagonal(size());
+  for (Index first = 0; first < lower.rows(); first += block) {
+    const Index rest = lower.rows() - first;
+    Eigen::MatrixXd columns = Eigen::MatrixXd::Identity(rest, std::min(block, rest));
+    lower.bottomRightCorner(rest, rest).triangularView<Eigen::Lower>().solveInPlace(columns);
+    for (Index j = 0; j < columns.cols(); ++j)
+      diagonal[static_cast<std::size_t>(first + j)] = columns.col(j).squaredNorm();
+  }
+  return diagonal;
 }
 
 double Cholesky::log_determinant() const {

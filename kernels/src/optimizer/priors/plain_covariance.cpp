@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "gaussian_process/posterior.hpp"
 #include "m_kernels/profile.hpp"
 #include "numerics/local_search.hpp"
 
@@ -44,10 +43,9 @@ Matrix PlainFit::gram(const Matrix& x) const {
   return values;
 }
 
-double PlainFit::log_evidence(const Matrix& x, const Vector& y) const {
-  const std::optional<Posterior> posterior = Posterior::of(gram(x), y);
+double plain_log_evidence(const std::optional<Posterior>& posterior) {
   if (!posterior) return -1e9;
-  const double count = prior_runs + static_cast<double>(y.size());
+  const double count = prior_runs + static_cast<double>(posterior->coefficients().size());
   return -(posterior->log_determinant() + count * std::log(prior_runs + posterior->misfit())) / 2;
 }
 
@@ -67,7 +65,8 @@ PlainFit PlainFit::of(const Space& space, const Matrix& x, const Vector& y) {
   };
   const auto log_posterior = [&](Values logs) {
     const Vector own = own_parts(logs) / aspect_deviation;
-    return fit_at(logs).log_evidence(x, y) - (std::pow(common_part(logs), 2) + dot(own, own)) / 2;
+    const double evidence = plain_log_evidence(Posterior::of(fit_at(logs).gram(x), y));
+    return evidence - (std::pow(common_part(logs), 2) + dot(own, own)) / 2;
   };
   Vector start(settings + 1);
   start[settings] = 1.5;

@@ -1,6 +1,7 @@
 // The squared exponential with a length for each setting, and how well it explains standardised values.
 #pragma once
 
+#include "gaussian_process/posterior.hpp"
 #include "optimizer/runs/space.hpp"
 
 namespace tanml::kernels::detail {
@@ -27,8 +28,10 @@ struct PlainFit {
   /// Without the noise.
   Matrix covariances(const Matrix& a, const Matrix& b) const;
   Matrix gram(const Matrix& x) const;
-  /// Up to a constant. It is very low if rounding errors leave the covariance indefinite.
-  double log_evidence(const Matrix& x, const Vector& y) const;
 };
+
+/// Of a posterior under a PlainFit's covariance, up to a constant. It is very low if rounding errors left
+/// none.
+double plain_log_evidence(const std::optional<Posterior>& posterior);
 
 }  // namespace tanml::kernels::detail

@@ -13,22 +13,28 @@ namespace {
 /// The lengths are searched for on so many runs, since each step takes the cube of their number.
 constexpr std::size_t searched_runs = 64;
 
-PlainFit fit_experiment(const Space& space, const Matrix& x, const Vector& y) {
-  if (y.size() <= searched_runs) return PlainFit::of(space, x, y);
+struct FittedExperiment {
+  PlainFit fit;
+  std::optional<Posterior> posterior;
+};
+
+FittedExperiment fit_experiment(const Space& space, const Matrix& x, const Vector& y) {
+  const auto on_all_runs = [&](const PlainFit& fit) {
+    return FittedExperiment{.fit = fit, .posterior = Posterior::of(fit.gram(x), y)};
+  };
+  if (y.size() <= searched_runs) return on_all_runs(PlainFit::of(space, x, y));
   const std::vector<std::size_t> order = autodiff::Random(0).permutation(y.size());
   const std::span sample = std::span(order).first(searched_runs);
-  PlainFit fit = PlainFit::of(space, x.select_rows(sample), select_values(y, sample));
+  FittedExperiment best = on_all_runs(PlainFit::of(space, x.select_rows(sample), select_values(y, sample)));
 
   // All of the runs may resolve detail that the sample took for noise.
-  double evidence = fit.log_evidence(x, y);
   for (int step = 0; step < 3; ++step) {
-    const PlainFit finer{.length = fit.length * 0.7, .aspect = fit.aspect, .noise = fit.noise * 0.5};
-    const double finer_evidence = finer.log_evidence(x, y);
-    if (finer_evidence <= evidence) break;
-    fit = finer;
-    evidence = finer_evidence;
+    FittedExperiment finer = on_all_runs(
+        {.length = best.fit.length * 0.7, .aspect = best.fit.aspect, .noise = best.fit.noise * 0.5});
+    if (plain_log_evidence(finer.posterior) <= plain_log_evidence(best.posterior)) break;
+    best = std::move(finer);
   }
-  return fit;
+  return best;
 }
 
 }  // namespace
@@ -42,13 +48,12 @@ double explained_share(double mean_squared_error, std::size_t count) {
 Trend::Trend(const Space& space, const History& experiment) {
   const Matrix& x = experiment.successes;
   if (x.rows() < least_auxiliary_points || !experiment.varies()) return;
-  const PlainFit fit = fit_experiment(space, x, experiment.y);
-  const std::optional<Cholesky> cholesky = Cholesky::of(fit.gram(x));
-  if (!cholesky) return;
-  coefficients_ = cholesky->solve(experiment.y);
+  const auto [fit, posterior] = fit_experiment(space, x, experiment.y);
+  if (!posterior) return;
+  coefficients_ = posterior->coefficients();
   mean_ = coefficients_.sum();
 
-  const Vector left_out_errors = coefficients_ / cholesky->inverse_diagonal();
+  const Vector left_out_errors = posterior->left_out_errors();
   tuning_.explained =
       explained_share(dot(left_out_errors, left_out_errors) / static_cast<double>(x.rows()), x.rows());
   tuning_.flat = tuning_.explained < least_explained;
