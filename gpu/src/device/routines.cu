@@ -134,11 +134,18 @@ static __device__ __forceinline__ void cholesky(MatrixWork work) {
     for (Index i = thread; i < size; i += team) {
       T pivot = a(j, j);
       T rest = a(i, j);
-#pragma unroll 4
-      for (Index k = 0; k < j; ++k) {
+      const auto take = [&, &lower = lower](Index k) {
         pivot = fma(-lower(j, k), lower(j, k), pivot);
         rest = fma(-lower(i, k), lower(j, k), rest);
+      };
+      Index k = 0;
+#pragma unroll 1
+      for (; k + 4 <= j; k += 4) {
+        for (Index next = 0; next < 4; ++next) take(k + next);
       }
+      // Unrolled, the remainder gets a wide load that reaches into column j while other threads write it.
+#pragma unroll 1
+      for (; k < j; ++k) take(k);
       lower(i, j) = i < j ? 0 : i == j ? sqrt(pivot) : rest / sqrt(pivot);
     }
     wait_for_team(team);
