@@ -91,6 +91,34 @@ TEST_CASE("a dead and a hot pixel do not hide a narrow band") {
   CHECK(greys_of(deep_png(200, PNG_COLOR_TYPE_GRAY, samples)) == expected);
 }
 
+TEST_CASE("a small bright spot of 12 bits stands out from the noise around it") {
+  std::vector<unsigned long> samples{4000};
+  samples.resize(200, 100);
+  samples.resize(400, 110);
+  Pixels expected{255};
+  expected.resize(200, 0);
+  expected.resize(400, 1);
+  CHECK(greys_of(deep_png(400, PNG_COLOR_TYPE_GRAY, samples)) == expected);
+}
+
+TEST_CASE("interlacing changes no colour of a 16-bit PNG file") {
+  constexpr unsigned side = 8;
+  for (const auto& [colour_type, channels] : {std::pair(PNG_COLOR_TYPE_GRAY, 1U), {PNG_COLOR_TYPE_RGB, 3U}}) {
+    std::vector<std::string> rows(side);
+    for (unsigned y = 0; y < side; ++y) {
+      for (unsigned i = 0; i < side * channels; ++i) rows[y] += big_endian({257UL * (24 + 28 * y + i)}, 2);
+    }
+    const std::string plain = png_file(side, colour_type, 16, rows);
+    const std::string interlaced = png_file(side, colour_type, 16, rows, PNG_INTERLACE_ADAM7);
+    CHECK(decode_image(interlaced).rgb == decode_image(plain).rgb);
+    const auto linear = [](const std::string& png) {
+      return decode_image(with_chunk(png, "gAMA", big_endian({100'000}, 4))).rgb;
+    };
+    CHECK(std::ranges::equal(linear(interlaced), linear(plain),
+                             [](int a, int b) { return std::abs(a - b) <= 1; }));
+  }
+}
+
 TEST_CASE("a 16-bit PNG file with a wide band of values or only one is not stretched") {
   CHECK(greys_of(deep_png(2, PNG_COLOR_TYPE_GRAY, {10'000, 40'000})) == Pixels{39, 156});
   CHECK(greys_of(deep_png(2, PNG_COLOR_TYPE_GRAY, {40'000, 40'000})) == Pixels{156, 156});

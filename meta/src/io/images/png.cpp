@@ -16,7 +16,9 @@ namespace {
 
 [[noreturn]] void refuse_png(const std::string& cause) { throw Error("the PNG image is damaged: " + cause); }
 
-/// Reads samples as they are stored. libpng's simple interface would pass 16 bits through the file's gamma
+enum class Gamma { ignored, applied };
+
+/// Can read samples as they are stored. libpng's simple interface would pass 16 bits through the file's gamma
 /// and multiply them by their opacity, and so merge values that are close.
 class DeepPngReader {
  public:
@@ -27,11 +29,12 @@ class DeepPngReader {
 
   /// The image must have 16 bits, and as many pixels. libpng leaves by longjmp, so nothing here may have a
   /// destructor.
-  void read(std::span<DeepPixel> pixels, std::size_t width) {
+  void read(std::span<DeepPixel> pixels, std::size_t width, Gamma gamma) {
     if (info_ == nullptr) throw std::bad_alloc();
     if (setjmp(png_jmpbuf(png_)) != 0) refuse_png(failure_);
     png_set_read_fn(png_, this, give_bytes);
     png_read_info(png_, info_);
+    if (gamma == Gamma::applied) png_set_alpha_mode(png_, PNG_ALPHA_PNG, PNG_DEFAULT_sRGB);
     png_set_expand(png_);
     png_set_gray_to_rgb(png_);
     png_set_add_alpha(png_, 0xFFFF, PNG_FILLER_AFTER);
@@ -44,6 +47,9 @@ class DeepPngReader {
         png_read_row(png_, reinterpret_cast<png_bytep>(&pixels[start]), nullptr);
     }
   }
+
+  /// After reading.
+  bool is_interlaced() const { return png_get_interlace_type(png_, info_) != PNG_INTERLACE_NONE; }
 
  private:
   static void give_bytes(png_structp png, png_bytep to, std::size_t count) {
@@ -93,8 +99,15 @@ Image decode_png(std::string_view bytes) {
   Image image{file.height, file.width};
   if ((file.format & PNG_FORMAT_FLAG_LINEAR) != 0) {  // It has 16 bits.
     std::vector<DeepPixel> pixels(image.height * image.width);
-    DeepPngReader(bytes).read(pixels, image.width);
-    if (auto rgb = stretched_to_eight_bits(pixels)) image.rgb = std::move(*rgb);
+    DeepPngReader reader(bytes);
+    reader.read(pixels, image.width, Gamma::ignored);
+    if (stretch_on_white(pixels)) {
+      image.rgb = to_eight_bits(pixels);
+    } else if (reader.is_interlaced()) {
+      // The simple interface of Debian's libpng 1.6.39 mixes up the rows of these.
+      DeepPngReader(bytes).read(pixels, image.width, Gamma::applied);
+      image.rgb = to_eight_bits(pixels);
+    }
   }
   if (image.rgb.empty()) {
     // Or else 16 bits would be taken for linear light, and come out brighter than the same picture in 8.

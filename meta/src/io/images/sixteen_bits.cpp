@@ -21,12 +21,13 @@ bool is_stuck_at(std::span<DeepPixel> pixels, unsigned value) {
   return pixels_per_stuck_one * std::ranges::count_if(pixels, has_it) <= std::ssize(pixels);
 }
 
-/// Returns whether there was one.
-bool stretch_narrow_band(std::span<DeepPixel> pixels) {
+/// Returns whether there was one. After a stretch, the ends of the scale are the picture's own, and not
+/// stuck.
+bool stretch_narrow_band(std::span<DeepPixel> pixels, bool stretched) {
   // A wider band keeps 64 levels or more as it is. Data of 14 bits or fewer is never wider.
   constexpr unsigned widest_band = deep_white / 4;
-  const bool dead = is_stuck_at(pixels, 0);
-  const bool hot = is_stuck_at(pixels, deep_white);
+  const bool dead = !stretched && is_stuck_at(pixels, 0);
+  const bool hot = !stretched && is_stuck_at(pixels, deep_white);
   unsigned low = deep_white;
   unsigned high = 0;
   bool fits_eight_bits = true;
@@ -63,14 +64,18 @@ void lay_on_white(DeepPixel& pixel) {
 
 }  // namespace
 
-std::optional<std::vector<std::uint8_t>> stretched_to_eight_bits(std::span<DeepPixel> pixels) {
+bool stretch_on_white(std::span<DeepPixel> pixels) {
   // Before the white of transparency widens the band, and again for a picture that lies in the opacity.
-  const bool narrow = stretch_narrow_band(pixels);
+  const bool stretched = stretch_narrow_band(pixels, false);
   std::ranges::for_each(pixels, lay_on_white);
-  if (!stretch_narrow_band(pixels) && !narrow) return std::nullopt;
+  return stretch_narrow_band(pixels, stretched) || stretched;
+}
+
+std::vector<std::uint8_t> to_eight_bits(std::span<DeepPixel> pixels) {
   std::vector<std::uint8_t> rgb;
   rgb.reserve(3 * pixels.size());
   for (DeepPixel& pixel : pixels) {
+    lay_on_white(pixel);
     for (const unsigned value : colour_of(pixel))
       rgb.push_back(static_cast<std::uint8_t>((value + deep_step / 2) / deep_step));
   }

@@ -3,7 +3,6 @@
 
 #include <array>
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -12,8 +11,11 @@ namespace tanml::meta::detail {
 /// Red, green, blue and opacity.
 using DeepPixel = std::array<std::uint16_t, 4>;
 
-/// Red, green and blue, laid on white, if the values lie in a narrow band, as instruments give. One map
-/// stretches all three from black to white. It overwrites the pixels.
-std::optional<std::vector<std::uint8_t>> stretched_to_eight_bits(std::span<DeepPixel> pixels);
+/// Lays the pixels on white, and returns whether their values lay in a narrow band, as instruments give. If
+/// so, one map has stretched all three channels from black to white.
+bool stretch_on_white(std::span<DeepPixel> pixels);
+
+/// Red, green and blue, laid on white. It overwrites the pixels.
+std::vector<std::uint8_t> to_eight_bits(std::span<DeepPixel> pixels);
 
 }  // namespace tanml::meta::detail
