@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <istream>
 #include <new>
+#include <string_view>
 
 #include "tanml/autodiff/error.hpp"
 
@@ -49,7 +50,8 @@ std::size_t ByteSource::copy_some(std::span<char> room) {
 }
 
 std::size_t ByteSource::inflate_some(std::span<char> room) {
-  if (!inside_member_ && waiting_.front() != '\x1F') {
+  const std::string_view start(waiting_.data(), std::min<std::size_t>(waiting_.size(), 2));
+  if (!inside_member_ && !std::string_view("\x1F\x8B").starts_with(start)) {
     skip_trailer();
     return 0;
   }

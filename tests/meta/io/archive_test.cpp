@@ -96,8 +96,10 @@ TEST_CASE_FIXTURE(
   std::string packed = folder.read("packed.tar.gz");
   folder.write("padded.tar.gz", packed + std::string(100'000, '\0'));
   CHECK(load("padded.tar.gz") == files);
-  folder.write("signed.tar.gz", packed + "signature\n");
-  CHECK(load("signed.tar.gz") == files);
+  for (const char* signature : {"signature\n", "\x1F starts as gzip does"}) {
+    folder.write("signed.tar.gz", packed + signature);
+    CHECK(load("signed.tar.gz") == files);
+  }
   folder.write("cut.tar.gz", packed.substr(0, packed.size() - 4));
   CHECK_FAILS(load("cut.tar.gz"), "cut.tar.gz: the gzip data is cut short");
 
