@@ -84,6 +84,17 @@ TEST_CASE("a batch checks an outlier once, though it lies between whole numbers 
   }
 }
 
+TEST_CASE("among whole numbers a code is not run again, since a second crash would vouch for it") {
+  for (const double high : {7, 100}) {
+    Optimizer optimizer({.bounds = {{1, high}}, .kinds = {integer}});
+    for (const double x : {1, 2, 3, 4, 5}) optimizer.tell(Numbers{x}, 1 + x / 10);
+    optimizer.tell(Numbers{7}, -1);
+    CHECK(optimizer.review().outliers == std::vector<std::size_t>{5});
+    CHECK(optimizer.review().too_good.empty());
+    CHECK(optimizer.ask().point != Numbers{7});
+  }
+}
+
 TEST_CASE("bounds, points and batches that do not suit the kinds are refused") {
   CHECK_FAILS(Optimizer({.bounds = square, .kinds = {integer}}), "there are 1 kinds, but 2 bounds");
   CHECK_FAILS(Optimizer({.bounds = {{0, 1}}, .kinds = {logarithmic}}), "must lie above 0");

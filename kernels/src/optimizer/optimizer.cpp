@@ -55,7 +55,10 @@ struct Optimizer::State {
   }
 
   History history() const {
-    return History({.points = finished, .values = values, .maximize = options.maximize});
+    return History({.points = finished,
+                    .values = values,
+                    .maximize = options.maximize,
+                    .discrete = std::isfinite(space.size())});
   }
 
   /// Earlier experiments stand in for a run along each setting.

@@ -156,8 +156,9 @@ Screening screen(const Runs& runs) {
     }
     screening.outliers.push_back(run);
     const auto agrees = [&](std::size_t other) { return runs.values[other] == runs.values[run]; };
-    // A code that has come twice needs no further check.
-    if (too_good && std::ranges::count_if(coded, agrees) < 2) screening.too_good.push_back(run);
+    // A code that has come twice needs no further check, and a repeated crash would vouch for itself.
+    const bool settled = std::ranges::count_if(coded, agrees) >= (runs.discrete ? 1 : 2);
+    if (too_good && !settled) screening.too_good.push_back(run);
   }
   return screening;
 }

@@ -16,6 +16,8 @@ struct Runs {
   bool maximize = false;
   /// Whether it is over, so that no result can be checked by another run.
   bool closed = false;
+  /// Whether every setting goes in steps, so that a result is checked by repeating its run.
+  bool discrete = false;
 
   double loss(std::size_t run) const { return maximize ? -values[run] : values[run]; }
 };
