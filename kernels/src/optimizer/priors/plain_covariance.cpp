@@ -37,10 +37,10 @@ Matrix PlainFit::covariances(const Matrix& a, const Matrix& b) const {
   return values;
 }
 
-Matrix PlainFit::gram(const Matrix& x) const {
-  Matrix values = covariances(x, x);
-  values.add_to_diagonal(Vector(noise, x.rows()));
-  return values;
+std::optional<Posterior> PlainFit::posterior(const Matrix& x, const Vector& y) const {
+  Matrix gram = covariances(x, x);
+  gram.add_to_diagonal(Vector(noise, x.rows()));
+  return Posterior::of(std::move(gram), y);
 }
 
 double plain_log_evidence(const std::optional<Posterior>& posterior) {
@@ -65,7 +65,7 @@ PlainFit PlainFit::of(const Space& space, const Matrix& x, const Vector& y) {
   };
   const auto log_posterior = [&](Values logs) {
     const Vector own = own_parts(logs) / aspect_deviation;
-    const double evidence = plain_log_evidence(Posterior::of(fit_at(logs).gram(x), y));
+    const double evidence = plain_log_evidence(fit_at(logs).posterior(x, y));
     return evidence - (std::pow(common_part(logs), 2) + dot(own, own)) / 2;
   };
   Vector start(settings + 1);

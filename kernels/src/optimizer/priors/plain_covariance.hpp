@@ -27,11 +27,11 @@ struct PlainFit {
 
   /// Without the noise.
   Matrix covariances(const Matrix& a, const Matrix& b) const;
-  Matrix gram(const Matrix& x) const;
+  /// Empty if rounding errors leave the covariance indefinite.
+  std::optional<Posterior> posterior(const Matrix& x, const Vector& y) const;
 };
 
-/// Of a posterior under a PlainFit's covariance, up to a constant. It is very low if rounding errors left
-/// none.
+/// Of a PlainFit's posterior, up to a constant. It is very low if there is none.
 double plain_log_evidence(const std::optional<Posterior>& posterior);
 
 }  // namespace tanml::kernels::detail

@@ -20,7 +20,7 @@ struct FittedExperiment {
 
 FittedExperiment fit_experiment(const Space& space, const Matrix& x, const Vector& y) {
   const auto on_all_runs = [&](const PlainFit& fit) {
-    return FittedExperiment{.fit = fit, .posterior = Posterior::of(fit.gram(x), y)};
+    return FittedExperiment{.fit = fit, .posterior = fit.posterior(x, y)};
   };
   if (y.size() <= searched_runs) return on_all_runs(PlainFit::of(space, x, y));
   const std::vector<std::size_t> order = autodiff::Random(0).permutation(y.size());

@@ -31,7 +31,7 @@ SuccessChance::SuccessChance(const Space& space, const History& history)
   labels = standardised(labels);
   threshold_ = (labels.min() + labels.max()) / 2;
   fit_ = PlainFit::of(space, runs_, labels);
-  posterior_ = Posterior::of(fit_.gram(runs_), labels);
+  posterior_ = fit_.posterior(runs_, labels);
 }
 
 double SuccessChance::clearance(Values point) const {
