@@ -10,10 +10,15 @@
 #include "tanml/autodiff/error.hpp"
 
 namespace tanml::meta::detail {
+namespace {
+
+constexpr std::string_view gzip_magic = "\x1F\x8B";
+
+}  // namespace
 
 ByteSource::ByteSource(std::istream& input, Trailer trailer)
     : input_(input), trailer_(trailer), block_(1 << 16, '\0') {
-  if (!fill() || !block_.starts_with("\x1F\x8B")) return;
+  if (!fill() || !block_.starts_with(gzip_magic)) return;
   inflater_ = std::make_unique<z_stream>();
   constexpr int gzip_wrapper = 16;
   if (inflateInit2(inflater_.get(), gzip_wrapper + MAX_WBITS) != Z_OK) throw std::bad_alloc();
@@ -50,8 +55,8 @@ std::size_t ByteSource::copy_some(std::span<char> room) {
 }
 
 std::size_t ByteSource::inflate_some(std::span<char> room) {
-  const std::string_view start(waiting_.data(), std::min<std::size_t>(waiting_.size(), 2));
-  if (!inside_member_ && !std::string_view("\x1F\x8B").starts_with(start)) {
+  const std::string_view start(waiting_.data(), std::min(waiting_.size(), gzip_magic.size()));
+  if (!inside_member_ && !gzip_magic.starts_with(start)) {
     skip_trailer();
     return 0;
   }
